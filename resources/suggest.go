@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
-	"github.com/mcpres/mcpres/internal/near"
+	"github.com/mcpres/mcpres/internal/editdist"
 )
 
 // A miss must stay cheap, so suggestions look only so far.
@@ -58,7 +58,7 @@ func (c candidates) addRoutes(ctx context.Context, token *auth.TokenInfo, t *tar
 		if candidate == "" && !routed {
 			candidate = e.withLiterals(uri)
 		}
-		distance := near.Distance(lowered, strings.ToLower(candidate), maxLiteralDistance)
+		distance := editdist.Distance(lowered, strings.ToLower(candidate), maxLiteralDistance)
 		if distance > maxLiteralDistance {
 			continue
 		}
@@ -144,7 +144,7 @@ func varsDistance(asked, vars Vars) (int, bool) {
 		same = same && text == vars[name]
 		a, b := strings.ToLower(text), strings.ToLower(vars[name])
 		limit := min(max(2, len(a[strings.LastIndexByte(a, '/')+1:])/3), 6)
-		distance := near.Distance(a, b, limit)
+		distance := editdist.Distance(a, b, limit)
 		if part := min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a)); distance > limit && !part {
 			return 0, false
 		}

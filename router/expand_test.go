@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/refdata"
+	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/router"
 )
 

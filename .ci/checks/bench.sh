@@ -4,5 +4,5 @@ source .ci/lib.sh
 
 apt_install python3-jinja2
 go test -run '^$' -bench . -benchtime 1x ./... >/dev/null
-cd internal/bench
+cd internal/harness/bench
 go run . -once

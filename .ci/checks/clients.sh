@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs clients that share no code with ours: the MCP conformance suite against
-# internal/conformance, and the MCP Inspector against `mcpres serve -demo`.
+# internal/harness/conformance, and the MCP Inspector against `mcpres serve -demo`.
 set -euo pipefail
 source .ci/lib.sh
 
@@ -25,7 +25,7 @@ fi
 tmp=$(mktemp -d)
 server=
 trap '[ -z "$server" ] || { kill "$server" && wait "$server"; }; rm -rf "$tmp"' EXIT
-go build -o "$tmp/" ./internal/conformance ./examples/mcpres
+go build -o "$tmp/" ./internal/harness/conformance ./examples/mcpres
 mv "$tmp/conformance" "$tmp/fixture"
 cd "$tmp"
 

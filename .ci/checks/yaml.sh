@@ -4,4 +4,4 @@ set -euo pipefail
 source .ci/lib.sh
 
 apt_install python3-yaml
-PYYAML_PYTHON=/usr/bin/python3 go test -count=1 -run TestAgreesWithPyYAML ./internal/yamljson
+PYYAML_PYTHON=/usr/bin/python3 go test -count=1 -run TestAgreesWithPyYAML ./providers/internal/yamljson

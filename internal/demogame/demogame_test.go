@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/ecs"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"

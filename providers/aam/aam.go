@@ -14,9 +14,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/config"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/manifest"
 	"github.com/mcpres/mcpres/providers/packages"
 	"github.com/mcpres/mcpres/providers/registries"

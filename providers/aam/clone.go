@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
 )
 

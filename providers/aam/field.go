@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 )
 
 // A field is a place in a file that is being checked against AAM's schema.

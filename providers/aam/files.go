@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/textenc"
-	"github.com/mcpres/mcpres/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/textenc"
 	"github.com/mcpres/mcpres/providers/aam"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
 // readers has, for each kind of file, a resource that fails with it and the

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/packages"
 )
 

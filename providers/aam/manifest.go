@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/packages"
 )
 

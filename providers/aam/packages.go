@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/packages"
 	"github.com/mcpres/mcpres/resources"
 )

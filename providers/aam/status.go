@@ -5,8 +5,8 @@ import (
 	"os"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/internal/redact/masked"
-	"github.com/mcpres/mcpres/internal/watch"
+	"github.com/mcpres/mcpres/providers/internal/masked"
+	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 

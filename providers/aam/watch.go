@@ -4,7 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/mcpres/mcpres/internal/watch"
+	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -16,7 +16,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 )
 
 // Options configure a [Project]. The zero value of a field gives its default.

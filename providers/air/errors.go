@@ -4,7 +4,7 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

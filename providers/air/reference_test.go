@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/refdata"
+	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/air/internal/git"
 	"github.com/mcpres/mcpres/providers/air/internal/gittest"
 )

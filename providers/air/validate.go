@@ -8,10 +8,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/confine"
 	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/air/internal/store"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 )
 
 // The checks.

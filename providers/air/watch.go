@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/watch"
+	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/textenc"
 	"github.com/mcpres/mcpres/providers/air/internal/store"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/fanout"
+	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/mcpres/mcpres/internal/snapshot"
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 

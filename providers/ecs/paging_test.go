@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/ecs"
 	"github.com/mcpres/mcpres/providers/gameloop"
 )

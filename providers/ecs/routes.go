@@ -3,8 +3,8 @@ package ecs
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/snapshot"
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -10,8 +10,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/snapshot"
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 

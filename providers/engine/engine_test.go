@@ -9,10 +9,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/fanout"
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/engine"
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 

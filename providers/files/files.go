@@ -18,8 +18,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/watch"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 

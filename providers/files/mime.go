@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -15,8 +15,8 @@ import (
 	"image"
 	"time"
 
-	"github.com/mcpres/mcpres/internal/fanout"
-	"github.com/mcpres/mcpres/internal/pixels"
+	"github.com/mcpres/mcpres/providers/internal/fanout"
+	"github.com/mcpres/mcpres/providers/internal/pixels"
 	"github.com/mcpres/mcpres/resources"
 )
 

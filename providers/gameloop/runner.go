@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/snapshot"
+	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 

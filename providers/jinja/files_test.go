@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mcpres/mcpres/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources/resourcetest"

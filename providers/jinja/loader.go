@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 )
 
 // A loader finds the templates that one template refers to, during one read.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
-	"github.com/mcpres/mcpres/internal/refdata"
+	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/templates"

@@ -10,8 +10,8 @@ import (
 	"github.com/mcpres/mcpres/internal/jinja/lexer"
 	"github.com/mcpres/mcpres/internal/jinja/lint"
 	"github.com/mcpres/mcpres/internal/jinja/parser"
-	"github.com/mcpres/mcpres/internal/turn"
 	"github.com/mcpres/mcpres/providers/builtins"
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -22,7 +22,7 @@ func withTree[T any](ctx context.Context, w *Workspace, path string, opts parser
 	if err != nil {
 		return none, err
 	}
-	done, err := turn.Take(ctx, len(src) > turn.LargeFile)
+	done, err := parselimit.Take(ctx, len(src) > parselimit.LargeFile)
 	if err != nil {
 		return none, err
 	}

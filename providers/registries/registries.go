@@ -6,7 +6,7 @@ import (
 	"context"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/internal/redact/masked"
+	"github.com/mcpres/mcpres/providers/internal/masked"
 	"github.com/mcpres/mcpres/resources"
 )
 

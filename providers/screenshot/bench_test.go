@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpres/mcpres/internal/demogame"
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/screenshot"
 )

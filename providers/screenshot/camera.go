@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mcpres/mcpres/internal/pixels"
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/pixels"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/screenshot"
 	"github.com/mcpres/mcpres/resources"

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpres/mcpres/internal/gametest"
+	"github.com/mcpres/mcpres/internal/testing/gametest"
 )
 
 // display starts Xvfb for the test, and returns the value for DISPLAY.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcpres/mcpres/internal/editdist"
 	"github.com/mcpres/mcpres/internal/jinja/lexer"
-	"github.com/mcpres/mcpres/internal/near"
 )
 
 // A Severity says how much a finding matters.
@@ -95,7 +95,7 @@ type Suggestion struct {
 func (s Suggestion) Nearest() string {
 	best, limit := "", min(2, len(s.Name)/2)
 	for _, known := range s.Known {
-		if d := near.Distance(s.Name, known, limit); d <= limit && d > 0 {
+		if d := editdist.Distance(s.Name, known, limit); d <= limit && d > 0 {
 			best, limit = known, d-1
 		}
 	}

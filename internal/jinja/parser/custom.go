@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/internal/editdist"
 	"github.com/mcpres/mcpres/internal/jinja/ast"
 	"github.com/mcpres/mcpres/internal/jinja/diag"
 	"github.com/mcpres/mcpres/internal/jinja/lexer"
-	"github.com/mcpres/mcpres/internal/near"
 )
 
 var pairedTags = []string{"if", "for", "set", "block", "macro", "call", "filter", "with", "autoescape", "trans", "raw"}
@@ -48,7 +48,7 @@ func (p *parser) otherTag(name string) ast.ID {
 
 func (p *parser) unknownTag(name string) {
 	b := p.innermost()
-	if b != nil && (strings.HasPrefix(name, "end") || near.Distance(name, string(b.endTag()), 1) == 1) {
+	if b != nil && (strings.HasPrefix(name, "end") || editdist.Distance(name, string(b.endTag()), 1) == 1) {
 		p.report(diag.UnknownTag, p.opener.Span, "unknown tag %v; expected %v to close %s", diag.Quote(name), b.endTag(), p.describe(b))
 		b.excused = true
 		return

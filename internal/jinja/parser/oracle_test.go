@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
-	"github.com/mcpres/mcpres/internal/refdata"
+	"github.com/mcpres/mcpres/internal/testing/refdata"
 )
 
 func pick(r *rand.Rand, from ...string) string { return from[r.IntN(len(from))] }

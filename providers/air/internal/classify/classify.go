@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/confine"
-	"github.com/mcpres/mcpres/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
 // A Result is a classification.

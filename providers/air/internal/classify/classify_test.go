@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/mcpres/mcpres/internal/textenc"
 	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
 // folder makes the files in a list such as "a.py docs/ Gemfile=rails".

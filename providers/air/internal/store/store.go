@@ -12,7 +12,7 @@ import (
 	"path"
 	"time"
 
-	"github.com/mcpres/mcpres/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 )
 
 // tempName is where a file is written before it takes its place. The lock

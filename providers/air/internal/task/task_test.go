@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/mcpres/mcpres/internal/refdata"
+	"github.com/mcpres/mcpres/internal/testing/refdata"
 )
 
 var now = time.Date(2026, 3, 9, 9, 5, 59, 0, time.FixedZone("", 2*3600))

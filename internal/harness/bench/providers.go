@@ -37,7 +37,7 @@ func benchProviders() error {
 	}
 	for _, b := range providerBenchmarks {
 		cmd := exec.Command("go", "test", "-run", "^$", "-bench", "^Benchmark"+b.bench+"$", "-benchmem", "-benchtime", benchtime, "./providers/"+b.pkg)
-		cmd.Dir, cmd.Stderr = "../..", os.Stderr
+		cmd.Dir, cmd.Stderr = "../../..", os.Stderr
 		out, err := cmd.Output()
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, out)

@@ -1,6 +1,6 @@
-// Package turn makes the parsing of large files take turns. A file's tree can
+// Package parselimit makes the parsing of large files take turns. A file's tree can
 // be many times its size, so a few concurrent reads could exhaust the memory.
-package turn
+package parselimit
 
 import "context"
 

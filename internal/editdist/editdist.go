@@ -1,5 +1,5 @@
-// Package near measures how far apart two spellings are, for suggestions.
-package near
+// Package editdist measures how far apart two spellings are, for suggestions.
+package editdist
 
 // Distance returns the number of single-byte insertions, deletions,
 // replacements and swaps of neighbours that turn a into b, or limit+1 if that

@@ -1,4 +1,4 @@
-module github.com/mcpres/mcpres/internal/bench
+module github.com/mcpres/mcpres/internal/harness/bench
 
 go 1.25.5
 
@@ -34,4 +34,4 @@ require (
 	golang.org/x/time v0.15.0 // indirect
 )
 
-replace github.com/mcpres/mcpres => ../..
+replace github.com/mcpres/mcpres => ../../..

@@ -5,16 +5,29 @@ package refdata
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
+
+// root is found at start-up, since a test may change the working directory.
+var root = findRoot()
+
+// findRoot returns the nearest folder above the test's that has the CI scripts.
+func findRoot() string {
+	dir, _ := os.Getwd() // without one, the data counts as absent
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".ci")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}
 
 // Path returns the path of a file or folder of the reference data. If it is
 // absent the test is skipped, or fails when CI=true.
 func Path(tb testing.TB, name string) string {
 	tb.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "testdata", filepath.FromSlash(name))
+	path := filepath.Join(root, "..", "shared", "testdata", filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
 		if os.Getenv("CI") == "true" {
 			tb.Fatalf("reference data: %v", err)

@@ -90,7 +90,7 @@ func pythonNanos(sources []string) (float64, error) {
 // readCorpus returns the real templates that both Go parsers accept, and how
 // many there are in all.
 func readCorpus() (sources []string, all int, err error) {
-	fetch := exec.Command("bash", "../../.ci/jinja-corpus.sh")
+	fetch := exec.Command("bash", "../../../.ci/jinja-corpus.sh")
 	fetch.Stderr = os.Stderr
 	dir, err := fetch.Output()
 	if err != nil {

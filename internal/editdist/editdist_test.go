@@ -1,4 +1,4 @@
-package near
+package editdist
 
 import (
 	"math/rand/v2"

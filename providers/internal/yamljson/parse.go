@@ -11,7 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/mcpres/mcpres/internal/turn"
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
 )
 
 // Limits bound what a document may grow to in memory.
@@ -31,7 +31,7 @@ func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := turn.Take(ctx, len(text) > turn.LargeFile || items > manyItems)
+	done, err := parselimit.Take(ctx, len(text) > parselimit.LargeFile || items > manyItems)
 	if err != nil {
 		return nil, err
 	}
