@@ -20,3 +20,28 @@ apt_install() {
 	apt_get update
 	apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# node_clients installs Node 22 and the npm packages of .ci/clients, and puts
+# their programs on PATH. A script that imports one must be in $NODE_CLIENTS.
+node_clients() {
+	NODE_CLIENTS=$CACHE/clients
+	PATH=$CACHE/node22/bin:$NODE_CLIENTS/node_modules/.bin:$PATH
+	export NODE_CLIENTS PATH
+	{
+		flock 9 # checks may run side by side
+		if ! "$CACHE/node22/bin/node" --version >/dev/null 2>&1; then
+			if ! command -v micromamba >/dev/null; then
+				echo "micromamba is needed, to install Node 22 from conda-forge" >&2
+				return 1
+			fi
+			rm -rf "$CACHE/node22"
+			micromamba create -q -y -p "$CACHE/node22" -c conda-forge nodejs=22
+		fi
+		if ! cmp -s .ci/clients/package-lock.json "$NODE_CLIENTS/installed"; then
+			mkdir -p "$NODE_CLIENTS"
+			cp .ci/clients/package*.json "$NODE_CLIENTS"
+			npm ci --prefix "$NODE_CLIENTS" --ignore-scripts --no-audit --no-fund
+			cp .ci/clients/package-lock.json "$NODE_CLIENTS/installed"
+		fi
+	} 9>"$CACHE/node.lock"
+}

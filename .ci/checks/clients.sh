@@ -5,22 +5,7 @@ set -euo pipefail
 source .ci/lib.sh
 
 apt_install jq
-if ! "$CACHE/node22/bin/node" --version >/dev/null 2>&1; then
-	if ! command -v micromamba >/dev/null; then
-		echo "clients: micromamba is needed, to install Node 22 from conda-forge" >&2
-		exit 1
-	fi
-	rm -rf "$CACHE/node22"
-	micromamba create -q -y -p "$CACHE/node22" -c conda-forge nodejs=22
-fi
-clients=$CACHE/clients
-PATH=$CACHE/node22/bin:$clients/node_modules/.bin:$PATH
-if ! cmp -s .ci/clients/package-lock.json "$clients/installed"; then
-	mkdir -p "$clients"
-	cp .ci/clients/package*.json "$clients"
-	npm ci --prefix "$clients" --ignore-scripts --no-audit --no-fund
-	cp .ci/clients/package-lock.json "$clients/installed"
-fi
+node_clients
 
 tmp=$(mktemp -d)
 server=
