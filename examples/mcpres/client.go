@@ -19,7 +19,7 @@ const clientVersion = "2025-11-25"
 
 // withClient calls use with an SDK client of a server in this process.
 func withClient(ctx context.Context, s *settings, opts *mcp.ClientOptions, use func(*mcp.ClientSession) error) error {
-	return withServer(s, func(server *mcp.Server) error {
+	return withServer(ctx, s, func(server *mcp.Server) error {
 		serverEnd, clientEnd := mcp.NewInMemoryTransports()
 		served, err := server.Connect(ctx, serverEnd, nil)
 		if err != nil {

@@ -10,23 +10,6 @@ import (
 	"strings"
 )
 
-// settings holds the command line.
-type settings struct {
-	dir        string
-	groups     []string
-	demo       bool
-	jinjaExt   []string
-	allowWrite bool
-	tools      bool
-	verbose    bool
-
-	http      string // serve
-	stateless bool   // serve
-	json      bool   // list
-	output    string // read, watch
-	uri       string // read, watch
-}
-
 type command struct {
 	name     string
 	takesURI bool
@@ -36,7 +19,14 @@ type command struct {
 	run      func(context.Context, *settings) error
 }
 
-var commands = []command{{
+var commands = []command{
+	serveCommand,
+	listCommand,
+	readCommand,
+	watchCommand,
+}
+
+var serveCommand = command{
 	name:    "serve",
 	summary: "serve the resources over stdio or HTTP",
 	help: `Serve the resources to an MCP client, over standard input and output or, with
@@ -51,7 +41,9 @@ Examples:
 		fs.BoolVar(&s.stateless, "stateless", false, "with -http, keep no sessions, so that replicas can share the load")
 	},
 	run: serve,
-}, {
+}
+
+var listCommand = command{
 	name:    "list",
 	summary: "print the resources and templates",
 	help: `Print the resources and the URI templates that a client would see.
@@ -63,7 +55,9 @@ Examples:
 		fs.BoolVar(&s.json, "json", false, "print the protocol's JSON instead of tables")
 	},
 	run: list,
-}, {
+}
+
+var readCommand = command{
 	name:     "read",
 	takesURI: true,
 	summary:  "print a resource",
@@ -74,7 +68,9 @@ Examples:
   mcpres read -demo libregnum://screenshot/current -o frame.png`,
 	flags: outputFlag,
 	run:   read,
-}, {
+}
+
+var watchCommand = command{
 	name:     "watch",
 	takesURI: true,
 	summary:  "print a resource again at each change",
@@ -86,7 +82,7 @@ Examples:
   mcpres watch -groups files file:///README.md`,
 	flags: outputFlag,
 	run:   watch,
-}}
+}
 
 func outputFlag(fs *flag.FlagSet, s *settings) {
 	fs.StringVar(&s.output, "o", "", "write the exact content to `file` instead of standard output")
@@ -114,7 +110,7 @@ func (c command) execute(ctx context.Context, args []string) error {
 	var s settings
 	fs := flag.NewFlagSet(c.name, flag.ContinueOnError)
 	fs.SetOutput(io.Discard)
-	s.addWorkspaceFlags(fs)
+	s.addCommonFlags(fs)
 	c.flags(fs, &s)
 	switch err := c.parse(fs, args, &s); {
 	case errors.Is(err, flag.ErrHelp):
@@ -128,74 +124,25 @@ func (c command) execute(ctx context.Context, args []string) error {
 	return c.run(ctx, &s)
 }
 
-func (s *settings) addWorkspaceFlags(fs *flag.FlagSet) {
-	fs.StringVar(&s.dir, "dir", "", "the workspace `folder` (default: the working directory; for air, AIR_PROJECT_ROOT comes first)")
-	fs.Func("groups", "serve this `list` of "+strings.Join(allGroups, ", ")+" (default "+strings.Join(defaultGroups, ",")+")",
-		func(value string) (err error) {
-			s.groups, err = parseGroups(value)
-			return err
-		})
-	fs.BoolVar(&s.demo, "demo", false, "serve a built-in sample workspace and game, with all groups")
-	fs.Func("jinja-ext", "the `list` of file endings that crinkle serves (default .j2,.jinja,.jinja2,.html,.htm,.xml,.sql)",
-		func(value string) (err error) {
-			s.jinjaExt, err = parseEndings(value)
-			return err
-		})
-	fs.BoolVar(&s.allowWrite, "allow-write", false, "also offer the AIR tools that change files")
-	fs.BoolVar(&s.tools, "tools", false, "also offer resources as tools, for clients that ignore resources")
-	fs.BoolVar(&s.verbose, "v", false, "log each read to standard error")
-}
-
 // parse takes flags from both sides of the URI.
 func (c command) parse(fs *flag.FlagSet, args []string, s *settings) error {
 	if err := fs.Parse(args); err != nil {
 		return err
 	}
 	if c.takesURI {
-		if s.uri = fs.Arg(0); s.uri == "" {
+		s.uri = fs.Arg(0)
+		if s.uri == "" {
 			return errors.New("no URI given")
 		}
 		if err := fs.Parse(fs.Args()[1:]); err != nil {
 			return err
 		}
 	}
-	switch {
-	case fs.NArg() > 0:
+	if fs.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q", fs.Arg(0))
-	case s.stateless && s.http == "":
-		return errors.New("-stateless needs -http")
-	case s.demo && s.dir != "":
-		return errors.New("-demo has its own workspace, and cannot be used with -dir")
 	}
-	if s.dir != "" {
-		if info, err := os.Stat(s.dir); err != nil || !info.IsDir() {
-			return fmt.Errorf("-dir %s: no such folder", s.dir)
-		}
+	if s.assistant {
+		s.applyAssistant(fs)
 	}
-	if s.groups == nil {
-		s.groups = defaultGroups
-		if s.demo {
-			s.groups = allGroups
-		}
-	}
-	return nil
-}
-
-func splitList(value string) ([]string, error) {
-	items := strings.Fields(strings.ReplaceAll(value, ",", " "))
-	if len(items) == 0 {
-		return nil, errors.New("the list is empty")
-	}
-	return items, nil
-}
-
-func parseEndings(value string) ([]string, error) {
-	endings, err := splitList(value)
-	for i, ending := range endings {
-		if strings.ContainsAny(ending, `*/\`) {
-			return nil, fmt.Errorf("%q is not a file ending such as .j2", ending)
-		}
-		endings[i] = "." + strings.TrimPrefix(ending, ".")
-	}
-	return endings, err
+	return s.check()
 }

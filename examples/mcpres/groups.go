@@ -1,105 +1,103 @@
 package main
 
 import (
-	"cmp"
-	"errors"
+	"context"
+	"flag"
 	"fmt"
-	"log/slog"
-	"os"
 	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcpres/mcpres/internal/demogame"
-	"github.com/mcpres/mcpres/providers/aam"
-	"github.com/mcpres/mcpres/providers/air"
-	"github.com/mcpres/mcpres/providers/files"
-	"github.com/mcpres/mcpres/providers/jinja"
-	"github.com/mcpres/mcpres/resources"
 )
 
-var (
-	allGroups     = []string{"aam", "air", "crinkle", "libregnum", "files"}
-	defaultGroups = []string{"aam", "air", "crinkle"}
-)
+// A group is a set of routes that the command can serve under one base. Each
+// has a file of its own, and a row in [groups].
+type group struct {
+	name string // as given to -groups
+	base string
+
+	// byDefault says that it is served without -groups, -demo or -assistant.
+	byDefault bool
+
+	// flags declares the group's own flags. It may be nil.
+	flags func(*flag.FlagSet, *settings)
+
+	// enabled is set for a group that its own flags turn on, not -groups.
+	enabled func(*settings) bool
+
+	// useful reports whether the workspace has anything for the group to serve.
+	// It runs at the start, under -assistant, so it must be quick. If it is nil,
+	// the answer is always yes.
+	useful func(context.Context, *workspace) bool
+
+	// instructions tells a model, in one line, what to find under the base.
+	instructions string
+
+	// add puts the group's routes on the Mux, under base.
+	add func(ctx context.Context, b *builder, base string) error
+}
+
+var groups = []*group{
+	aamGroup,
+	airGroup,
+	crinkleGroup,
+	libregnumGroup,
+	filesGroup,
+}
+
+// groupNames returns the names that -groups takes, of the groups that pass keep.
+func groupNames(keep func(*group) bool) []string {
+	var names []string
+	for _, g := range groups {
+		if g.enabled == nil && keep(g) {
+			names = append(names, g.name)
+		}
+	}
+	return names
+}
+
+func allGroupNames() []string { return groupNames(func(*group) bool { return true }) }
+
+func defaultGroupNames() []string { return groupNames(func(g *group) bool { return g.byDefault }) }
 
 func parseGroups(value string) ([]string, error) {
-	groups, err := splitList(value)
-	for _, group := range groups {
-		if !slices.Contains(allGroups, group) {
-			return nil, fmt.Errorf("no group is named %q; choose from %s", group, strings.Join(allGroups, ", "))
+	names, err := splitList(value)
+	all := allGroupNames()
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("no group is named %q; choose from %s", name, strings.Join(all, ", "))
 		}
 	}
-	return groups, err
+	return names, err
 }
 
-func (s *settings) serves(group string) bool { return slices.Contains(s.groups, group) }
-
-// withServer calls use with a server of the chosen groups, and then cleans up.
-func withServer(s *settings, use func(*mcp.Server) error) error {
-	dir, home := s.dir, "" // the providers know the defaults
-	if s.demo {
-		demo, err := unpackDemo()
-		if err != nil {
-			return err
-		}
-		defer demo.remove()
-		dir, home = demo.project(), demo.home()
-	}
-
-	log := s.logger()
-	muxOpts := &resources.Options{Logger: log}
-	if s.verbose {
-		muxOpts.Middleware = []resources.Middleware{resources.Log(log)}
-	}
-	mux := resources.NewMux(muxOpts)
-	var errs []error
-	if s.serves("aam") {
-		errs = append(errs, mux.Add("aam://", aam.New(cmp.Or(dir, "."), &aam.Options{Home: home}).Routes()...))
-	}
-	if s.serves("crinkle") {
-		errs = append(errs, mux.Add("crinkle://", jinja.New(cmp.Or(dir, "."), &jinja.Options{Endings: s.jinjaExt}).Routes()...))
-	}
-	if s.serves("libregnum") {
-		game := demogame.Start()
-		defer game.Stop()
-		errs = append(errs, mux.Add("libregnum://", game.Routes()...))
-	}
-	if s.serves("files") {
-		errs = append(errs, mux.Add("file:///", files.New(cmp.Or(dir, "."), nil).Routes()...))
-	}
-
-	impl := &mcp.Implementation{Name: "mcpres", Version: version()}
-	var server *mcp.Server
-	if s.serves("air") {
-		project := air.New(dir, &air.Options{Home: home, AllowWrite: s.allowWrite, Logger: log})
-		errs = append(errs, mux.Add("air://", project.Routes()...))
-		server = mux.NewServer(impl, project.ServerOptions(nil))
-		project.AddTools(server)
-		project.AddPrompts(server)
-	} else {
-		server = mux.NewServer(impl, nil)
-	}
-	if s.tools {
-		mux.AddTools(server)
-	}
-	if err := errors.Join(errs...); err != nil {
-		return err
-	}
-	return use(server)
+func (g *group) isUseful(ctx context.Context, w *workspace) bool {
+	return g.useful == nil || g.useful(ctx, w)
 }
 
-func (s *settings) logger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
+// chooseGroups returns the names of the groups to serve when -groups is not given.
+func chooseGroups(ctx context.Context, w *workspace) []string {
+	switch {
+	case w.assistant:
+		return groupNames(func(g *group) bool { return g.isUseful(ctx, w) })
+	case w.demo:
+		return allGroupNames()
+	}
+	return defaultGroupNames()
+}
+
+func (s *settings) serves(g *group) bool {
+	if g.enabled != nil {
+		return g.enabled(s)
+	}
+	return slices.Contains(s.groups, g.name)
+}
 
 // withGroupHint says so if a request failed because its group is switched off.
 func (s *settings) withGroupHint(err error) error {
-	group, _, _ := strings.Cut(strings.ToLower(s.uri), ":")
-	if group == "file" {
-		group = "files"
-	}
-	if slices.Contains(allGroups, group) && !s.serves(group) {
-		return fmt.Errorf("%w\nIts group is not being served: add -groups %s", explain(err), group)
+	scheme, _, _ := strings.Cut(strings.ToLower(s.uri), ":")
+	for _, g := range groups {
+		if g.enabled == nil && strings.HasPrefix(g.base, scheme+":") && !s.serves(g) {
+			return fmt.Errorf("%w\nIts group is not being served: add -groups %s", explain(err), g.name)
+		}
 	}
 	return err
 }

@@ -18,7 +18,7 @@ func serve(ctx context.Context, s *settings) error {
 	if s.http != "" {
 		return serveHTTP(ctx, s)
 	}
-	return withServer(s, func(server *mcp.Server) error {
+	return withServer(ctx, s, func(server *mcp.Server) error {
 		err := abandonable(ctx, func() error { return server.Run(ctx, &mcp.StdioTransport{}) })
 		if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
 			return nil
@@ -39,7 +39,7 @@ func serveHTTP(ctx context.Context, s *settings) error {
 	if err != nil {
 		return usagef("-http: %w; expected an address such as :8080", err)
 	}
-	return withServer(s, func(server *mcp.Server) error {
+	return withServer(ctx, s, func(server *mcp.Server) error {
 		ln, err := net.ListenTCP("tcp", addr)
 		if err != nil {
 			return err

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources"
+)
+
+// A builder collects what the groups bring to the server.
+type builder struct {
+	*workspace
+	log *slog.Logger
+	mux *resources.Mux
+
+	// options are those of the server that will be made. A group may change them.
+	options *mcp.ServerOptions
+
+	// idle is true while a group is added that has nothing to serve under
+	// -assistant. Its tools would only take up the model's room.
+	idle bool
+
+	instructions []string
+	extras       []func(*mcp.Server)
+	cleanups     []func()
+}
+
+// addToServer arranges for add to put a group's tools or prompts on the server.
+func (b *builder) addToServer(add func(*mcp.Server)) {
+	if !b.idle {
+		b.extras = append(b.extras, add)
+	}
+}
+
+// instruct adds a line about the resources under base to the server's instructions.
+func (b *builder) instruct(base, line string) {
+	if !b.idle && line != "" {
+		b.instructions = append(b.instructions, "- "+base+" "+line)
+	}
+}
+
+// onExit arranges for f to run when the server is done with, last added first.
+func (b *builder) onExit(f func()) { b.cleanups = append(b.cleanups, f) }
+
+func (b *builder) cleanUp() {
+	for _, f := range slices.Backward(b.cleanups) {
+		f()
+	}
+}
+
+// withServer calls use with a server of the chosen groups, and then cleans up.
+// If -groups was not given, it sets s.groups to those that it chose.
+func withServer(ctx context.Context, s *settings, use func(*mcp.Server) error) error {
+	return withWorkspace(s, func(w *workspace) error {
+		b := &builder{workspace: w, log: s.logger(), options: &mcp.ServerOptions{}}
+		defer b.cleanUp()
+		server, err := b.build(ctx)
+		if err != nil {
+			return err
+		}
+		return use(server)
+	})
+}
+
+func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
+	b.mux = resources.NewMux(b.muxOptions())
+	named := b.groups != nil
+	if !named {
+		b.groups = chooseGroups(ctx, b.workspace)
+	}
+	for _, g := range groups {
+		if !b.serves(g) {
+			continue
+		}
+		b.idle = b.assistant && named && !g.isUseful(ctx, b.workspace)
+		b.instruct(g.base, g.instructions)
+		if err := g.add(ctx, b, g.base); err != nil {
+			return nil, err
+		}
+	}
+
+	b.options.Instructions = b.instructionText()
+	server := b.mux.NewServer(&mcp.Implementation{Name: "mcpres", Version: version()}, b.options)
+	for _, add := range b.extras {
+		add(server)
+	}
+	if b.tools {
+		b.mux.AddTools(server)
+	}
+	return server, nil
+}
+
+func (b *builder) muxOptions() *resources.Options {
+	opts := &resources.Options{Logger: b.log}
+	if b.verbose {
+		opts.Middleware = []resources.Middleware{resources.Log(b.log)}
+	}
+	return opts
+}
+
+func (b *builder) instructionText() string {
+	lines := append([]string{"This server offers a project as resources:"}, b.instructions...)
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"context"
+
+	"github.com/mcpres/mcpres/providers/aam"
+)
+
+var aamGroup = &group{
+	name:         "aam",
+	base:         "aam://",
+	byDefault:    true,
+	instructions: "has the project's agent packages (AAM): its config, manifest, installed packages and sources.",
+	useful: func(_ context.Context, w *workspace) bool {
+		return w.has("aam.yaml", ".aam")
+	},
+	add: func(_ context.Context, b *builder, base string) error {
+		return b.mux.Add(base, aam.New(b.root(), &aam.Options{Home: b.home}).Routes()...)
+	},
+}

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"context"
+
+	"github.com/mcpres/mcpres/internal/demogame"
+)
+
+var libregnumGroup = &group{
+	name:         "libregnum",
+	base:         "libregnum://",
+	instructions: "has a running sample game: its engine, entities and screenshots.",
+	useful: func(_ context.Context, w *workspace) bool {
+		return w.demo || w.groups != nil // the game needs no files, only to be asked for
+	},
+	add: func(_ context.Context, b *builder, base string) error {
+		game := demogame.Start()
+		b.onExit(game.Stop)
+		return b.mux.Add(base, game.Routes()...)
+	},
+}
