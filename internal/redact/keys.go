@@ -96,10 +96,10 @@ const (
 
 func (r *Redactor) judge(key string) secrecy {
 	w := words(key)
-	if slices.Contains(r.exact, key) || slices.ContainsFunc(r.keys, func(name string) bool { return hasRun(w, name) }) {
+	if slices.Contains(r.secretKeys, key) || slices.ContainsFunc(r.secretKeys, func(name string) bool { return hasRun(w, name) }) {
 		return secretAll
 	}
-	if len(w) == 0 {
+	if len(w) == 0 || slices.Contains(r.harmlessKeys, joinWords(key)) {
 		return harmless
 	}
 	last := w[len(w)-1]

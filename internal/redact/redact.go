@@ -14,24 +14,43 @@ const Mask = "***"
 // A Redactor masks the values of secret keys and the credentials in URLs.
 // The zero value knows the usual names of secrets.
 type Redactor struct {
-	// NameMaps are the keys of objects whose own keys are names, not settings:
-	// a dependency called "secret" has a version, not a secret.
-	NameMaps []string
-
-	keys  []string // the host's, as joined words
-	exact []string // the host's that have no letters
+	secretKeys, harmlessKeys []string // as joinWords gives them
 }
 
-// AddKeys makes further keys secret, in any spelling of their words.
-func (r *Redactor) AddKeys(keys ...string) {
-	for _, key := range keys {
-		if joined := strings.Join(words(key), ""); joined != "" {
-			r.keys = append(r.keys, joined)
-		} else if key != "" {
-			r.exact = append(r.exact, key)
+// New returns a Redactor with further keys to mask, and keys to leave alone.
+func New(secretKeys, harmlessKeys []string) *Redactor {
+	r := new(Redactor)
+	for _, key := range secretKeys {
+		if key != "" {
+			r.secretKeys = append(r.secretKeys, joinWords(key))
 		}
 	}
+	for _, key := range harmlessKeys {
+		r.harmlessKeys = append(r.harmlessKeys, joinWords(key))
+	}
+	return r
 }
+
+// joinWords gives all spellings of a key one form. A key with no letters stays as it is.
+func joinWords(key string) string {
+	if joined := strings.Join(words(key), ""); joined != "" {
+		return joined
+	}
+	return key
+}
+
+var nameMaps = strings.Fields("dependencies devDependencies dev-dependencies peerDependencies optionalDependencies files artifacts")
+
+// File masks the whole text of a file with the given name, which may be "".
+func (r *Redactor) File(name, text string) string {
+	if masked, err := r.JSON(json.RawMessage(text)); err == nil && text != "" {
+		return string(masked)
+	}
+	return r.Text(text)
+}
+
+// URI masks the credentials in a URI, such as those in its query.
+func URI(uri string) string { return Text(uri) }
 
 // JSON encodes v compactly, with its secrets masked. A json.RawMessage keeps
 // its key order and the digits of its numbers.
@@ -125,7 +144,7 @@ func (w *walker) object(names bool) {
 		if label != nil && bytes.EqualFold(key, []byte("value")) {
 			s, label = max(s, w.secrecy(label)), nil
 		}
-		text := w.value(s, slices.Contains(w.NameMaps, string(key)))
+		text := w.value(s, slices.Contains(nameMaps, string(key)))
 		if bytes.EqualFold(key, []byte("name")) || bytes.EqualFold(key, []byte("key")) {
 			label = text
 		}

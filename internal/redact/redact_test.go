@@ -39,8 +39,7 @@ func TestKeySpellings(t *testing.T) {
 }
 
 func TestJSON(t *testing.T) {
-	r := &Redactor{NameMaps: []string{"dependencies"}}
-	r.AddKeys("pin", "webhookURL", "007", "")
+	r := New([]string{"pin", "webhookURL", "007", ""}, nil)
 	for _, c := range [][2]string{
 		{`{"z": 123456789012345678901234567890, "a": 1.50, "h": "<&>"}`, `{"z":123456789012345678901234567890,"a":1.50,"h":"<&>"}`},
 		{`[{"a":[{"token":"x","b":1}]}]`, `[{"a":[{"token":"***","b":1}]}]`},

@@ -17,6 +17,7 @@ import (
 	"github.com/mcpres/mcpres/providers/config"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/providers/manifest"
 	"github.com/mcpres/mcpres/providers/packages"
 	"github.com/mcpres/mcpres/providers/registries"
@@ -41,6 +42,8 @@ type Options struct {
 	// MaxExpandedBytes limits what YAML aliases may expand a file to. The
 	// default is 12 MiB, the default limit of a result.
 	MaxExpandedBytes int64
+	// Mask names further keys to mask, and keys to leave alone.
+	Mask *kit.MaskOptions
 }
 
 // A Workspace is an AAM project. It is the source for the groups config,
@@ -50,6 +53,7 @@ type Workspace struct {
 	checkRegistries bool
 	maxFileBytes    int64
 	limits          yamljson.Limits
+	mask            kit.MaskOptions
 
 	lastLock   atomic.Pointer[parsedLock]
 	lastCounts atomic.Pointer[countsByDigest]
@@ -77,6 +81,7 @@ func New(dir string, opts *Options) *Workspace {
 		dir:             absolute(dir),
 		home:            o.Home,
 		checkRegistries: o.CheckRegistries,
+		mask:            *cmp.Or(o.Mask, &kit.MaskOptions{}),
 		maxFileBytes:    cmp.Or(max(o.MaxFileBytes, 0), confine.DefaultLimit),
 		limits: yamljson.Limits{
 			MaxItems: cmp.Or(max(o.MaxItems, 0), 500_000),
@@ -96,9 +101,16 @@ func absolute(dir string) string {
 // Routes returns the routes of the four groups, and those named "sources",
 // "source", "source-candidates" and "init-status".
 func (w *Workspace) Routes() []resources.Route {
+	// These two groups mask by the default rules, and take no options.
+	fixedShapes := slices.Concat(packages.Routes(w), registries.Routes(w))
+	if len(w.mask.SecretKeys) > 0 {
+		fixedShapes = kit.MaskRoutes(&w.mask, fixedShapes...)
+	}
 	routes := slices.Concat(
-		config.Routes(w), packages.Routes(w), registries.Routes(w), manifest.Routes(w),
-		w.sourceRoutes(), []resources.Route{w.statusRoute()},
+		config.Routes(w, config.SecretKeys(w.mask.SecretKeys...), config.HarmlessKeys(w.mask.HarmlessKeys...)),
+		fixedShapes,
+		manifest.RoutesWith(w, &w.mask),
+		kit.MaskRoutes(&w.mask, append(w.sourceRoutes(), w.statusRoute())...),
 	)
 	for i := range routes {
 		routes[i].Title = "AAM: " + routes[i].Title // a client may show them beside another tool's

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -22,9 +21,8 @@ type sourceScan struct {
 }
 
 func (w *Workspace) sourceRoutes() []resources.Route {
-	r := new(redact.Redactor)
 	return []resources.Route{
-		masked.Route(r, resources.Route{
+		resources.Typed(resources.Route{
 			Pattern:     "sources",
 			Name:        "sources",
 			Title:       "Sources",
@@ -33,7 +31,7 @@ func (w *Workspace) sourceRoutes() []resources.Route {
 				return w.WatchConfig(ctx, changed)
 			},
 		}, w.readSources),
-		masked.Route(r, resources.Route{
+		resources.Typed(resources.Route{
 			Pattern:     "sources/{" + sourceVar + "}",
 			Name:        "source",
 			Title:       "Source",
@@ -41,7 +39,7 @@ func (w *Workspace) sourceRoutes() []resources.Route {
 			Complete:    w.completeSource,
 			Watch:       w.watchSource,
 		}, w.readSource),
-		masked.Route(r, resources.Route{
+		resources.Typed(resources.Route{
 			Pattern:     "sources/{" + sourceVar + "}/candidates",
 			Name:        "source-candidates",
 			Title:       "Source candidates",
@@ -52,7 +50,7 @@ func (w *Workspace) sourceRoutes() []resources.Route {
 	}
 }
 
-func (w *Workspace) readSources(ctx context.Context, _ *resources.Request) ([]source, error) {
+func (w *Workspace) readSources(ctx context.Context, _ *resources.Request, _ struct{}) ([]source, error) {
 	s, err := w.settings(ctx)
 	if err != nil {
 		return nil, err
@@ -60,7 +58,7 @@ func (w *Workspace) readSources(ctx context.Context, _ *resources.Request) ([]so
 	return s.Sources, nil
 }
 
-func (w *Workspace) readSource(ctx context.Context, req *resources.Request) (*sourceScan, error) {
+func (w *Workspace) readSource(ctx context.Context, req *resources.Request, _ struct{}) (*sourceScan, error) {
 	c, found, err := w.scanSource(ctx, req.Var(sourceVar))
 	if c == nil || err != nil {
 		return nil, err
@@ -82,7 +80,7 @@ func (w *Workspace) readSource(ctx context.Context, req *resources.Request) (*so
 	}, nil
 }
 
-func (w *Workspace) readCandidates(ctx context.Context, req *resources.Request) ([]candidate, error) {
+func (w *Workspace) readCandidates(ctx context.Context, req *resources.Request, _ struct{}) ([]candidate, error) {
 	_, found, err := w.scanSource(ctx, req.Var(sourceVar))
 	return found, err
 }
@@ -114,7 +112,7 @@ func sourceIndex(sources []source, id string) int {
 // completeSource stands in for a list of instances. As in AAM, these routes
 // answer to any id, and a source that is configured may have no clone to show.
 func (w *Workspace) completeSource(ctx context.Context, req *resources.Request, _, prefix string) ([]string, error) {
-	sources, err := w.readSources(ctx, req)
+	sources, err := w.readSources(ctx, req, struct{}{})
 	var ids []string
 	seen := map[string]bool{"": true}
 	for _, s := range sources {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"os"
 
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
 	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -31,7 +29,7 @@ type initStatus struct {
 }
 
 func (w *Workspace) statusRoute() resources.Route {
-	return masked.Route(new(redact.Redactor), resources.Route{
+	return resources.Typed(resources.Route{
 		Pattern:     "init_status",
 		Name:        "init-status",
 		Title:       "Set-up status",
@@ -46,7 +44,7 @@ func (w *Workspace) statusRoute() resources.Route {
 	}, w.readStatus)
 }
 
-func (w *Workspace) readStatus(ctx context.Context, _ *resources.Request) (*initStatus, error) {
+func (w *Workspace) readStatus(ctx context.Context, _ *resources.Request, _ struct{}) (*initStatus, error) {
 	s, err := w.settings(ctx)
 	if err != nil {
 		return nil, err

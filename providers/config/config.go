@@ -11,8 +11,7 @@ package config
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -33,12 +32,17 @@ type Watcher interface {
 // An Option adjusts [Routes].
 type Option func(*settings)
 
-type settings struct{ redactor redact.Redactor }
+type settings struct{ mask kit.MaskOptions }
 
 // SecretKeys masks further keys. They match by whole words, in any spelling:
 // "webhook_url" covers webhookURL and SLACK-WEBHOOK-URL.
 func SecretKeys(keys ...string) Option {
-	return func(s *settings) { s.redactor.AddKeys(keys...) }
+	return func(s *settings) { s.mask.SecretKeys = append(s.mask.SecretKeys, keys...) }
+}
+
+// HarmlessKeys names keys to leave alone, as [kit.MaskOptions] describes.
+func HarmlessKeys(keys ...string) Option {
+	return func(s *settings) { s.mask.HarmlessKeys = append(s.mask.HarmlessKeys, keys...) }
 }
 
 // Routes returns the group's one route, named "config".
@@ -58,7 +62,7 @@ func Routes(src Source, opts ...Option) []resources.Route {
 			return w.WatchConfig(ctx, changed)
 		}
 	}
-	return []resources.Route{masked.Route(&s.redactor, route, func(ctx context.Context, _ *resources.Request) (any, error) {
+	return kit.MaskRoutes(&s.mask, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) (any, error) {
 		return src.Config(ctx)
-	})}
+	}))
 }

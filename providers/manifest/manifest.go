@@ -8,8 +8,7 @@ package manifest
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -28,7 +27,10 @@ type Watcher interface {
 }
 
 // Routes returns the group's one route, named "manifest".
-func Routes(src Source) []resources.Route {
+func Routes(src Source) []resources.Route { return RoutesWith(src, nil) }
+
+// RoutesWith is [Routes] with further keys to mask, or keys to leave alone.
+func RoutesWith(src Source, opts *kit.MaskOptions) []resources.Route {
 	route := resources.Route{
 		Pattern:     "manifest",
 		Name:        "manifest",
@@ -40,10 +42,7 @@ func Routes(src Source) []resources.Route {
 			return w.WatchManifest(ctx, changed)
 		}
 	}
-	redactor := &redact.Redactor{NameMaps: []string{
-		"dependencies", "devDependencies", "dev-dependencies", "peerDependencies", "optionalDependencies", "files",
-	}}
-	return []resources.Route{masked.Route(redactor, route, func(ctx context.Context, _ *resources.Request) (any, error) {
+	return kit.MaskRoutes(opts, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) (any, error) {
 		return src.Manifest(ctx)
-	})}
+	}))
 }

@@ -9,8 +9,7 @@ package packages
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -111,13 +110,12 @@ func Routes(src Source) []resources.Route {
 		}
 		one.Watch = list.Watch
 	}
-	redactor := &redact.Redactor{NameMaps: []string{"dependencies", "artifacts"}}
-	return []resources.Route{
-		masked.Route(redactor, list, func(ctx context.Context, _ *resources.Request) ([]summaryJSON, error) {
+	return kit.MaskRoutes(nil,
+		resources.Typed(list, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]summaryJSON, error) {
 			all, err := src.Packages(ctx)
 			return summariesJSON(all), err
 		}),
-		masked.Route(redactor, one, func(ctx context.Context, req *resources.Request) (*packageJSON, error) {
+		resources.Typed(one, func(ctx context.Context, req *resources.Request, _ struct{}) (*packageJSON, error) {
 			pkg, err := src.Package(ctx, req.Var("name"))
 			if err != nil {
 				return nil, err
@@ -127,7 +125,7 @@ func Routes(src Source) []resources.Route {
 			}
 			return newPackageJSON(pkg), nil
 		}),
-	}
+	)
 }
 
 func namesOf(ctx context.Context, src Source) ([]string, error) {

@@ -5,8 +5,7 @@ package registries
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/masked"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -45,11 +44,11 @@ func Routes(src Source) []resources.Route {
 			return w.WatchRegistries(ctx, changed)
 		}
 	}
-	return []resources.Route{masked.Route(new(redact.Redactor), route, func(ctx context.Context, _ *resources.Request) ([]Registry, error) {
+	return kit.MaskRoutes(nil, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]Registry, error) {
 		list, err := src.Registries(ctx)
 		if list == nil {
 			list = []Registry{}
 		}
 		return list, err
-	})}
+	}))
 }
