@@ -8,6 +8,6 @@ MCPRES_JINJA_CORPUS=$(bash .ci/jinja-corpus.sh)
 # With these set, the tests fail where they would otherwise skip.
 export MCPRES_JINJA_CORPUS MCPRES_JINJA_PYTHON=/usr/bin/python3 CI=true
 
-go test -count=1 -v -run 'Oracle|Reference' ./internal/jinja/parser ./providers/jinja
-go test -run '^$' -fuzz FuzzParse -fuzztime 100000x -fuzzminimizetime 100x ./internal/jinja/parser
-go test -run '^$' -bench . -benchtime 1x ./internal/jinja/parser ./providers/jinja
+go test -count=1 -v -run 'Oracle|Reference' ./providers/jinja/internal/parser ./providers/jinja
+go test -run '^$' -fuzz FuzzParse -fuzztime 100000x -fuzzminimizetime 100x ./providers/jinja/internal/parser
+go test -run '^$' -bench . -benchtime 1x ./providers/jinja/internal/parser ./providers/jinja

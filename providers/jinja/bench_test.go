@@ -3,8 +3,8 @@ package jinja_test
 import (
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
 	"github.com/mcpres/mcpres/providers/jinja"
+	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/resources"
 )
 

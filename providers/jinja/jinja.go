@@ -9,8 +9,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/jinja/parser"
 	"github.com/mcpres/mcpres/providers/builtins"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/mcpres/mcpres/internal/jinja/lint"
 	"github.com/mcpres/mcpres/providers/builtins"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 )
 
 //go:embed docs/*.json

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja"
+	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 	"github.com/mcpres/mcpres/providers/templates"
 )
 

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
-	"github.com/mcpres/mcpres/internal/jinja/lint"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/internal/parselimit"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )

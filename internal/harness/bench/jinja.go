@@ -15,9 +15,6 @@ import (
 	"github.com/nikolalohinski/gonja/v2"
 	gonjaexec "github.com/nikolalohinski/gonja/v2/exec"
 	"github.com/nikolalohinski/gonja/v2/loaders"
-
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
 )
 
 // oneTemplate is a gonja loader in which every other template is empty, so that
@@ -46,18 +43,20 @@ func parseWithGonja(source string) (err error) {
 	return err
 }
 
-func parseWithOurs(source string) error {
-	_, findings, err := parser.Parse(source, parser.Options{})
-	if err == nil && findings.Count(diag.Error) > 0 {
-		return errors.New("syntax error")
-	}
-	return err
-}
-
+// timeInPython reads templates with a NUL between them. It prints the indexes of
+// those that Jinja accepts, then the time of each round of parsing them.
 const timeInPython = `
 import sys, time, jinja2
 env = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.i18n"])
-sources: list[str] = sys.stdin.buffer.read().decode().split("\0")
+sources: list[str] = []
+for i, source in enumerate(sys.stdin.buffer.read().decode().split("\0")):
+    try:
+        env.parse(source)
+    except jinja2.TemplateSyntaxError:
+        continue
+    sources.append(source)
+    print(i, end=" ")
+print()
 for _ in range(int(sys.argv[1])):
     start = time.perf_counter_ns()
     for source in sources:
@@ -65,8 +64,9 @@ for _ in range(int(sys.argv[1])):
     print(time.perf_counter_ns() - start)
 `
 
-// pythonNanos returns Jinja's median time for all of the sources.
-func pythonNanos(sources []string) (float64, error) {
+// parseInPython returns the sources that Jinja accepts, and its median time for
+// all of them.
+func parseInPython(sources []string) (accepted []string, nanos float64, err error) {
 	rounds := 5
 	if *once {
 		rounds = 1
@@ -76,32 +76,75 @@ func pythonNanos(sources []string) (float64, error) {
 	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(sources, "\x00")), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return 0, fmt.Errorf("running Debian's python3-jinja2: %w\n%s", err, &stderr)
+		return nil, 0, fmt.Errorf("running Debian's python3-jinja2: %w\n%s", err, &stderr)
+	}
+	indexes, times, _ := strings.Cut(string(out), "\n")
+	for _, field := range strings.Fields(indexes) {
+		i, err := strconv.Atoi(field)
+		if err != nil {
+			return nil, 0, err
+		}
+		accepted = append(accepted, sources[i])
 	}
 	took := make([]float64, rounds)
-	for i, line := range strings.Fields(string(out)) {
+	for i, line := range strings.Fields(times) {
 		if took[i], err = strconv.ParseFloat(line, 64); err != nil {
+			return nil, 0, err
+		}
+	}
+	return accepted, median(took), nil
+}
+
+// parseInGo returns the time that our parser takes for all of the sources. The
+// parser is internal to its provider, so this runs the parser's own benchmark.
+func parseInGo(sources []string) (nanos float64, err error) {
+	dir, err := os.MkdirTemp("", "jinja-bench")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(dir)
+	for i, source := range sources {
+		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), []byte(source), 0o600); err != nil {
 			return 0, err
 		}
 	}
-	return median(took), nil
+	benchtime := "3s"
+	if *once {
+		benchtime = "1x"
+	}
+	cmd := exec.Command("go", "test", "-run", "^$", "-bench", "^BenchmarkParseCorpus$", "-benchtime", benchtime, "./providers/jinja/internal/parser")
+	cmd.Dir, cmd.Stderr = "../../..", os.Stderr
+	cmd.Env = append(os.Environ(), "MCPRES_JINJA_CORPUS="+dir)
+	out, err := cmd.Output()
+	result := resultLine.FindSubmatch(out)
+	if err != nil || result == nil {
+		return 0, errors.Join(fmt.Errorf("the parser's benchmark gave no result:\n%s", out), err)
+	}
+	return strconv.ParseFloat(string(result[2]), 64)
 }
 
-// readCorpus returns the real templates that both Go parsers accept, and how
-// many there are in all.
-func readCorpus() (sources []string, all int, err error) {
+// corpusFolder runs the script that fetches the real templates.
+func corpusFolder() (string, error) {
 	fetch := exec.Command("bash", "../../../.ci/jinja-corpus.sh")
 	fetch.Stderr = os.Stderr
 	dir, err := fetch.Output()
+	return strings.TrimSpace(string(dir)), err
+}
+
+// readCorpus returns the real templates that gonja accepts, and how many there
+// are in all.
+func readCorpus() (sources []string, all int, err error) {
+	dir, err := corpusFolder()
 	if err != nil {
 		return nil, 0, err
 	}
-	err = filepath.WalkDir(strings.TrimSpace(string(dir)), func(path string, d fs.DirEntry, err error) error {
+	err = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
+		all++
 		data, err := os.ReadFile(path)
-		if all++; parseWithOurs(string(data)) == nil && parseWithGonja(string(data)) == nil {
+		if parseWithGonja(string(data)) == nil {
 			sources = append(sources, string(data))
 		}
 		return err
@@ -117,20 +160,20 @@ func benchJinja() error {
 	if err != nil {
 		return err
 	}
-	parsing := func(name string, parse func(string) error) *contender {
-		return each(name, func(int) (err error) {
-			for _, source := range sources {
-				err = errors.Join(err, parse(source))
-			}
-			return err
-		})
-	}
-	ours, peer := parsing("mcpres", parseWithOurs), parsing("gonja", parseWithGonja)
-	if err := race(ours, peer); err != nil {
+	ours, python := &contender{name: "mcpres"}, &contender{name: "Python Jinja"}
+	if sources, python.ns, err = parseInPython(sources); err != nil {
 		return err
 	}
-	python := &contender{name: "Python Jinja"}
-	if python.ns, err = pythonNanos(sources); err != nil {
+	if ours.ns, err = parseInGo(sources); err != nil {
+		return err
+	}
+	peer := each("gonja", func(int) (err error) {
+		for _, source := range sources {
+			err = errors.Join(err, parseWithGonja(source))
+		}
+		return err
+	})
+	if err := race(peer); err != nil {
 		return err
 	}
 	size := float64(len(strings.Join(sources, "")))

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // The seed is fixed unless the command line gives another.

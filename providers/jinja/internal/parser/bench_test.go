@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
 
 func benchmarkParse(b *testing.B, sources ...string) {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // MinNodeBytes is less than the JSON of any tree takes for each of its Nodes,

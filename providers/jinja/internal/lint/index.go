@@ -1,6 +1,6 @@
 package lint
 
-import "github.com/mcpres/mcpres/internal/jinja/ast"
+import "github.com/mcpres/mcpres/providers/jinja/internal/ast"
 
 // An index is what the rules need to know about the whole file.
 type index struct {

@@ -16,9 +16,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // DefaultMaxDepth is the default of [Options].MaxDepth.

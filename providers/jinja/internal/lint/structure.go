@@ -3,9 +3,9 @@ package lint
 import (
 	"slices"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // isFiller reports whether n is a comment or blank text.

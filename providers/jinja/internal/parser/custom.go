@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/internal/editdist"
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 var pairedTags = []string{"if", "for", "set", "block", "macro", "call", "filter", "with", "autoescape", "trans", "raw"}

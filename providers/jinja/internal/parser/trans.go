@@ -1,9 +1,9 @@
 package parser
 
 import (
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // trans reads the i18n extension's block.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
 
 // validTemplates cover the grammar, with its odd corners.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 )
 
 // Each has one mistake, which must give one finding.

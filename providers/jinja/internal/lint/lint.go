@@ -6,9 +6,9 @@
 package lint
 
 import (
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // An Environment is what a template can refer to.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/jinjatest"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
+	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 )
 
 func pick(r *rand.Rand, from ...string) string { return from[r.IntN(len(from))] }

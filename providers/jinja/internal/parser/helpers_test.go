@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/diag"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
 
 func parse(t testing.TB, src string, tags ...string) (*ast.Tree, []diag.Finding) {

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/mcpres/mcpres/internal/jinja/ast"
-	"github.com/mcpres/mcpres/internal/jinja/lint"
-	"github.com/mcpres/mcpres/internal/jinja/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
 
 // checkInvariants checks what must hold for any input at all.

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcpres/mcpres/internal/editdist"
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // A Severity says how much a finding matters.

@@ -11,7 +11,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/jinja/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
 // A Tree is a parsed template.
