@@ -9,6 +9,7 @@ package confine
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -72,12 +73,24 @@ func ReadFile(dir, name string, limit int64) ([]byte, error) {
 // ReadTrusted reads a regular file at a path that the host chose, following
 // links anywhere. Errors call the file shown.
 func ReadTrusted(path, shown string, limit int64) ([]byte, error) {
-	return read(shown, limit, func() (fs.File, error) { return os.OpenFile(path, openFlags, 0) })
+	return ReadPath(context.Background(), path, shown, limit)
+}
+
+// ReadPath reads a regular file at a path that the host chose, following
+// links anywhere. Errors call the file shown.
+func ReadPath(ctx context.Context, path, shown string, limit int64) ([]byte, error) {
+	return read(ctx, shown, limit, func() (fs.File, error) { return os.OpenFile(path, openFlags, 0) })
 }
 
 // ReadFile reads a regular file of at most limit bytes.
 func (r *Root) ReadFile(name string, limit int64) ([]byte, error) {
-	return read(name, limit, func() (fs.File, error) { return r.open(name) })
+	return r.Read(context.Background(), name, limit)
+}
+
+// Read reads a regular file of at most limit bytes. Inside a read of a
+// resource, it first waits for room to hold them.
+func (r *Root) Read(ctx context.Context, name string, limit int64) ([]byte, error) {
+	return read(ctx, name, limit, func() (fs.File, error) { return r.open(name) })
 }
 
 // ReadDir returns a folder's entries as they are, sorted by name: links are
@@ -137,11 +150,14 @@ func (r *Root) open(name string) (fs.File, error) {
 
 // read tries again if the file is written meanwhile, which could mix two
 // versions. A file that never rests, such as a log, is returned as last read.
-func read(name string, limit int64, open func() (fs.File, error)) ([]byte, error) {
+func read(ctx context.Context, name string, limit int64, open func() (fs.File, error)) ([]byte, error) {
 	if limit <= 0 {
 		limit = DefaultLimit
 	}
 	for try := 1; ; try++ {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		f, err := open()
 		if err != nil {
 			return nil, newError(name, err)

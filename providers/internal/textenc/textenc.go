@@ -4,10 +4,11 @@ package textenc
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // An Encoding is the form in which a file was saved.
@@ -22,6 +23,11 @@ const (
 )
 
 const bom = "\uFEFF"
+
+var utf16 = map[Encoding]encoding.Encoding{
+	UTF16LE: unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+	UTF16BE: unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+}
 
 // An Error says why data is not text. It does not quote the data, and leaves
 // naming the file to the caller.
@@ -42,10 +48,10 @@ func Decode(data []byte) (text []byte, enc Encoding, err error) {
 		err = errorAfter(nil, "UTF-32 is not supported")
 	case has("\xff\xfe"):
 		enc = UTF16LE
-		text, err = decodeUTF16(data[2:], binary.LittleEndian)
+		text, err = decodeUTF16(data, enc)
 	case has("\xfe\xff"):
 		enc = UTF16BE
-		text, err = decodeUTF16(data[2:], binary.BigEndian)
+		text, err = decodeUTF16(data, enc)
 	case has(bom):
 		enc, text = UTF8BOM, data[len(bom):]
 	default:
@@ -65,10 +71,9 @@ func (e Encoding) Encode(text []byte) []byte {
 	switch e {
 	case UTF8BOM:
 		return append([]byte(bom), text...)
-	case UTF16LE:
-		return encodeUTF16(text, binary.LittleEndian)
-	case UTF16BE:
-		return encodeUTF16(text, binary.BigEndian)
+	case UTF16LE, UTF16BE:
+		data, _ := utf16[e].NewEncoder().Bytes(text) // UTF-16 can hold any text
+		return data
 	}
 	return text
 }
@@ -89,36 +94,29 @@ func check(text []byte) error {
 	}
 }
 
-func decodeUTF16(data []byte, order binary.ByteOrder) ([]byte, error) {
-	text := make([]byte, 0, len(data)/2)
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			var low rune
-			if data = data[2:]; len(data) >= 2 {
-				low = rune(order.Uint16(data))
-			}
-			if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-				return nil, errorAfter(text, "unpaired surrogate in UTF-16")
-			}
-		}
-		text = utf8.AppendRune(text, r)
+// decodeUTF16 refuses data that would not be written back as it was, since the
+// decoder replaces what it cannot read.
+func decodeUTF16(data []byte, enc Encoding) ([]byte, error) {
+	text, err := utf16[enc].NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, errorAfter(text, "not valid UTF-16")
 	}
-	if len(data) != 0 {
-		return nil, errorAfter(text, "UTF-16 ends in the middle of a character")
+	if !bytes.ContainsRune(text, utf8.RuneError) {
+		return text, nil
 	}
-	return text, nil
-}
-
-func encodeUTF16(text []byte, order binary.AppendByteOrder) []byte {
-	data := make([]byte, 0, 2*len(text)+2)
-	var units [2]uint16
-	for _, r := range bom + string(text) {
-		for _, unit := range utf16.AppendRune(units[:0], r) {
-			data = order.AppendUint16(data, unit)
-		}
+	back := enc.Encode(text)
+	if bytes.Equal(back, data) {
+		return text, nil
 	}
-	return data
+	good := 0
+	for good+2 <= len(data) && bytes.Equal(data[good:good+2], back[good:good+2]) {
+		good += 2
+	}
+	before, _ := utf16[enc].NewDecoder().Bytes(data[:good])
+	if good+2 > len(data) {
+		return nil, errorAfter(before, "UTF-16 ends in the middle of a character")
+	}
+	return nil, errorAfter(before, "unpaired surrogate in UTF-16")
 }
 
 // errorAfter reports a fault that follows the good text before.

@@ -41,7 +41,8 @@ func (in *inbox) fill(w *fsnotify.Watcher) {
 func (in *inbox) put(event fsnotify.Event, lost bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.lost = in.lost || lost || len(in.events) >= maxPending; !in.lost {
+	in.lost = in.lost || lost || len(in.events) >= maxPending
+	if !in.lost {
 		if in.events == nil {
 			in.events = map[string]fsnotify.Op{}
 		}
@@ -89,7 +90,8 @@ func (h *hub) dispatch(events map[string]fsnotify.Op, lost bool) {
 		return
 	}
 	for path, op := range events {
-		if op.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename) {
+		namesChanged := op.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename)
+		if namesChanged {
 			h.invalidate(path)
 		} else if op == fsnotify.Write && h.folders[path] != nil {
 			continue // Windows says this of a folder when any entry changes
@@ -97,6 +99,9 @@ func (h *hub) dispatch(events map[string]fsnotify.Op, lost bool) {
 		if f := h.folders[filepath.Dir(path)]; f != nil {
 			f.entries[fold(filepath.Base(path))].kick()
 			f.entries[anyName].kick()
+			if namesChanged {
+				f.entries[nameList].kick()
+			}
 		}
 	}
 }

@@ -174,7 +174,7 @@ func (h *hub) invalidate(path string) {
 	h.disarm(f)
 	for _, e := range f.entries {
 		e.kick()
-		if e.name != anyName {
+		if isEntry(e.name) {
 			h.invalidate(filepath.Join(path, e.name))
 		}
 	}

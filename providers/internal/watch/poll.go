@@ -14,12 +14,19 @@ const pollInterval = time.Second
 
 // A stamp is what polling remembers of a step.
 type stamp struct {
-	info fs.FileInfo // nil if missing, and for anyName
+	info fs.FileInfo // nil if missing, and for a whole folder
 	sum  uint64
 }
 
 func takeStamp(dir, name string) stamp {
 	sum := fnv.New64a()
+	if name == nameList {
+		// A folder's time changes when an entry comes or goes.
+		if info, err := os.Lstat(dir); err == nil {
+			fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
+		}
+		return stamp{sum: sum.Sum64()}
+	}
 	if name != anyName {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		if err != nil {
@@ -90,7 +97,7 @@ func (h *hub) poll(f *folder) {
 		}
 		e.stamp = now
 		e.kick()
-		if e.name != anyName {
+		if isEntry(e.name) {
 			h.invalidate(filepath.Join(f.path, e.name))
 		}
 	}

@@ -31,6 +31,12 @@ const settle = 15 * time.Millisecond
 // concurrently. A burst gives few calls, the last of them after its last
 // change; a call with nothing changed is possible.
 func Paths(ctx context.Context, paths func() []string, changed func()) error {
+	return subscribe(ctx, settle, func() stepSet { return findSteps(paths()) }, changed)
+}
+
+// subscribe watches the steps that find returns. It announces a change once
+// delay has passed.
+func subscribe(ctx context.Context, delay time.Duration, find func() stepSet, changed func()) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -38,8 +44,8 @@ func Paths(ctx context.Context, paths func() []string, changed func()) error {
 	if err != nil {
 		return err
 	}
-	s := &subscription{ctx: ctx, hub: h, paths: paths, changed: changed}
-	// Registered first, so that a panic in paths leaks nothing.
+	s := &subscription{ctx: ctx, hub: h, delay: delay, find: find, changed: changed}
+	// Registered first, so that a panic in find leaks nothing.
 	context.AfterFunc(ctx, s.stop)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +61,8 @@ func Fixed(paths ...string) func() []string {
 type subscription struct {
 	ctx     context.Context
 	hub     *hub
-	paths   func() []string
+	delay   time.Duration
+	find    func() stepSet
 	changed func()
 
 	due   atomic.Bool // a call of run is on its way
@@ -67,7 +74,7 @@ type subscription struct {
 // one slow paths function delays nobody else.
 func (s *subscription) kick() {
 	if s.due.CompareAndSwap(false, true) {
-		time.AfterFunc(settle, s.run)
+		time.AfterFunc(s.delay, s.run)
 	}
 }
 
@@ -88,7 +95,7 @@ func (s *subscription) refresh() {
 			return
 		}
 		since := s.hub.clock.Load()
-		if s.hub.update(s, findSteps(s.paths()), since) {
+		if s.hub.update(s, s.find(), since) {
 			return
 		}
 	}

@@ -1,0 +1,111 @@
+package kit
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/resources"
+)
+
+// FolderOptions configures a [Folder]. Zero values are the defaults.
+type FolderOptions struct {
+	// MaxFileBytes is the size of the largest file read. The default is 8 MiB.
+	MaxFileBytes int64
+
+	// SkipHidden treats a name that starts with a dot as missing, and also a
+	// link that leads to or through one.
+	SkipHidden bool
+}
+
+// A Folder reads and watches files that others control. It never leaves the
+// folder, blocks on a special file, or reads without bound.
+//
+// Names are slash-separated and relative to the folder, as in [io/fs].
+// Symbolic links work as long as they stay inside it. The error for a missing
+// file is both [fs.ErrNotExist] and [resources.ErrNotFound].
+//
+// A Folder holds nothing open, and is safe for concurrent use.
+type Folder struct {
+	dir  string
+	opts FolderOptions
+}
+
+// NewFolder returns the folder dir, which need not exist yet. A relative dir is
+// taken from the working directory of now. Nil opts are the defaults.
+func NewFolder(dir string, opts *FolderOptions) *Folder {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	return &Folder{dir: dir, opts: *cmp.Or(opts, &FolderOptions{})}
+}
+
+// Dir returns the folder's absolute path.
+func (f *Folder) Dir() string { return f.dir }
+
+// ReadFile returns the bytes of a regular file. Before it reads a large one, it
+// waits for room with [resources.Reserve].
+func (f *Folder) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	return withRoot(f, name, func(root *confine.Root) ([]byte, error) {
+		return root.Read(ctx, name, f.opts.MaxFileBytes)
+	})
+}
+
+// ReadText returns a file as UTF-8 with no byte order mark. The file is UTF-8,
+// or UTF-16 with a mark; anything else is an error that gives the line. Line
+// ends are kept.
+func (f *Folder) ReadText(ctx context.Context, name string) (string, error) {
+	data, err := f.ReadFile(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := textenc.Decode(data)
+	if err != nil {
+		return "", resources.Failf("%s: %w", name, err)
+	}
+	return string(text), nil
+}
+
+// ReadDir returns the regular files and the folders in the named folder, sorted
+// by name. A link is described by what it leads to, and is left out if it is
+// broken or leads outside. The folder itself is ".".
+func (f *Folder) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return withRoot(f, name, func(root *confine.Root) ([]fs.DirEntry, error) {
+		found, err := root.List(name)
+		entries := make([]fs.DirEntry, len(found))
+		for i, e := range found {
+			entries[i] = e
+		}
+		return entries, err
+	})
+}
+
+// Stat describes the file or folder that name leads to.
+func (f *Folder) Stat(name string) (fs.FileInfo, error) {
+	return withRoot(f, name, func(root *confine.Root) (fs.FileInfo, error) { return root.Stat(name) })
+}
+
+// withRoot calls use with the folder open, and makes any error one about name
+// that a client may see.
+func withRoot[T any](f *Folder, name string, use func(*confine.Root) (T, error)) (T, error) {
+	var none T
+	root, err := confine.Open(f.dir)
+	if err != nil {
+		return none, confine.Explain(confine.Rename(err, name))
+	}
+	defer root.Close()
+	if f.opts.SkipHidden {
+		root = root.Visible()
+	}
+	result, err := use(root)
+	if err != nil {
+		return none, confine.Explain(err)
+	}
+	return result, nil
+}
