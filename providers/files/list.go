@@ -97,7 +97,14 @@ func (t *Tree) complete(ctx context.Context, _ *resources.Request, _, prefix str
 		return nil, ignoreMissing(err)
 	}
 	defer root.Close()
-	paths, err := root.Complete(ctx, prefix, nil)
+	var paths []string
+	err = root.Walk(ctx, prefix, func(e confine.Entry) error {
+		if e.IsDir() {
+			e.Path += "/"
+		}
+		paths = append(paths, e.Path)
+		return fs.SkipDir
+	})
 	return paths, ignoreMissing(err)
 }
 

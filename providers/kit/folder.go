@@ -73,18 +73,29 @@ func (f *Folder) ReadText(ctx context.Context, name string) (string, error) {
 // by name. A link is described by what it leads to, and is left out if it is
 // broken or leads outside. The folder itself is ".".
 func (f *Folder) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
 	return withRoot(f, name, func(root *confine.Root) ([]fs.DirEntry, error) {
-		found, err := root.List(name)
-		entries := make([]fs.DirEntry, len(found))
-		for i, e := range found {
-			entries[i] = e
+		dir, err := root.OpenDir(ctx, name)
+		if err != nil {
+			return nil, err
 		}
-		return entries, err
+		defer dir.Close()
+		var entries []fs.DirEntry
+		for e := range dir.Entries("") {
+			e.DirEntry = laterEntry{e.DirEntry, f, e.Path}
+			entries = append(entries, e)
+		}
+		return entries, nil
 	})
 }
+
+// A laterEntry can be described after its folder is closed.
+type laterEntry struct {
+	fs.DirEntry
+	folder *Folder
+	path   string
+}
+
+func (e laterEntry) Info() (fs.FileInfo, error) { return e.folder.Stat(e.path) }
 
 // Stat describes the file or folder that name leads to.
 func (f *Folder) Stat(name string) (fs.FileInfo, error) {

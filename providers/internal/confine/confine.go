@@ -26,9 +26,9 @@ const DefaultLimit = 8 << 20
 // A Root is an open folder. It is safe for concurrent use. Hold one for a
 // request, not for longer: it does not notice that the folder was replaced.
 type Root struct {
-	fsys    fs.FS
-	os      *os.Root // nil for FromFS
-	visible bool     // hidden files do not exist
+	fsys  fs.FS
+	os    *os.Root               // nil for FromFS
+	hides func(elem string) bool // the names that do not exist; may be nil
 }
 
 // Open opens dir, which may itself be a symbolic link.
@@ -58,7 +58,15 @@ func (r *Root) Close() error {
 
 // Visible returns a view of r in which a file does not exist if its name, or
 // that of any link or folder on the way to it, is [Hidden].
-func (r *Root) Visible() *Root { return &Root{fsys: r.fsys, os: r.os, visible: true} }
+func (r *Root) Visible() *Root { return r.Hiding(Hidden) }
+
+// Hiding is like [Root.Visible] for the path elements that hides accepts, in
+// place of those that r hides. With nil, the view has every file.
+func (r *Root) Hiding(hides func(elem string) bool) *Root {
+	return &Root{fsys: r.fsys, os: r.os, hides: hides}
+}
+
+func (r *Root) hidden(elem string) bool { return r.hides != nil && r.hides(elem) }
 
 // ReadFile is [Root.ReadFile] for a single file under dir.
 func ReadFile(dir, name string, limit int64) ([]byte, error) {
@@ -100,9 +108,7 @@ func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, newError(name, err)
 	}
-	if r.visible {
-		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return Hidden(e.Name()) })
-	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return r.hidden(e.Name()) })
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, nil
 }
@@ -118,6 +124,29 @@ func (r *Root) readDir(name string) ([]fs.DirEntry, error) {
 	return fs.ReadDir(r.fsys, resolved)
 }
 
+// OpenFile opens a regular file of any size.
+func (r *Root) OpenFile(name string) (fs.File, fs.FileInfo, error) {
+	f, err := r.open(name)
+	return describeOpened(name, f, err)
+}
+
+// describeOpened takes the results of opening name, and checks that it is
+// still a regular file.
+func describeOpened(name string, f fs.File, err error) (fs.File, fs.FileInfo, error) {
+	if err != nil {
+		return nil, nil, newError(name, err)
+	}
+	info, err := f.Stat()
+	if err == nil {
+		err = checkRegular(info)
+	}
+	if err != nil {
+		f.Close()
+		return nil, nil, newError(name, err)
+	}
+	return f, info, nil
+}
+
 // Stat describes what name leads to.
 func (r *Root) Stat(name string) (fs.FileInfo, error) {
 	_, info, err := r.resolve(name)
@@ -131,7 +160,7 @@ func (r *Root) Resolve(name string) (string, error) {
 }
 
 func (r *Root) open(name string) (fs.File, error) {
-	if r.os != nil && !r.visible && validName(name) {
+	if r.os != nil && r.hides == nil && validName(name) {
 		// os.Root does the usual case in fewer system calls. It refuses
 		// absolute links, and does not export why it failed.
 		if f, err := r.fsys.Open(name); err == nil || errors.Is(err, fs.ErrNotExist) {

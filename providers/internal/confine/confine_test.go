@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -237,12 +240,59 @@ func TestWalk(t *testing.T) {
 	}
 }
 
-func TestComplete(t *testing.T) {
-	r := open(t, newTree(t)).Visible()
-	got, err := r.Complete(t.Context(), "sub/", func(path string) bool { return strings.HasSuffix(path, ".txt") })
+func TestWalkFrom(t *testing.T) {
+	all := []string{"a", "a b", "a b/c", "a-b", "a-b.c", "a-b/c", "a.txt", "a/b", "a/b.c", "a/b/c", "a0", "ab", "ab/c"}
+	fsys := fstest.MapFS{}
+	for _, name := range all {
+		if !slices.ContainsFunc(all, func(other string) bool { return strings.HasPrefix(other, name+"/") }) {
+			fsys[name] = &fstest.MapFile{}
+		}
+	}
+	d, err := FromFS(fsys).OpenDir(t.Context(), ".")
 	must(t, err)
-	if diff := cmp.Diff([]string{"sub/b.txt", "sub/café/", "sub/top/"}, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+	for _, from := range append([]string{"", "a-", "a/", "a/b/d", "z"}, all...) {
+		var got []string
+		must(t, d.WalkFrom(t.Context(), from, func(e Entry) error {
+			if e.Path >= from {
+				got = append(got, e.Path)
+			} else if !e.IsDir() {
+				t.Errorf("from %q: visited %s", from, e.Path)
+			}
+			return nil
+		}))
+		if first, _ := slices.BinarySearch(all, from); !slices.Equal(got, all[first:]) {
+			t.Errorf("from %q: %q", from, got)
+		}
+	}
+}
+
+func TestLargeFolderIsShared(t *testing.T) {
+	dir := t.TempDir()
+	for i := range largeFolder + 1 {
+		must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+	}
+	past := time.Now().Add(-time.Minute)
+	must(t, os.Chtimes(dir, past, past))
+	r := open(t, dir)
+	names := func() []dirName {
+		d, err := r.OpenDir(t.Context(), ".")
+		must(t, err)
+		d.Close()
+		return d.names
+	}
+	if first, second := names(), names(); len(first) != largeFolder+1 || &first[0] != &second[0] {
+		t.Error("the folder was read twice")
+	}
+	for i := range 5 { // faster than file times tick
+		must(t, os.WriteFile(filepath.Join(dir, "new"+strconv.Itoa(i)), nil, 0o600))
+		if got := len(names()); got != largeFolder+2+i {
+			t.Fatalf("%d names after %d new files", got, i+1)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := r.OpenDir(ctx, "."); !errors.Is(err, context.Canceled) {
+		t.Errorf("after cancel: %v", err)
 	}
 }
 

@@ -25,6 +25,22 @@ func Hidden(name string) bool {
 	return false
 }
 
+// Private reports whether any element of name is .git or starts with .env, in
+// any case, or could stand for one that does.
+func Private(name string) bool {
+	for elem := range strings.SplitSeq(filepath.ToSlash(name), "/") {
+		if !Hidden(elem) {
+			continue
+		}
+		// Windows drops the dots and spaces at the end of a name.
+		elem = strings.ToLower(strings.TrimRight(elem, ". "))
+		if elem == ".git" || strings.HasPrefix(elem, ".env") || runtime.GOOS == "windows" && isShortName(elem) {
+			return true
+		}
+	}
+	return false
+}
+
 func isShortName(elem string) bool {
 	stem, _, _ := strings.Cut(elem, ".")
 	rest := strings.TrimRight(stem, "0123456789")
@@ -62,7 +78,7 @@ func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
 		case elem == "..":
 			at, info = path.Dir(at), nil
 			continue
-		case !validName(elem), r.visible && Hidden(elem):
+		case !validName(elem), r.hidden(elem):
 			return "", nil, fs.ErrNotExist
 		}
 		next := path.Join(at, elem)
@@ -73,7 +89,8 @@ func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
 			at = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", nil, ErrLoop
 		}
 		target, err := fs.ReadLink(r.fsys, next)

@@ -5,57 +5,18 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
-// An Entry is a regular file or a folder, or a link to one inside the root.
-// Its methods describe the link's target, but for Name.
-type Entry struct {
-	fs.DirEntry
-	Path string // from the root
-	Link bool
-}
-
-// Name returns the last element of e.Path.
-func (e Entry) Name() string { return path.Base(e.Path) }
-
-// List returns the entries of a folder, sorted by name. It leaves out what
-// cannot be served: special files, links that are broken or lead outside, and
-// names that no URI can hold.
-func (r *Root) List(dir string) ([]Entry, error) { return r.list(dir, "") }
-
-func (r *Root) list(dir, prefix string) ([]Entry, error) {
-	all, err := r.ReadDir(dir)
+// List returns the [Dir.Entries] of a folder.
+func (r *Root) List(name string) ([]Entry, error) {
+	d, err := r.OpenDir(context.Background(), name)
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	if prefix == "" {
-		entries = make([]Entry, 0, len(all))
-	}
-	for _, d := range all {
-		if !strings.HasPrefix(d.Name(), prefix) || !fitsURI(d.Name()) {
-			continue
-		}
-		e := Entry{DirEntry: d, Path: path.Join(dir, d.Name()), Link: d.Type()&fs.ModeSymlink != 0}
-		if e.Link {
-			info, err := r.Stat(e.Path)
-			if err != nil {
-				continue
-			}
-			e.DirEntry = fs.FileInfoToDirEntry(info)
-		}
-		if e.IsDir() || e.Type().IsRegular() {
-			entries = append(entries, e)
-		}
-	}
-	return entries, nil
-}
-
-// fitsURI reports whether name is UTF-8, and free of the ".." between
-// backslashes that a Mux refuses on every system.
-func fitsURI(name string) bool {
-	return validName(name) && !strings.Contains(`\`+name+`\`, `\..\`)
+	defer d.Close()
+	return slices.Collect(d.Entries("")), nil
 }
 
 // Walk calls visit for each file and folder whose path starts with prefix, in
@@ -67,48 +28,123 @@ func fitsURI(name string) bool {
 // count as empty, except for the root.
 func (r *Root) Walk(ctx context.Context, prefix string, visit func(Entry) error) error {
 	dir, base := path.Split(prefix)
-	if dir != "" && !validName(dir[:len(dir)-1]) {
+	if dir != "" && (dir == "./" || !validName(dir[:len(dir)-1])) {
 		return nil
 	}
-	if err := r.walk(ctx, dir, base, visit); !errors.Is(err, fs.SkipAll) {
+	d, err := r.OpenDir(ctx, dir)
+	if err != nil && dir != "" {
+		return ctx.Err()
+	}
+	if err != nil {
 		return err
+	}
+	defer d.Close()
+	return endOfWalk(d.walk(ctx, base, visit))
+}
+
+func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) error {
+	for e := range d.Entries(prefix) {
+		if !strings.HasPrefix(e.Name(), prefix) {
+			break
+		}
+		enter, err := visitEntry(ctx, e, visit)
+		if enter {
+			err = e.inside(ctx, func(sub *Dir) error { return sub.walk(ctx, "", visit) })
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (r *Root) walk(ctx context.Context, dir, prefix string, visit func(Entry) error) error {
-	entries, err := r.list(dir, prefix)
-	if err != nil && dir == "" {
-		return err
-	}
-	for _, e := range entries {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		err := visit(e)
-		if err == nil && e.IsDir() && !e.Link {
-			err = r.walk(ctx, e.Path, "", visit)
-		}
-		if err != nil && !errors.Is(err, fs.SkipDir) {
-			return err
-		}
-	}
-	return nil
+// WalkFrom is like [Root.Walk] for all that is in d, but in the byte order of
+// whole paths, as git has it: a, a.txt, a/b. It visits the paths from the first
+// that is not before from, and also the folders that it enters to get there.
+func (d *Dir) WalkFrom(ctx context.Context, from string, visit func(Entry) error) error {
+	return endOfWalk(d.walkFrom(ctx, from, visit))
 }
 
-// Complete completes a path by one element, as a shell does. Folders end in a
-// slash. If keep is not nil, it chooses among the files.
-func (r *Root) Complete(ctx context.Context, prefix string, keep func(path string) bool) ([]string, error) {
-	var paths []string
-	err := r.Walk(ctx, prefix, func(e Entry) error {
-		if e.IsDir() {
-			paths = append(paths, e.Path+"/")
-			return fs.SkipDir
-		}
-		if keep == nil || keep(e.Path) {
-			paths = append(paths, e.Path)
+func (d *Dir) walkFrom(ctx context.Context, from string, visit func(Entry) error) error {
+	// A folder waits here until the paths that sort before its contents are
+	// done. The one that is due first is on top.
+	var waiting []Entry
+	enterBefore := func(next string) error {
+		for len(waiting) > 0 {
+			folder := waiting[len(waiting)-1]
+			if next != "" && next < folder.Path+"/" {
+				break
+			}
+			waiting = waiting[:len(waiting)-1]
+			if err := folder.inside(ctx, func(sub *Dir) error { return sub.walkFrom(ctx, from, visit) }); err != nil {
+				return err
+			}
 		}
 		return nil
-	})
-	return paths, err
+	}
+	step := func(e Entry) error {
+		if err := enterBefore(e.Path); err != nil {
+			return err
+		}
+		enter, err := visitEntry(ctx, e, visit)
+		if enter {
+			waiting = append(waiting, e)
+		}
+		return err
+	}
+
+	rest, within := from, true
+	if d.path != "" {
+		rest, within = strings.CutPrefix(from, d.path+"/")
+	}
+	if !within {
+		rest = ""
+	}
+	// A folder before from can hold paths after it, if its name starts from's.
+	for i := 1; i < len(rest) && rest[i-1] != '/'; i++ {
+		at, found := d.search(rest[:i])
+		if !found || rest[i] > '/' || !d.names[at].kind.IsDir() {
+			continue
+		}
+		if e, ok := d.entry(d.names[at]); ok {
+			if err := step(e); err != nil {
+				return err
+			}
+		}
+	}
+	for e := range d.Entries(rest) {
+		if err := step(e); err != nil {
+			return err
+		}
+	}
+	return enterBefore("")
+}
+
+// visitEntry calls visit, and reports whether e is a folder to walk into.
+func visitEntry(ctx context.Context, e Entry, visit func(Entry) error) (enter bool, err error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	err = visit(e)
+	if errors.Is(err, fs.SkipDir) {
+		return false, nil
+	}
+	return err == nil && e.IsDir() && !e.Link, err
+}
+
+// inside calls walk with the folder e open, unless it cannot be read.
+func (e Entry) inside(ctx context.Context, walk func(*Dir) error) error {
+	d, err := e.OpenDir(ctx)
+	if err != nil {
+		return ctx.Err()
+	}
+	defer d.Close()
+	return walk(d)
+}
+
+func endOfWalk(err error) error {
+	if errors.Is(err, fs.SkipAll) {
+		return nil
+	}
+	return err
 }

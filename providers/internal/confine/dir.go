@@ -1,0 +1,200 @@
+package confine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Dir is an open folder, with the names that it had when it was opened.
+type Dir struct {
+	root     *Root
+	path     string   // as it was asked for; "" for the root
+	resolved string   // free of links
+	os       *os.Root // nil under FromFS
+	names    []dirName
+}
+
+// A dirName is what reading a folder tells about one of its entries.
+type dirName struct {
+	name string
+	kind fs.FileMode // the type bits
+}
+
+// An Entry is a regular file or a folder, or a link to one inside the root.
+// Its methods describe the link's target, but for Name.
+type Entry struct {
+	fs.DirEntry
+	Path string // from the root
+	Link bool
+	Dir  *Dir // the folder that holds it
+}
+
+// Name returns the last element of e.Path.
+func (e Entry) Name() string { return e.Path[strings.LastIndexByte(e.Path, '/')+1:] }
+
+// OpenDir opens the folder that name leads to.
+func (r *Root) OpenDir(ctx context.Context, name string) (*Dir, error) {
+	resolved, info, err := r.resolve(name)
+	if err == nil && !info.IsDir() {
+		err = ErrNotDir
+	}
+	if err != nil {
+		return nil, newError(name, err)
+	}
+	d := &Dir{root: r, path: path.Clean(name), resolved: resolved}
+	if d.path == "." {
+		d.path = ""
+	}
+	return d.load(ctx, r.os, resolved)
+}
+
+// OpenDir opens a folder while e.Dir is open.
+func (e Entry) OpenDir(ctx context.Context) (*Dir, error) {
+	if e.Link {
+		return e.Dir.root.OpenDir(ctx, e.Path)
+	}
+	d := &Dir{root: e.Dir.root, path: e.Path, resolved: path.Join(e.Dir.resolved, e.Name())}
+	return d.load(ctx, e.Dir.os, e.Name())
+}
+
+// load opens d, which has the given name in parent, and reads its names.
+func (d *Dir) load(ctx context.Context, parent *os.Root, name string) (*Dir, error) {
+	var err error
+	if parent == nil {
+		var entries []fs.DirEntry
+		entries, err = fs.ReadDir(d.root.fsys, d.resolved)
+		d.names = sortNames(appendNames(nil, entries))
+	} else {
+		// The last element makes a FIFO fail instead of block.
+		d.os, err = parent.OpenRoot(name + "/.")
+		if err == nil {
+			d.names, err = readNames(ctx, d.os)
+		}
+	}
+	if ctx.Err() != nil {
+		d.Close()
+		return nil, ctx.Err()
+	}
+	if err != nil {
+		d.Close()
+		return nil, newError(d.path, err)
+	}
+	return d, nil
+}
+
+// Close closes d.
+func (d *Dir) Close() {
+	if d.os != nil {
+		d.os.Close()
+	}
+}
+
+// Path returns the folder's name from the root, which is "" for the root.
+func (d *Dir) Path() string { return d.path }
+
+// Linked reports whether the folder's path goes through a link.
+func (d *Dir) Linked() bool { return d.path != "" && d.path != d.resolved }
+
+// Has reports whether the folder has an entry of that name, hidden or not.
+func (d *Dir) Has(name string) bool {
+	_, found := d.search(name)
+	return found
+}
+
+// Exists is like [Dir.Has] for a name further down, and asks the system.
+func (d *Dir) Exists(name string) bool {
+	_, err := d.lstat(name)
+	return err == nil
+}
+
+func (d *Dir) search(name string) (int, bool) {
+	return slices.BinarySearchFunc(d.names, name, func(n dirName, name string) int { return strings.Compare(n.name, name) })
+}
+
+func (d *Dir) lstat(name string) (fs.FileInfo, error) {
+	if d.os != nil {
+		if info, err := d.os.Lstat(name); !errors.Is(err, fs.ErrClosed) {
+			return info, err
+		}
+	}
+	return fs.Lstat(d.root.fsys, path.Join(d.resolved, name))
+}
+
+// Entries yields the entries in order of name, from the first that is not
+// before from. It leaves out what cannot be served: hidden and special files,
+// links that are broken or lead outside, and names that no URI can hold.
+func (d *Dir) Entries(from string) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		first, _ := d.search(from)
+		for _, n := range d.names[first:] {
+			if e, ok := d.entry(n); ok && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Select is like [Dir.Entries] for the names that keep accepts. It spends
+// nothing on the others.
+func (d *Dir) Select(keep func(name string) bool) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, n := range d.names {
+			if !keep(n.name) {
+				continue
+			}
+			if e, ok := d.entry(n); ok && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func (d *Dir) entry(n dirName) (Entry, bool) {
+	if d.root.hidden(n.name) || !fitsURI(n.name) {
+		return Entry{}, false
+	}
+	e := Entry{DirEntry: lazyEntry{n, d}, Path: n.name, Link: n.kind&fs.ModeSymlink != 0, Dir: d}
+	if d.path != "" {
+		e.Path = d.path + "/" + n.name
+	}
+	if e.Link {
+		info, err := d.root.Stat(e.Path)
+		if err != nil {
+			return Entry{}, false
+		}
+		e.DirEntry = fs.FileInfoToDirEntry(info)
+	}
+	return e, e.IsDir() || e.Type().IsRegular()
+}
+
+// fitsURI reports whether name is UTF-8, and free of the ".." between
+// backslashes that a Mux refuses on every system.
+func fitsURI(name string) bool {
+	return validName(name) && (!strings.Contains(name, `\`) || !strings.Contains(`\`+name+`\`, `\..\`))
+}
+
+// OpenFile opens a regular file while e.Dir is open.
+func (e Entry) OpenFile() (fs.File, fs.FileInfo, error) {
+	if e.Link || e.Dir.os == nil {
+		return e.Dir.root.OpenFile(e.Path)
+	}
+	f, err := e.Dir.os.OpenFile(e.Name(), openFlags, 0)
+	return describeOpened(e.Path, f, err)
+}
+
+// A lazyEntry asks the system about a file only when Info is called.
+type lazyEntry struct {
+	dirName
+	dir *Dir
+}
+
+func (e lazyEntry) Name() string               { return e.name }
+func (e lazyEntry) IsDir() bool                { return e.kind.IsDir() }
+func (e lazyEntry) Type() fs.FileMode          { return e.kind }
+func (e lazyEntry) Info() (fs.FileInfo, error) { return e.dir.lstat(e.name) }
