@@ -5,21 +5,19 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"log"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/exporters/stdout/stdouttrace"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 func main() {
@@ -64,15 +62,9 @@ func run(ctx context.Context, addr, natsURL, dir string) error {
 	server := mux.NewServer(&mcp.Implementation{Name: "cluster", Version: "1.0.0"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "put_note", Description: "Create or replace a note."}, store.put)
 
-	web := &http.Server{
-		Addr:              addr,
-		Handler:           mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}),
-		ReadHeaderTimeout: 10 * time.Second,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-	}
-	context.AfterFunc(ctx, func() { _ = web.Close() })
-	if err := web.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+	ln, err := net.Listen("tcp", addr)
+	if err != nil {
 		return err
 	}
-	return nil
+	return serve.HTTP(ctx, ln, server, &serve.Options{Stateless: true})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/screenshot"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 const width, height, floor, radius = 640, 360, 320, 20
@@ -117,7 +118,7 @@ func main() {
 	go func() {
 		defer disconnected()
 		server := mux.NewServer(&mcp.Implementation{Name: "balls"}, nil)
-		if err := server.Run(quit, &mcp.StdioTransport{}); err != nil {
+		if err := serve.Stdio(quit, server, nil); err != nil {
 			log.Print(err)
 		}
 	}()

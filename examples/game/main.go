@@ -16,6 +16,7 @@ import (
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/screenshot"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 func main() {
@@ -49,7 +50,7 @@ func main() {
 	}()
 
 	server := mux.NewServer(&mcp.Implementation{Name: "harbour", Version: demogame.Version}, nil)
-	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+	if err := serve.Stdio(context.Background(), server, nil); err != nil {
 		log.Fatal(err)
 	}
 }

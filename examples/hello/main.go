@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 func main() {
@@ -23,7 +24,7 @@ func main() {
 		log.Fatal(err)
 	}
 	server := mux.NewServer(&mcp.Implementation{Name: "hello", Version: "1.0.0"}, nil)
-	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+	if err := serve.Stdio(context.Background(), server, nil); err != nil {
 		log.Fatal(err)
 	}
 }

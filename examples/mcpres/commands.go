@@ -26,23 +26,6 @@ var commands = []command{
 	watchCommand,
 }
 
-var serveCommand = command{
-	name:    "serve",
-	summary: "serve the resources over stdio or HTTP",
-	help: `Serve the resources to an MCP client, over standard input and output or, with
--http, as streamable HTTP at /mcp. If MCPRES_TOKEN is set, HTTP clients must
-send it as a bearer token. Any address but loopback needs one.
-
-Examples:
-  mcpres serve -dir path/to/project
-  mcpres serve -demo -http :8080`,
-	flags: func(fs *flag.FlagSet, s *settings) {
-		fs.StringVar(&s.http, "http", "", "serve HTTP on `address`; with no host, as in :8080, on loopback")
-		fs.BoolVar(&s.stateless, "stateless", false, "with -http, keep no sessions, so that replicas can share the load")
-	},
-	run: serve,
-}
-
 var listCommand = command{
 	name:    "list",
 	summary: "print the resources and templates",

@@ -3,49 +3,84 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/httpserve"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
-func serve(ctx context.Context, s *settings) error {
-	if s.http != "" {
-		return serveHTTP(ctx, s)
-	}
-	return withServer(ctx, s, func(server *mcp.Server) error {
-		err := abandonable(ctx, func() error { return server.Run(ctx, &mcp.StdioTransport{}) })
-		if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
-			return nil
+type serveFlags struct {
+	http            string
+	stateless       bool
+	maxMessageBytes int
+}
+
+var serveCommand = command{
+	name:    "serve",
+	summary: "serve the resources over stdio or HTTP",
+	help: `Serve the resources to an MCP client, over standard input and output or, with
+-http, as streamable HTTP at /mcp. If MCPRES_TOKEN is set, HTTP clients must
+send it as a bearer token. Any address but loopback needs one.
+
+Examples:
+  mcpres serve -dir path/to/project
+  mcpres serve -demo -http :8080`,
+	flags: func(fs *flag.FlagSet, s *settings) {
+		fs.StringVar(&s.serve.http, "http", "", "serve HTTP on `address`; with no host, as in :8080, on loopback")
+		fs.BoolVar(&s.serve.stateless, "stateless", false, "with -http, keep no sessions, so that replicas can share the load")
+		fs.IntVar(&s.serve.maxMessageBytes, "max-message-bytes", 0,
+			"over stdio, fail a request whose reply has more `bytes` than this (default: just under 10 MiB, at which some clients disconnect)")
+	},
+	run: func(ctx context.Context, s *settings) error {
+		switch flags := s.serve; {
+		case flags.maxMessageBytes < 0:
+			return usagef("-max-message-bytes is a number of bytes")
+		case flags.http != "" && flags.maxMessageBytes > 0:
+			return usagef("-max-message-bytes is for stdio, and cannot be used with -http")
+		case flags.http != "":
+			return serveHTTP(ctx, s)
+		case flags.stateless:
+			return usagef("-stateless needs -http")
 		}
-		return fmt.Errorf("serving MCP on standard input and output: %w", err)
+		return serveStdio(ctx, s)
+	},
+}
+
+func serveStdio(ctx context.Context, s *settings) error {
+	return withServer(ctx, s, func(server *mcp.Server) error {
+		err := serve.Stdio(ctx, server, &serve.Options{Logger: s.logger(), MaxMessageBytes: s.serve.maxMessageBytes})
+		if err != nil {
+			return fmt.Errorf("serving MCP on standard input and output: %w", err)
+		}
+		return nil
 	})
 }
 
 func serveHTTP(ctx context.Context, s *settings) error {
-	token := strings.TrimSpace(os.Getenv("MCPRES_TOKEN"))
-	if len(strings.Fields(token)) > 1 {
+	opts := &serve.Options{Logger: s.logger(), Stateless: s.serve.stateless}
+	switch token := strings.Fields(os.Getenv("MCPRES_TOKEN")); {
+	case len(token) > 1:
 		return usagef("MCPRES_TOKEN holds a space, which a bearer token cannot")
+	case len(token) == 1:
+		opts.Auth = serve.BearerToken(token[0])
 	}
-	addr, err := httpserve.Resolve(s.http, token)
-	if errors.Is(err, httpserve.ErrNeedsToken) {
-		return usagef("-http %s: %w; set MCPRES_TOKEN", s.http, err)
-	}
-	if err != nil {
+	ln, err := serve.Listen(s.serve.http, opts)
+	switch {
+	case errors.Is(err, serve.ErrNeedsAuth):
+		return usagef("-http %s: %w; set MCPRES_TOKEN", s.serve.http, err)
+	case errors.As(err, new(*net.AddrError)), errors.As(err, new(*net.DNSError)):
 		return usagef("-http: %w; expected an address such as :8080", err)
+	case err != nil:
+		return err
 	}
+	defer ln.Close()
 	return withServer(ctx, s, func(server *mcp.Server) error {
-		ln, err := net.ListenTCP("tcp", addr)
-		if err != nil {
-			return err
-		}
-		log := s.logger()
-		log.Info("serving", "url", httpserve.URL(ln), "groups", strings.Join(s.groups, ","))
-		return httpserve.Serve(ctx, ln, server, &httpserve.Options{Stateless: s.stateless, Token: token, Logger: log})
+		opts.Logger.Info("serving", "url", "http://"+ln.Addr().String()+"/mcp", "groups", strings.Join(s.groups, ","))
+		return serve.HTTP(ctx, ln, server, opts)
 	})
 }

@@ -31,8 +31,7 @@ type settings struct {
 	crinkle crinkleFlags
 
 	// The flags and arguments of commands.
-	http      string // serve
-	stateless bool   // serve
+	serve serveFlags
 
 	json   bool   // list
 	output string // read, watch
@@ -78,8 +77,6 @@ func (s *settings) applyAssistant(fs *flag.FlagSet) {
 // check reports flags that cannot work.
 func (s *settings) check() error {
 	switch {
-	case s.stateless && s.http == "":
-		return errors.New("-stateless needs -http")
 	case s.demo && s.dir != "":
 		return errors.New("-demo has its own workspace, and cannot be used with -dir")
 	case s.budget < 0:

@@ -19,9 +19,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/httpserve"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 const (
@@ -66,10 +66,10 @@ func runLoad() error {
 	defer serving.Wait()
 	defer stop()
 	serving.Go(func() {
-		_ = httpserve.Serve(ctx, ln, mux.NewServer(impl, nil), &httpserve.Options{Logger: logger, SessionTimeout: 3 * time.Second})
+		_ = serve.HTTP(ctx, ln, mux.NewServer(impl, nil), &serve.Options{Logger: logger, SessionTimeout: 3 * time.Second})
 	})
 
-	l := &load{dir: dir, url: httpserve.URL(ln)}
+	l := &load{dir: dir, url: "http://" + ln.Addr().String() + "/mcp"}
 	if err := l.run(time.Second); err != nil { // fills the caches that are made on first use
 		return err
 	}

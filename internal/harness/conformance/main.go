@@ -20,8 +20,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/httpserve"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 func main() {
@@ -59,12 +59,12 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(httpserve.URL(ln))
+	fmt.Println("http://" + ln.Addr().String() + "/mcp")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, *lifetime)
 	defer cancel()
-	return httpserve.Serve(ctx, ln, server, &httpserve.Options{Stateless: *stateless})
+	return serve.HTTP(ctx, ln, server, &serve.Options{Stateless: *stateless})
 }
 
 func routes() []resources.Route {

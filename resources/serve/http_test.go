@@ -1,4 +1,4 @@
-package httpserve
+package serve
 
 import (
 	"context"
@@ -62,11 +62,13 @@ func start(t *testing.T, opts Options, read func() string) *fixture {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	opts.Logger = slog.New(slog.DiscardHandler)
-	go func() { done <- Serve(ctx, ln, server, &opts) }()
+	go func() { done <- HTTP(ctx, ln, server, &opts) }()
 	f := &fixture{t, server, ln, sync.OnceValue(func() error { cancel(); return <-done })}
 	t.Cleanup(func() { must(t, f.stop()) })
 	return f
 }
+
+func (f *fixture) url() string { return "http://" + f.ln.Addr().String() + "/mcp" }
 
 func hello() string { return "hello" }
 
@@ -78,7 +80,7 @@ func (f *fixture) connect(version string) (*mcp.ClientSession, func()) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ResourceUpdatedHandler: func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { updates <- struct{}{} },
 	})
-	cs, err := client.Connect(f.Context(), &mcp.StreamableClientTransport{Endpoint: URL(f.ln)}, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	cs, err := client.Connect(f.Context(), &mcp.StreamableClientTransport{Endpoint: f.url()}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	must(f.T, err)
 	f.Cleanup(func() { cs.Close() })
 	if got := cs.InitializeResult().ProtocolVersion; got != version {
@@ -97,7 +99,7 @@ func (f *fixture) connect(version string) (*mcp.ClientSession, func()) {
 const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`
 
 func (f *fixture) post(body string, headers ...string) (status int, sessionID string) {
-	req, err := http.NewRequest(http.MethodPost, URL(f.ln), strings.NewReader(body))
+	req, err := http.NewRequest(http.MethodPost, f.url(), strings.NewReader(body))
 	must(f.T, err)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
@@ -129,11 +131,15 @@ func TestResolve(t *testing.T) {
 		{":8080", "secret", "127.0.0.1:8080"},
 		{"[::1]:1", "", "[::1]:1"},
 		{"0.0.0.0:1", "secret", "0.0.0.0:1"},
-		{"0.0.0.0:1", "", ErrNeedsToken.Error()},
-		{"[::]:1", "", ErrNeedsToken.Error()},
+		{"0.0.0.0:1", "", ErrNeedsAuth.Error()},
+		{"[::]:1", "", ErrNeedsAuth.Error()},
 		{"8080", "", "address 8080: missing port in address"},
 	} {
-		addr, err := Resolve(tt.addr, tt.token)
+		var opts Options
+		if tt.token != "" {
+			opts.Auth = BearerToken(tt.token)
+		}
+		addr, err := resolve(tt.addr, opts)
 		got := addr.String()
 		if err != nil {
 			got = err.Error()
@@ -157,7 +163,7 @@ func TestStateless(t *testing.T) {
 }
 
 func TestGuards(t *testing.T) {
-	open, guarded := start(t, Options{}, hello), start(t, Options{Token: "secret"}, hello)
+	open, guarded := start(t, Options{}, hello), start(t, Options{Auth: BearerToken("secret")}, hello)
 	for _, tt := range []struct {
 		f       *fixture
 		headers []string
@@ -261,7 +267,7 @@ func TestListenerFails(t *testing.T) {
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	ln.Close()
-	if err := Serve(t.Context(), ln, mcp.NewServer(&mcp.Implementation{}, nil), nil); !errors.Is(err, net.ErrClosed) {
+	if err := HTTP(t.Context(), ln, mcp.NewServer(&mcp.Implementation{}, nil), nil); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("got %v", err)
 	}
 }
