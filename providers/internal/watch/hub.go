@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -20,13 +19,13 @@ var shared struct {
 
 // A hub maps the system's events to subscriptions.
 type hub struct {
-	watcher *fsnotify.Watcher
+	watcher *fsnotify.Watcher // nil if the system had none left: then all is polled
 	inbox   inbox
 	clock   atomic.Uint64 // counts the times that a folder was armed
 
 	// Watching a folder costs a descriptor for each of its entries with
 	// kqueue, and on Windows stops its parents from being renamed. There,
-	// folders that a path only passes through are polled.
+	// folders are polled unless the contents of their entries matter.
 	pollAncestors bool
 
 	mu      sync.Mutex
@@ -56,30 +55,38 @@ type entry struct {
 	stamp stamp                 // if the folder is polled
 }
 
-func acquireHub() (*hub, error) {
+// newWatcher is a variable so that a test can make it fail.
+var newWatcher = fsnotify.NewWatcher
+
+func acquireHub() *hub {
 	shared.Lock()
 	defer shared.Unlock()
 	if shared.hub == nil {
-		watcher, err := fsnotify.NewWatcher()
-		if err != nil {
-			return nil, fmt.Errorf("cannot watch files: %w", err)
-		}
-		h := &hub{watcher: watcher, folders: map[string]*folder{}, pollAncestors: runtime.GOOS != "linux"}
+		h := &hub{folders: map[string]*folder{}, pollAncestors: runtime.GOOS != "linux"}
 		h.inbox.ready = make(chan struct{}, 1)
-		go h.inbox.fill(watcher)
+		if watcher, err := newWatcher(); err == nil {
+			h.watcher = watcher
+			go h.inbox.fill(watcher)
+		}
 		go h.run()
 		shared.hub = h
 	}
 	shared.users++
-	return shared.hub, nil
+	return shared.hub
 }
 
 func (h *hub) release() {
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.users--; shared.users == 0 {
-		shared.hub = nil
+	shared.users--
+	if shared.users > 0 {
+		return
+	}
+	shared.hub = nil
+	if h.watcher != nil {
 		h.watcher.Close()
+	} else {
+		close(h.inbox.ready)
 	}
 }
 
@@ -89,7 +96,7 @@ func (h *hub) update(s *subscription, steps stepSet, since uint64) (covered bool
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	covered = true
-	for at, passing := range steps {
+	for at, namesOnly := range steps {
 		f := h.folders[at.dir]
 		if f == nil {
 			f = &folder{path: at.dir, entries: map[string]*entry{}}
@@ -99,7 +106,7 @@ func (h *hub) update(s *subscription, steps stepSet, since uint64) (covered bool
 			f.join(at.name, s)
 			covered = false
 		}
-		h.arm(f, passing && h.pollAncestors)
+		h.arm(f, namesOnly && h.pollAncestors)
 		covered = covered && f.armedAt <= since
 	}
 	for at := range s.steps {
@@ -126,7 +133,8 @@ func (f *folder) join(name string, s *subscription) {
 func (h *hub) leave(at step, s *subscription) {
 	f := h.folders[at.dir]
 	e := f.entries[fold(at.name)]
-	if e.subs[s]--; e.subs[s] == 0 {
+	e.subs[s]--
+	if e.subs[s] == 0 {
 		delete(e.subs, s)
 	}
 	if len(e.subs) == 0 {
@@ -143,7 +151,7 @@ func (h *hub) arm(f *folder, poll bool) {
 	case f.state == unarmed && poll:
 		f.startPolling(passed)
 	case f.state == unarmed, f.state == passed && !poll:
-		if err := h.watcher.Add(f.path); err != nil {
+		if h.watcher == nil || h.watcher.Add(f.path) != nil {
 			f.startPolling(refused)
 			break
 		}

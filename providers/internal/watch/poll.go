@@ -7,10 +7,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
-const pollInterval = time.Second
+const (
+	pollInterval = time.Second
+
+	// In a larger folder, polling misses writes to the other entries.
+	maxPolledEntries = 5000
+)
 
 // A stamp is what polling remembers of a step.
 type stamp struct {
@@ -20,29 +27,47 @@ type stamp struct {
 
 func takeStamp(dir, name string) stamp {
 	sum := fnv.New64a()
-	if name == nameList {
-		// A folder's time changes when an entry comes or goes.
-		if info, err := os.Lstat(dir); err == nil {
-			fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
-		}
-		return stamp{sum: sum.Sum64()}
-	}
-	if name != anyName {
-		info, err := os.Lstat(filepath.Join(dir, name))
+	var info fs.FileInfo
+	switch name {
+	case nameList:
+		describeNames(sum, dir)
+	case anyName:
+		describeEntries(sum, dir)
+	default:
+		var err error
+		info, err = os.Lstat(filepath.Join(dir, name))
 		if err != nil {
 			return stamp{}
 		}
 		os.SameFile(info, info) // Windows reads a file's identity on first use
 		describe(sum, info)
-		return stamp{info, sum.Sum64()}
 	}
-	entries, _ := os.ReadDir(dir) // unreadable is a state like any other
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil {
-			describe(sum, info)
-		}
+	return stamp{info, sum.Sum64()}
+}
+
+// describeNames uses the folder's time, which changes when an entry comes or goes.
+func describeNames(w io.Writer, dir string) {
+	if info, err := os.Lstat(dir); err == nil {
+		fmt.Fprintln(w, info.Size(), info.ModTime().UnixNano())
 	}
-	return stamp{sum: sum.Sum64()}
+}
+
+// describeEntries writes nothing for a folder that cannot be read, which is a
+// state like any other.
+func describeEntries(w io.Writer, dir string) {
+	f, err := os.Open(dir + string(filepath.Separator)) // the separator keeps a FIFO from blocking
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	infos, _ := f.Readdir(maxPolledEntries)
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	for _, info := range infos {
+		describe(w, info)
+	}
+	if len(infos) == maxPolledEntries {
+		describeNames(w, dir)
+	}
 }
 
 func describe(w io.Writer, info fs.FileInfo) {
@@ -71,8 +96,10 @@ func (h *hub) pollAll() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	live := make(map[string]bool, len(h.folders))
-	for _, path := range h.watcher.WatchList() {
-		live[path] = true
+	if h.watcher != nil {
+		for _, path := range h.watcher.WatchList() {
+			live[path] = true
+		}
 	}
 	for _, f := range h.folders {
 		switch {

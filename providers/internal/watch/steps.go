@@ -21,7 +21,8 @@ const (
 // isEntry reports whether name, of a step, is that of one entry.
 func isEntry(name string) bool { return name != anyName && name != nameList }
 
-// A stepSet maps each step to whether it only passes through a plain folder.
+// A stepSet maps each step to whether only names matter to it, as when it
+// passes through a plain folder.
 type stepSet map[step]bool
 
 func findSteps(paths []string) stepSet {
@@ -40,7 +41,7 @@ func anywhere(step) bool { return true }
 // also adds the step in it that has the name last.
 func (steps stepSet) addPath(path, last string, keep func(step) bool) {
 	if dir, ok := steps.follow(path, keep); ok && keep(step{dir, last}) {
-		steps[step{dir, last}] = false
+		steps[step{dir, last}] = last == nameList
 	}
 }
 

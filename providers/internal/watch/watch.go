@@ -9,7 +9,8 @@
 // Only folders are watched, all through one system watcher. An event at any
 // step makes the subscription work out its steps again, and only then announce
 // the change, so whatever happened in between is covered by the announcement.
-// Steps in a folder that the system cannot watch are polled.
+// Steps in a folder that the system cannot watch are polled, and so are all
+// steps if it has no watcher left to give.
 package watch
 
 import (
@@ -40,11 +41,7 @@ func subscribe(ctx context.Context, delay time.Duration, find func() stepSet, ch
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	h, err := acquireHub()
-	if err != nil {
-		return err
-	}
-	s := &subscription{ctx: ctx, hub: h, delay: delay, find: find, changed: changed}
+	s := &subscription{ctx: ctx, hub: acquireHub(), delay: delay, find: find, changed: changed}
 	// Registered first, so that a panic in find leaks nothing.
 	context.AfterFunc(ctx, s.stop)
 	s.mu.Lock()

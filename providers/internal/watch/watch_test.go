@@ -41,13 +41,12 @@ func useHub(t testing.TB) *hub {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	t.Chdir(dir)
-	h, err := acquireHub()
-	must(t, err)
+	h := acquireHub()
 	t.Cleanup(func() {
 		eventually(t, "all watches to go", func() bool {
 			h.mu.Lock()
 			defer h.mu.Unlock()
-			return len(h.folders) == 0 && len(h.watcher.WatchList()) == 0
+			return len(h.folders) == 0 && (h.watcher == nil || len(h.watcher.WatchList()) == 0)
 		})
 		h.release()
 		eventually(t, "the watcher to close", func() bool {
@@ -327,4 +326,24 @@ func BenchmarkSave(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestNoWatcherLeft(t *testing.T) {
+	newWatcher = func() (*fsnotify.Watcher, error) { return nil, errors.New("too many open files") }
+	defer func() { newWatcher = fsnotify.NewWatcher }()
+	if useHub(t).watcher != nil {
+		t.Fatal("the hub has a watcher")
+	}
+	write(t, "d/f", "one")
+	r := follow(t, "d/f", Fixed("d/f"))
+	dir, err := os.Getwd()
+	must(t, err)
+	var added atomic.Bool
+	must(t, Root{Dir: dir}.Tree(t.Context(), func() (files, folders []string) { return nil, []string{"d"} }, func() { added.Store(true) }))
+
+	time.Sleep(20 * time.Millisecond) // for the folder's time to tick
+	write(t, "d/f", "second")
+	write(t, "d/g", "")
+	r.sees("second")
+	eventually(t, "the new name", added.Load)
 }
