@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/mimetype"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -43,7 +44,7 @@ func readFolder(ctx context.Context, req *resources.Request, root *confine.Root,
 			}
 			size := info.Size()
 			e.Type, e.Size, vars["path"] = "file", &size, f.Path
-			e.MIMEType, _ = typeByName(e.Name)
+			e.MIMEType, _ = mimetype.ByName(e.Name)
 		}
 		if e.URI, err = req.URIFor(fileRoute, vars); err != nil {
 			return nil, err
@@ -82,7 +83,7 @@ func (t *Tree) list(ctx context.Context, _ *resources.Request, yield func(resour
 			if err != nil || info.Size() > t.opts.MaxFileBytes {
 				continue
 			}
-			mimeType, _ := typeByName(e.Path)
+			mimeType, _ := mimetype.ByName(e.Path)
 			if !yield(resources.Instance{Vars: resources.Vars{"path": e.Path}, Name: e.Path, MIMEType: mimeType, Size: info.Size()}) {
 				return nil
 			}

@@ -208,7 +208,7 @@ func readOnce(f fs.File, limit int64) (data []byte, steady bool, err error) {
 		return nil, false, err
 	}
 	if before.Size() > limit {
-		return nil, false, tooLarge(limit)
+		return nil, false, TooLarge(limit)
 	}
 	buf := bytes.NewBuffer(make([]byte, 0, max(before.Size(), 0)+bytes.MinRead))
 	n, err := buf.ReadFrom(io.LimitReader(f, limit+1))
@@ -216,7 +216,7 @@ func readOnce(f fs.File, limit int64) (data []byte, steady bool, err error) {
 		return nil, false, err
 	}
 	if n > limit {
-		return nil, false, tooLarge(limit)
+		return nil, false, TooLarge(limit)
 	}
 	after, err := f.Stat()
 	if err != nil {

@@ -98,6 +98,9 @@ func (d *Dir) Close() {
 // Path returns the folder's name from the root, which is "" for the root.
 func (d *Dir) Path() string { return d.path }
 
+// Len returns how many names the folder has, served or not.
+func (d *Dir) Len() int { return len(d.names) }
+
 // Linked reports whether the folder's path goes through a link.
 func (d *Dir) Linked() bool { return d.path != "" && d.path != d.resolved }
 

@@ -70,7 +70,8 @@ func newError(name string, err error) error {
 	return &Error{Name: name, Err: err}
 }
 
-func tooLarge(limit int64) error {
+// TooLarge returns an error that is [ErrTooLarge], and names the limit.
+func TooLarge(limit int64) error {
 	if limit%(1<<20) == 0 {
 		return fmt.Errorf("%w of %d bytes (%d MiB)", ErrTooLarge, limit, limit>>20)
 	}
