@@ -31,9 +31,10 @@ func (f fixture) survey(c *client) {
 	c.complete("ref/resource", "uri", "other://{x}", "x", "")
 	c.ask("no/such/method", object{})
 
+	c.callTool("list_resources", object{}) // before there are reviews, whose order is by chance
 	for _, tool := range list(c.ask("tools/list", object{}), "tools") {
 		name := tool.(object)["name"].(string)
-		if !f.live || name != "list_resources" {
+		if name != "list_resources" {
 			c.callTool(name, object{})
 		}
 		for _, arguments := range toolArguments[name] {
