@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 	"weak"
@@ -41,9 +42,10 @@ func Cache(opts *CacheOptions) Middleware {
 	return func(next Handler) Handler {
 		return func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
 			key, ok := cacheKeyOf(req)
-			if key.next = &next; !ok {
+			if !ok {
 				return next(ctx, req)
 			}
+			key.next = &next
 			return c.read(ctx, key, req, next)
 		}
 	}
@@ -61,8 +63,8 @@ type cache struct {
 type cacheKey struct {
 	next    *Handler // one cache may wrap a route twice
 	route   *Route
-	changes uint64
 	uri     string
+	budget  int // a handler may size its result to it
 	caller  [sha256.Size]byte
 	session weak.Pointer[mcp.ServerSession]
 	token   weak.Pointer[auth.TokenInfo] // where there is no header to tell tokens apart
@@ -86,8 +88,9 @@ type cacheItem struct {
 
 func isPublic(req *Request) bool { return req.Route.Cacheable.CacheScope == scopePublic }
 
+// cacheKeyOf returns the key under which this caller's result is kept, if it can be.
 func cacheKeyOf(req *Request) (cacheKey, bool) {
-	key := cacheKey{route: req.Route, changes: req.Route.entry.changes.Load(), uri: req.URI}
+	key := cacheKey{route: req.Route, uri: req.URI, budget: req.budget}
 	from := req.MCP
 	if from != nil && (from.Params.InputResponses != nil || from.Params.RequestState != "") {
 		return key, false // the result depends on the caller's answers
@@ -99,11 +102,10 @@ func cacheKeyOf(req *Request) (cacheKey, bool) {
 		User, Credentials string
 		Scopes            []string
 	}
-	if from != nil && from.Extra != nil {
-		caller.Credentials = from.Extra.Header.Get("Authorization")
-	}
+	caller.Credentials = req.Header.Get("Authorization")
 	if t := req.Token; t != nil {
-		if caller.User, caller.Scopes = t.UserID, t.Scopes; caller.Credentials == "" {
+		caller.User, caller.Scopes = t.UserID, t.Scopes
+		if caller.Credentials == "" {
 			key.token = weak.Make(t)
 		}
 	}
@@ -115,11 +117,16 @@ func cacheKeyOf(req *Request) (cacheKey, bool) {
 	return key, err == nil
 }
 
+// read returns the kept result. If there is none, the first caller reads, and
+// the others wait for it.
 func (c *cache) read(ctx context.Context, key cacheKey, req *Request, next Handler) (*mcp.ReadResourceResult, error) {
 	for ctx.Err() == nil {
 		item, leads := c.join(key, ctx.Done())
 		if leads {
 			return c.fill(ctx, item, req, next)
+		}
+		if t := ticketOf(ctx); t != nil && t.Large() && !isClosed(item.done) {
+			return next(ctx, req) // the read that fills it may be waiting for our bytes
 		}
 		select {
 		case <-ctx.Done():
@@ -141,12 +148,16 @@ func (c *cache) read(ctx context.Context, key cacheKey, req *Request, next Handl
 
 func (c *cache) fill(ctx context.Context, item *cacheItem, req *Request, next Handler) (*mcp.ReadResourceResult, error) {
 	defer c.settle(item)
-	if watch := req.Route.Watch; watch != nil && watch(item.fresh, req.resource(), item.expire) != nil {
+	resource := req.resource()
+	req.Route.entry.caches.add(item.fresh, resource.URI, item.expire)
+	if watch := req.Route.Watch; watch != nil && watch(withRequest(item.fresh, resource), resource, item.expire) != nil {
 		item.expire() // a change would go unheard
 	}
 	res, err := next(ctx, req)
 	switch {
 	case err != nil && ctx.Err() != nil: // one of those who wait takes over
+	case len(req.viewKeys) > 0 && err != nil, err == nil && res != nil && slices.ContainsFunc(res.Contents, isPart):
+		item.unshared = true // the handler served this request's own range
 	case err != nil && !isPublic(req):
 		item.err = err // they are all the same caller
 	case err == nil && res != nil && !asksForInput(res) && (!isPublic(req) || res.CacheScope != scopePrivate):
@@ -161,7 +172,8 @@ func (c *cache) fill(ctx context.Context, item *cacheItem, req *Request, next Ha
 func (c *cache) join(key cacheKey, abandoned <-chan struct{}) (item *cacheItem, leads bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch item = c.items[key]; {
+	item = c.items[key]
+	switch {
 	case item == nil:
 	case item.fresh.Err() != nil, item.place == nil && isClosed(item.abandoned): // that read may never return
 		c.evict(item)
@@ -188,10 +200,22 @@ func (c *cache) settle(item *cacheItem) {
 		c.evict(item)
 		return
 	}
-	item.place, item.timer = c.recent.PushFront(item), time.AfterFunc(c.opts.TTL, item.expire)
+	item.place = c.recent.PushFront(item)
+	item.timer = time.AfterFunc(c.opts.TTL, item.expire)
+	context.AfterFunc(item.fresh, func() { c.free(item) })
 	c.bytes += contentBytes(item.res)
 	for c.recent.Len() > c.opts.MaxEntries || c.bytes > c.opts.MaxBytes {
 		c.evict(c.recent.Back().Value.(*cacheItem))
+	}
+}
+
+// free drops an item that has gone stale, so that its memory does not wait for
+// the next read.
+func (c *cache) free(item *cacheItem) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.items[item.key] == item {
+		c.evict(item)
 	}
 }
 
@@ -202,14 +226,5 @@ func (c *cache) evict(item *cacheItem) {
 		item.timer.Stop()
 		c.recent.Remove(item.place)
 		c.bytes -= contentBytes(item.res)
-	}
-}
-
-func isClosed(ch <-chan struct{}) bool {
-	select {
-	case <-ch:
-		return true
-	default:
-		return false
 	}
 }

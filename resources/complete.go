@@ -2,121 +2,172 @@ package resources
 
 import (
 	"context"
+	"errors"
 	"maps"
+	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // maxCompletions is the protocol's limit on the values in one reply.
 const maxCompletions = 100
 
-type completionHandler = func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error)
+// A completion finds the values of one variable that the caller may see.
+type completion struct {
+	*entry
+	caller       caller
+	name, prefix string
 
-func (m *Mux) complete(ctx context.Context, req *mcp.CompleteRequest, next completionHandler) (*mcp.CompleteResult, error) {
-	params, token := req.Params, tokenOf(ctx, req.Extra)
-	e := m.entry(params.Ref.URI)
-	if from := originOf(ctx); e != nil && next != nil && from != nil && from.host.hasTemplate(ctx, params.Ref.URI) {
-		e = nil
-	}
-	if e != nil && params.Ref.Type == "ref/resource" && m.listed(ctx, e) {
-		chosen := Vars{}
-		if params.Context != nil {
-			maps.Copy(chosen, params.Context.Arguments)
-		}
-		values, err := guarded(ctx, m, func(ctx context.Context) ([]string, error) {
-			return e.complete(ctx, token, chosen, params.Argument.Name, params.Argument.Value)
-		})
-		switch {
-		case err == nil && len(values) > 0:
-			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{
-				Values: values[:min(len(values), maxCompletions)], Total: len(values), HasMore: len(values) > maxCompletions,
-			}}, nil
-		case !m.allows(ctx, e.request(token, nil)):
-			// Answer as for a template that does not exist.
-		case err == nil || asNotFound(err) != nil:
-			return &mcp.CompleteResult{}, nil
-		default:
-			return nil, m.wireError(ctx, e.route.Pattern, err)
-		}
-	}
-	if next == nil {
-		return &mcp.CompleteResult{}, nil
-	}
-	return next(ctx, req)
+	values []string
+	seen   map[string]bool
+	more   bool // there may be others
 }
 
-// complete returns all the values of a variable that fit and that the caller
-// may see.
-func (e *entry) complete(ctx context.Context, token *auth.TokenInfo, chosen Vars, name, prefix string) ([]string, error) {
-	if _, ok := e.variable(name); !ok {
-		return nil, Invalidf("template %q has no variable %q", e.pattern, name)
-	}
-	chosen[name] = prefix
-	for key, text := range chosen {
-		if len(text) > e.mux.opts.MaxURIBytes {
-			return nil, Invalidf("argument %q is over the limit of %d bytes (MaxURIBytes)", key, e.mux.opts.MaxURIBytes)
-		}
-	}
-	if err := e.checkValues(e.values(chosen)); err != nil {
+// complete answers a client. It returns nil if the template is hidden, which is
+// then answered as one that does not exist.
+func (e *entry) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.CompletionResultDetails, error) {
+	t, err := e.mux.limits.begin(ctx, req.Session)
+	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(chosen, func(key, text string) bool { return key == name || text == "" })
-
-	values, err := e.candidates(ctx, token, maps.Clone(chosen), name, prefix)
-	if err != nil && !e.allowsVars(ctx, token, chosen) {
-		return nil, nil // the error is about something that the caller may not see
+	defer t.end()
+	argument, chosen := req.Params.Argument, Vars{}
+	if req.Params.Context != nil {
+		maps.Copy(chosen, req.Params.Context.Arguments)
 	}
-	return values, err
+	c := &completion{entry: e, caller: callerOf(ctx, req.Extra), name: argument.Name, prefix: argument.Value, seen: map[string]bool{}}
+
+	return guarded(t, &e.stuckLookups, func(ctx context.Context) (*mcp.CompletionResultDetails, error) {
+		present, err := c.run(ctx, chosen)
+		switch {
+		case err == nil && len(c.values) > 0:
+			return c.details(), nil
+		case !present || !e.mux.allows(ctx, e.partialRequest(c.caller, nil)):
+			return nil, nil
+		case err == nil || asNotFound(err) != nil:
+			return &mcp.CompletionResultDetails{HasMore: c.more}, nil
+		}
+		return nil, err
+	})
 }
 
-func (e *entry) candidates(ctx context.Context, token *auth.TokenInfo, chosen Vars, name, prefix string) ([]string, error) {
-	var values []string
-	seen := map[string]bool{}
-	offer := func(vars Vars) {
-		if value := vars[name]; !seen[value] && len(value) <= e.mux.opts.MaxURIBytes && e.allowsVars(ctx, token, vars) {
-			seen[value], values = true, append(values, value)
+func (c *completion) details() *mcp.CompletionResultDetails {
+	details := &mcp.CompletionResultDetails{
+		Values: c.values[:min(len(c.values), maxCompletions)], HasMore: c.more || len(c.values) > maxCompletions,
+	}
+	if !c.more {
+		details.Total = len(c.values)
+	}
+	return details
+}
+
+// run gathers the values, and reports whether the route is present.
+func (c *completion) run(ctx context.Context, chosen Vars) (present bool, err error) {
+	if err := c.check(chosen); err != nil {
+		return c.isPresent(ctx, c.caller, nil), err
+	}
+	maps.DeleteFunc(chosen, func(key, text string) bool { return key == c.name || text == "" })
+	tenants, err := c.tenantsFor(ctx, chosen)
+	if err != nil {
+		return true, err
+	}
+	for _, t := range tenants {
+		if !c.isPresent(ctx, c.caller, t) {
+			continue
+		}
+		present = true
+		vars := maps.Clone(t.with(chosen))
+		// An error may be about something that the caller may not see.
+		if err := c.gather(ctx, maps.Clone(vars)); err != nil && c.allowsVars(ctx, vars) {
+			return true, err
 		}
 	}
-	req := e.request(token, chosen)
-	switch {
-	case e.route.Complete != nil:
-		candidates, err := e.route.Complete(ctx, req, name, prefix)
-		for _, value := range candidates {
-			chosen[name] = value
-			offer(chosen)
+	return present, nil
+}
+
+func (c *completion) check(chosen Vars) error {
+	if _, ok := c.variable(c.name); !ok {
+		return Invalidf("template %q has no variable %q", c.route.Pattern, c.name)
+	}
+	chosen[c.name] = c.prefix
+	for key, text := range chosen {
+		if len(text) > c.mux.opts.MaxURIBytes {
+			return Invalidf("argument %q is over the limit of %d bytes (MaxURIBytes)", key, c.mux.opts.MaxURIBytes)
 		}
-		return values, err
-	case e.route.List != nil:
-		prefix = strings.ToLower(prefix)
-		err := e.list(ctx, req, func(in Instance) bool {
-			if value, ok := in.Vars[name]; ok && strings.HasPrefix(strings.ToLower(value), prefix) && agree(chosen, in.Vars) {
-				offer(in.Vars)
+	}
+	return c.checkValues(c.entry.values(chosen))
+}
+
+// tenantsFor returns the tenant that the client has chosen, or else those of
+// the caller's that agree with what it has chosen so far.
+func (c *completion) tenantsFor(ctx context.Context, chosen Vars) ([]tenant, error) {
+	if t := c.group.tenantIn(chosen); len(t) == len(c.group.vars) || !c.hasTenants() {
+		return []tenant{t}, nil
+	}
+	tenants, err := c.tenants(ctx, c.caller)
+	return slices.DeleteFunc(tenants, func(t tenant) bool { return !agree(chosen, Vars(t)) }), err
+}
+
+// gather adds the values that go with those already chosen.
+func (c *completion) gather(ctx context.Context, chosen Vars) error {
+	req := c.partialRequest(c.caller, chosen)
+	prefix := strings.ToLower(c.prefix)
+	fits := func(vars Vars) bool {
+		value, ok := vars[c.name]
+		return ok && strings.HasPrefix(strings.ToLower(value), prefix)
+	}
+	switch {
+	case c.hasTenants() && slices.Contains(c.group.vars, c.name):
+		if fits(chosen) {
+			c.offer(ctx, chosen)
+		}
+	case c.route.Complete != nil:
+		values, err := c.route.Complete(withRequest(ctx, req), req, c.name, c.prefix)
+		for _, value := range values {
+			chosen[c.name] = value
+			c.offer(ctx, chosen)
+		}
+		if !errors.Is(err, ErrMore) {
+			return err
+		}
+		c.more = true
+	case c.route.List != nil:
+		return c.list(ctx, req, func(in Instance) bool {
+			if fits(in.Vars) && agree(chosen, in.Vars) {
+				c.offer(ctx, in.Vars)
 			}
 			return true
 		})
-		return values, err
 	}
-	return nil, nil
+	return nil
+}
+
+func (c *completion) offer(ctx context.Context, vars Vars) {
+	value := vars[c.name]
+	if !c.seen[value] && len(value) <= c.mux.opts.MaxURIBytes && ctx.Err() == nil && c.allowsVars(ctx, vars) {
+		c.seen[value] = true
+		c.values = append(c.values, value)
+	}
 }
 
 // allowsVars authorizes a resource, or as much of one as vars names.
-func (e *entry) allowsVars(ctx context.Context, token *auth.TokenInfo, vars Vars) bool {
-	if e.mux.opts.Authorize == nil {
+func (c *completion) allowsVars(ctx context.Context, vars Vars) bool {
+	if c.mux.opts.Authorize == nil {
 		return true
 	}
-	req := e.request(token, vars)
-	if e.route.binder != nil {
-		e.route.binder.normalize(req.values)
+	req := c.partialRequest(c.caller, vars)
+	if c.binder != nil {
+		c.binder.Normalize(req.values)
 	}
-	if uri, err := e.pattern.URI(req.values); err == nil { // with all its values, it may be another route's
-		if req, err = e.mux.Lookup(uri); err != nil {
+	if uri, err := c.pattern.URI(req.values); err == nil { // with all its values, it may be another route's
+		req, err = c.mux.Lookup(uri)
+		if err != nil {
 			return false
 		}
-		req.Token = token
+		req.setCaller(c.caller)
 	}
-	return e.mux.allows(ctx, req)
+	return c.mux.allows(ctx, req)
 }
 
 // agree reports whether a and b have the same value wherever both have one.

@@ -8,63 +8,70 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-
+	"github.com/mcpres/mcpres/resources/internal/binding"
+	"github.com/mcpres/mcpres/resources/internal/guard"
 	"github.com/mcpres/mcpres/router"
 )
 
 // An entry is a route as a Mux holds it.
 type entry struct {
-	route   Route
-	mux     *Mux
-	batch   *batch
-	pattern *router.Pattern
-	vars    []router.Var
-	bare    string  // the URI with no values; "" if the pattern needs some
-	read    Handler // with all its middleware
+	route Route
+	mux   *Mux
+	group *group
 
-	changes atomic.Uint64 // counts announcements, so that Cache can tell what is stale
+	pattern    *router.Pattern // with the route's QueryKeys
+	vars       []router.Var
+	queryKeys  []queryKey
+	binder     *binding.Binder // nil unless the route is Typed
+	isTemplate bool            // the listed pattern has variables
+	fixedURI   string          // the URI with no values; "" if the pattern needs some
+
+	readWhole Handler // Read with its middleware
+	read      Handler // and with the view
+
+	removed      atomic.Bool
+	caches       listeners // of changes to its resources
+	schemas      schemas
+	stuckReads   guard.Stuck
+	stuckLookups guard.Stuck // all its other functions
 }
 
-// A batch is the routes of one call of Add.
-type batch struct {
-	base   string
-	byName map[string]*entry
-	added  atomic.Bool // the matcher took them all
-}
-
-func (m *Mux) newEntry(b *batch, route Route) (*entry, error) {
-	route.Pattern = b.base + route.Pattern
-	pattern, err := router.Parse(route.Pattern)
+func newEntry(m *Mux, g *group, route Route) (*entry, error) {
+	route.Pattern = g.base + route.Pattern
+	if err := checkRoute(&route); err != nil {
+		return nil, fmt.Errorf("route %q: %w", route.Pattern, err)
+	}
+	pattern, err := router.Parse(withQueryKeys(route.Pattern, route.QueryKeys))
 	if err != nil {
 		return nil, err
 	}
-	e := &entry{route: route, mux: m, batch: b, pattern: pattern, vars: pattern.Vars()}
-	if err := e.check(); err != nil {
-		return nil, fmt.Errorf("route %q: %w", route.Pattern, err)
-	}
+	e := &entry{route: route, mux: m, group: g, pattern: pattern, vars: pattern.Vars()}
 	e.route.entry = e
-	if !slices.ContainsFunc(e.vars, func(v router.Var) bool { return !v.Optional }) {
-		if e.bare, err = pattern.URI(nil); err != nil {
+	e.isTemplate = len(e.vars) > len(route.QueryKeys)
+	if route.binder != nil {
+		e.binder, err = route.binder.Fit(e.vars, g.vars)
+		if err != nil {
+			return nil, fmt.Errorf("route %q: %w", route.Pattern, err)
+		}
+	}
+	e.queryKeys = e.findQueryKeys()
+	if e.isComplete(nil) {
+		e.fixedURI, err = pattern.URI(nil)
+		if err != nil {
 			return nil, err
 		}
 	}
-	e.read = route.Read
-	if middleware := slices.Concat(m.opts.Middleware, route.Middleware); len(middleware) > 0 {
-		e.read = recovering(e.read) // so that middleware sees a panic as an error
-		for _, wrap := range slices.Backward(middleware) {
-			e.read = wrap(e.read)
-		}
-	}
-	if b.byName[route.Name] == nil {
-		b.byName[route.Name] = e
+	e.buildHandlers()
+	if g.byName[route.Name] == nil {
+		g.byName[route.Name] = e
 	}
 	return e, nil
 }
 
-func (e *entry) check() error {
-	r := &e.route
+func checkRoute(r *Route) error {
 	switch scope := r.Cacheable.CacheScope; {
+	case r.err != nil:
+		return r.err
 	case r.Name == "":
 		return errors.New("it has no Name")
 	case r.Read == nil:
@@ -73,32 +80,22 @@ func (e *entry) check() error {
 		return fmt.Errorf("its cache scope is %q; want %q or %q", scope, scopePrivate, scopePublic)
 	case r.Cacheable.TTLMs < 0:
 		return errors.New("its cache TTL is negative")
-	case r.binder != nil:
-		return r.binder.fit(e.vars)
-	}
-	return nil
-}
-
-func (e *entry) sibling(name string) *entry {
-	if name == e.route.Name {
-		return e
-	}
-	if found := e.batch.byName[name]; found != nil {
-		return found
-	}
-	for _, other := range e.mux.all() {
-		if other.route.Name == name && other.batch.base == e.batch.base {
-			return other
-		}
 	}
 	return nil
 }
 
 func (e *entry) variable(name string) (router.Var, bool) {
-	if i := slices.IndexFunc(e.vars, func(v router.Var) bool { return v.Name == name }); i >= 0 {
-		return e.vars[i], true
+	for _, v := range e.vars {
+		if v.Name == name {
+			return v, true
+		}
 	}
 	return router.Var{}, false
+}
+
+// isComplete reports whether vars has every value that the pattern needs.
+func (e *entry) isComplete(vars Vars) bool {
+	return !slices.ContainsFunc(e.vars, func(v router.Var) bool { return !v.Optional && vars[v.Name] == "" })
 }
 
 func listSeparator(v router.Var) string {
@@ -130,9 +127,11 @@ func (e *entry) values(vars Vars) router.Values {
 func (e *entry) varsOf(values router.Values) Vars {
 	vars := Vars{}
 	for _, v := range e.vars {
-		if all := values.All(v.Name); all != nil && v.List {
+		switch all := values.All(v.Name); {
+		case all == nil:
+		case v.List:
 			vars[v.Name] = strings.Join(all, listSeparator(v))
-		} else if all != nil {
+		default:
 			vars[v.Name] = all[0]
 		}
 	}
@@ -142,23 +141,24 @@ func (e *entry) varsOf(values router.Values) Vars {
 func (e *entry) uri(vars Vars) (string, error) {
 	for name := range vars {
 		if _, ok := e.variable(name); !ok {
-			return "", fmt.Errorf("pattern %q has no variable %q", e.pattern, name)
+			return "", fmt.Errorf("pattern %q has no variable %q", e.route.Pattern, name)
 		}
 	}
 	return e.pattern.URI(e.values(vars))
 }
 
-// request returns a request that has only some of the values, or none.
-func (e *entry) request(token *auth.TokenInfo, vars Vars) *Request {
-	req := &Request{Route: &e.route, Token: token, values: e.values(vars)}
-	if len(e.vars) == 0 {
-		req.URI = e.bare
+// partialRequest returns a request that has only some of the values, or none.
+func (e *entry) partialRequest(c caller, vars Vars) *Request {
+	req := &Request{Route: &e.route, values: e.values(vars)}
+	req.setCaller(c)
+	if !e.isTemplate {
+		req.URI = e.fixedURI
 	}
 	return req
 }
 
-// instance returns the request that a client would make for vars.
-func (e *entry) instance(token *auth.TokenInfo, vars Vars) (*Request, error) {
+// instanceRequest returns the request that a client would make for vars.
+func (e *entry) instanceRequest(c caller, vars Vars) (*Request, error) {
 	uri, err := e.uri(vars)
 	if err != nil {
 		return nil, err
@@ -170,32 +170,8 @@ func (e *entry) instance(token *auth.TokenInfo, vars Vars) (*Request, error) {
 	if req.Route != &e.route {
 		return nil, fmt.Errorf("%s belongs to the route %q", uri, req.Route.Pattern)
 	}
-	req.Token = token
+	req.setCaller(c)
 	return req, nil
-}
-
-// checkValues refuses what is unsafe in a file name, since handlers often make
-// one from a path variable.
-func (e *entry) checkValues(values router.Values) error {
-	if e.route.AllowDotDot {
-		return nil
-	}
-	for _, v := range values {
-		if unsafeInPath(v.Text) {
-			if variable, _ := e.variable(v.Name); !variable.Query {
-				return Invalidf(`invalid URI: variable %q: want no ".." element and no NUL`, v.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func unsafeInPath(text string) bool {
-	if strings.IndexByte(text, 0) >= 0 {
-		return true
-	}
-	return strings.Contains(text, "..") &&
-		slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return r == '/' || r == '\\' }), "..")
 }
 
 func (e *entry) comparePattern(pattern string) int { return cmp.Compare(e.route.Pattern, pattern) }

@@ -26,6 +26,20 @@ type Options struct {
 	// Middleware wraps every route, first outermost.
 	Middleware []Middleware
 
+	// View lets clients read any resource in parts, and fits answers to a
+	// budget. The view package makes one.
+	View *View
+
+	// StrictQueries refuses what would otherwise be ignored: a query key that
+	// neither the route nor the View has, a repeat of a key that takes one
+	// value, and a fragment that the pattern lacks.
+	StrictQueries bool
+
+	// Tenants serves bases that have variables, such as "app://{tenant}/". It
+	// returns the values that the caller's lists, searches and completions
+	// cover. It does not stop a caller from reading others: Authorize does.
+	Tenants func(ctx context.Context, req *Request) ([]Vars, error)
+
 	// Matcher finds the route for a URI. It must be empty, and serve this Mux
 	// alone. The default is a [router.Tree].
 	Matcher Matcher
@@ -36,7 +50,16 @@ type Options struct {
 
 	MaxURIBytes    int           // default 8 KiB
 	MaxResultBytes int           // of one result, as encoded; default 12 MiB
-	ReadTimeout    time.Duration // for each call of a route's functions; default 30 s
+	ReadTimeout    time.Duration // of one request, its wait included; default 30 s
+
+	// Reads, lists and completions beyond these wait their turn.
+	MaxReads        int // in progress; default 256
+	MaxReadsPerConn int // default 64
+
+	// Large reads beyond these wait their turn: see [Reserve]. Encoding a reply
+	// takes several times its size.
+	MaxBytesInFlight        int64 // being read or sent; default 64 MiB
+	MaxBytesInFlightPerConn int64 // default 32 MiB
 
 	PageSize     int // entries in one page of a list; default 1,000
 	MaxInstances int // listed for one template; default 200
@@ -48,6 +71,23 @@ type Options struct {
 	// resource. The first change is sent at once, and the last is never lost.
 	// The default is 50 ms.
 	NotifyInterval time.Duration
+}
+
+// A View is middleware that serves parts of resources, and what the [Mux] must
+// know of it.
+type View struct {
+	// Keys are the query keys that it takes on every route. They are no part of
+	// [Request.URI]: see [Request.ViewKey]. Errors do not offer those that
+	// start with "_".
+	Keys []string
+
+	// Budget is the most bytes that an answer may have, or 0 for no limit. The
+	// Mux fits its lists and tools to it, and Middleware fits reads.
+	Budget int
+
+	// Middleware is outside all other middleware, so it sees only what a whole
+	// read would. The results that it gets are complete, and its own to change.
+	Middleware Middleware
 }
 
 // A Matcher finds the route for a URI. *[router.Tree][*Route] is one.
@@ -67,12 +107,21 @@ func (o *Options) withDefaults() Options {
 		opts = *o
 	}
 	opts.Middleware = slices.Clone(opts.Middleware)
+	var view View // the empty View saves a nil check at each use
+	if opts.View != nil {
+		view = *opts.View
+	}
+	opts.View = &view
 	if opts.Matcher == nil {
 		opts.Matcher = new(router.Tree[*Route])
 	}
 	setDefault(&opts.MaxURIBytes, 8<<10)
 	setDefault(&opts.MaxResultBytes, 12<<20)
 	setDefault(&opts.ReadTimeout, 30*time.Second)
+	setDefault(&opts.MaxReads, 256)
+	setDefault(&opts.MaxReadsPerConn, 64)
+	setDefault(&opts.MaxBytesInFlight, 64<<20)
+	setDefault(&opts.MaxBytesInFlightPerConn, 32<<20)
 	setDefault(&opts.PageSize, 1000)
 	setDefault(&opts.MaxInstances, 200)
 	setDefault(&opts.MaxSubscriptions, 100_000)

@@ -1,87 +1,144 @@
 package resources
 
+// A read goes through these steps, whoever makes it:
+//
+//	match -> wait for a turn -> Authorize -> view -> middleware -> Read -> size check
+//
+// Everything from Authorize on is the host's code, and runs under the guard of
+// limits.go. How a client's read gets here from the SDK is in sdk_read.go.
+
 import (
 	"context"
+	"errors"
+	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/guard"
 )
 
-// Read reads a resource in-process, with no client. Authorization, middleware
-// and limits apply as they do to a client; the token, if any, is the context's
-// (see [WithToken]).
-// The error is the handler's own, with nothing hidden.
+// Read reads a resource in-process, with no client. Authorization, middleware,
+// view keys and limits apply as they do to a client, but no budget. The token,
+// if any, is the context's (see [WithToken]).
+//
+// The error is the handler's own, with nothing hidden. For a result that goes
+// on to a client, as a tool's does, use [Mux.Embed].
 func (m *Mux) Read(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
-	t := m.target(uri)
-	res, err := t.read(ctx, tokenOf(ctx, nil), nil)
+	found := m.match(uri)
+	if found.req == nil {
+		return nil, found.err
+	}
+	t, err := m.limits.begin(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	return respell(res, t.req.URI, uri), nil
+	defer t.end()
+	res, err := found.read(t, callerOf(ctx, nil), nil, 0)
+	if err != nil {
+		return nil, err
+	}
+	return withClientURI(res, found.req.URI, uri), nil
 }
 
-// A target is a URI that has been matched, with or without success.
-type target struct {
-	mux      *Mux
-	spelling string   // as the client wrote it
-	req      *Request // nil if no route matched
-	err      error
-	passed   *target // the same URI, as another Mux on the server failed to match it
-}
-
-func (m *Mux) target(uri string) *target {
-	req, err := m.match(uri)
-	return &target{mux: m, spelling: uri, req: req, err: err}
-}
-
-// authorize returns the request as made by this caller, if the caller may make it.
-func (t *target) authorize(ctx context.Context, token *auth.TokenInfo, from *mcp.ReadResourceRequest) (*Request, error) {
-	if t.req == nil {
-		return nil, t.err
+// read reads a URI that has been matched. from is the client's request, if there
+// is one. The contents have the canonical URI, and are the caller's to change.
+func (found *matchResult) read(t *turn, c caller, from *mcp.ReadResourceRequest, budget int) (*mcp.ReadResourceResult, error) {
+	if found.req == nil {
+		return nil, found.err
 	}
-	req := *t.req
-	req.Token, req.MCP = token, from
-	if t.err != nil {
-		req.values = nil // the hook is never given what a handler would not be
-	}
-	if !t.mux.allows(ctx, &req) {
-		return nil, ErrNotFound
-	}
-	return &req, t.err
-}
-
-func (t *target) read(ctx context.Context, token *auth.TokenInfo, from *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-	if t.req == nil {
-		return nil, t.err
-	}
-	return guarded(ctx, t.mux, func(ctx context.Context) (*mcp.ReadResourceResult, error) {
-		req, err := t.authorize(ctx, token, from)
+	e := found.req.Route.entry
+	return guarded(t, &e.stuckReads, func(ctx context.Context) (*mcp.ReadResourceResult, error) {
+		req := *found.req
+		req.setCaller(c)
+		req.MCP, req.budget = from, budget
+		ctx = withRequest(ctx, &req)
+		if err := found.check(ctx, &req); err != nil {
+			return nil, err
+		}
+		res, err := e.read(ctx, &req)
 		if err != nil {
 			return nil, err
 		}
-		e := req.Route.entry
-		res, err := e.read(ctx, req)
-		if err != nil {
+		if err := checkSize(withClientURI(res, req.URI, found.rawURI), e.mux.opts.MaxResultBytes); err != nil {
 			return nil, err
 		}
-		return e.finish(res, t.req.URI, t.spelling)
+		return res, t.ticket.Fit(ctx, int64(contentBytes(res)))
 	})
 }
 
-// serve answers a client's read.
-func (t *target) serve(ctx context.Context, from *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, *jsonrpc.Error) {
-	token := tokenOf(ctx, from.Extra)
-	res, err := t.read(ctx, token, from)
+// readForModel is read for an answer that leaves the program. Its error is fit
+// to show, and a miss comes with suggestions.
+func (found *matchResult) readForModel(ctx context.Context, from *mcp.ReadResourceRequest, budget int) (*mcp.ReadResourceResult, *failure) {
+	m := found.mux
+	var session *mcp.ServerSession
+	var extra *mcp.RequestExtra
+	if from != nil {
+		session, extra = from.Session, from.Extra
+	}
+	t, err := m.limits.begin(ctx, session)
 	if err != nil {
-		return nil, t.wireError(ctx, token, from.Params.Meta, err)
+		return nil, m.failure(ctx, found.rawURI, err)
+	}
+	if from != nil {
+		defer t.endWhenSent(ctx)
+	} else {
+		defer t.end()
+	}
+	c := callerOf(ctx, extra)
+	res, err := found.read(t, c, from, budget)
+	if err != nil {
+		return nil, found.failure(t, c, err)
 	}
 	return res, nil
 }
 
-func (t *target) wireError(ctx context.Context, token *auth.TokenInfo, meta mcp.Meta, err error) *jsonrpc.Error {
-	if reason := asNotFound(err); reason != nil {
-		return wireNotFound(reason, isModern(meta), notFoundData{t.spelling, t.suggest(ctx, token)})
+// buildHandlers wraps the route's Read in its middleware, and then in the view.
+func (e *entry) buildHandlers() {
+	handler := e.route.Read
+	if middleware := slices.Concat(e.mux.opts.Middleware, e.route.Middleware); len(middleware) > 0 {
+		handler = recovering(handler) // so that middleware sees a panic as an error
+		for _, wrap := range slices.Backward(middleware) {
+			handler = wrap(handler)
+		}
 	}
-	return t.mux.wireError(ctx, t.spelling, err)
+	e.readWhole = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
+		res, err := handler(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		if res == nil {
+			return nil, errNoResult
+		}
+		res = cloneResult(res) // a handler may return one result many times
+		invalidTextToBlobs(res)
+		e.fillDefaults(res, req.URI)
+		e.refineJSONType(res, req.URI)
+		return res, nil
+	}
+	e.read = e.readWhole
+
+	if view := e.mux.opts.View.Middleware; view != nil {
+		readPart := view(e.readWhole)
+		e.read = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
+			res, err := readPart(ctx, req)
+			if err != nil {
+				return nil, err
+			}
+			e.fillDefaults(res, req.URI)
+			return res, nil
+		}
+	}
+}
+
+var errNoResult = errors.New("the handler returned no result and no error")
+
+func recovering(next Handler) Handler {
+	return func(ctx context.Context, req *Request) (res *mcp.ReadResourceResult, err error) {
+		defer func() {
+			if p := recover(); p != nil {
+				res, err = nil, guard.PanicError(p)
+			}
+		}()
+		return next(ctx, req)
+	}
 }

@@ -3,6 +3,7 @@ package resources
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,32 +25,71 @@ type Request struct {
 	// Token describes the caller's bearer token. It is nil if there is none.
 	Token *auth.TokenInfo
 
-	// MCP is the SDK's request, with the session and the HTTP headers. It is
-	// nil except in a client's read.
+	// Header holds the caller's HTTP headers. It is nil on other transports.
+	Header http.Header
+
+	// MCP is the SDK's request, with the session. It is nil except in a
+	// client's read.
 	MCP *mcp.ReadResourceRequest
 
-	values router.Values
+	values   router.Values
+	viewKeys router.Values
+	budget   int
+	after    string
 }
 
-// Var returns the decoded value of a variable, the first if it has several, or
-// "" if it is absent.
+type requestKey struct{}
+
+// RequestFrom returns the request that ctx serves, or nil. It is for code that
+// is given only a context, such as [Route.Present] and the source of a group.
+func RequestFrom(ctx context.Context) *Request {
+	req, _ := ctx.Value(requestKey{}).(*Request)
+	return req
+}
+
+func withRequest(ctx context.Context, req *Request) context.Context {
+	return context.WithValue(ctx, requestKey{}, req)
+}
+
+// Var returns the decoded value of a variable, or "" if it is absent. Of a list
+// such as {/path*} it returns the first item: see [Request.Vars] for the whole.
 func (r *Request) Var(name string) string { return r.values.Get(name) }
 
 // Values returns every value of a list variable or a repeated query key. It
 // returns nil if the variable is absent, and so tells that from an empty value.
 func (r *Request) Values(name string) []string { return r.values.All(name) }
 
+// Vars returns all the values, with the items of each list joined. That is the
+// form that [Request.URIFor] and [Notifier.Notify] take.
+func (r *Request) Vars() Vars { return r.Route.entry.varsOf(r.values) }
+
+// After returns, in [Route.List], the [Instance.Key] after which to resume. It
+// is "" at the start. It comes from a client's cursor, so treat it as input.
+func (r *Request) After() string { return r.after }
+
+// ViewKey returns the value of one of the [View]'s keys, and whether the URI
+// has it. A key that the route has itself is a variable, not a view key.
+func (r *Request) ViewKey(name string) (string, bool) { return r.viewKeys.Lookup(name) }
+
+// Budget returns how many bytes of the result the caller will be sent at once,
+// or 0 if there is no such limit. A handler that pages can size its pages to it.
+func (r *Request) Budget() int { return r.budget }
+
+// MaxResultBytes returns [Options.MaxResultBytes], for a handler that would
+// rather cut its result, or say how to ask for less, than have it refused.
+func (r *Request) MaxResultBytes() int { return r.Route.entry.mux.opts.MaxResultBytes }
+
 // URIFor returns the URI of a resource of the route with the given name. It
-// looks among the routes that were added together with this one, then among
-// the others under the same base. This lets a group link to its own resources
-// without knowing its base.
+// looks in this route's group, then among the others under the same base. This
+// lets a group link to its own resources without knowing its base. The base's
+// variables keep the values that they have in r.
 func (r *Request) URIFor(routeName string, vars Vars) (string, error) {
 	e := r.Route.entry
 	sibling := e.sibling(routeName)
 	if sibling == nil {
-		return "", fmt.Errorf("no route is named %q under %q", routeName, e.batch.base)
+		return "", fmt.Errorf("no route is named %q under %q", routeName, e.group.base)
 	}
-	return sibling.uri(vars)
+	return sibling.uri(r.tenant().with(vars))
 }
 
 // Allows reports whether [Options.Authorize] lets this caller see another URI
@@ -60,10 +100,52 @@ func (r *Request) Allows(ctx context.Context, uri string) bool {
 	if m.opts.Authorize == nil {
 		return true
 	}
-	_, err := m.target(uri).authorize(ctx, r.Token, nil)
+	_, err := m.match(uri).authorize(ctx, r.caller())
 	return err == nil
 }
 
-// MaxResultBytes returns [Options.MaxResultBytes], for a handler that would
-// rather cut its result, or say how to ask for less, than have it refused.
-func (r *Request) MaxResultBytes() int { return r.Route.entry.mux.opts.MaxResultBytes }
+// Read reads another resource of the Mux for the same caller, whole, through
+// authorization and middleware. A handler that shows parts of other resources,
+// as a search does, gets them this way if [Request.HasMiddleware].
+func (r *Request) Read(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
+	req, err := r.Route.entry.mux.match(uri).authorize(ctx, r.caller())
+	if err != nil {
+		return nil, err
+	}
+	req.MCP, req.viewKeys = r.MCP, nil
+	return req.Route.entry.readWhole(withRequest(ctx, req), req)
+}
+
+// HasMiddleware reports whether any middleware wraps the route, and so may hide
+// or change what it serves.
+func (r *Request) HasMiddleware() bool {
+	return len(r.Route.Middleware)+len(r.Route.entry.mux.opts.Middleware) > 0
+}
+
+func (r *Request) caller() caller { return caller{r.Token, r.Header} }
+
+func (r *Request) setCaller(c caller) { r.Token, r.Header = c.token, c.header }
+
+func (r *Request) tenant() tenant {
+	g := r.Route.entry.group
+	if len(g.vars) == 0 {
+		return nil
+	}
+	return g.tenantIn(r.Vars())
+}
+
+// resource returns the request less its caller and its optional query values,
+// which choose a view of a resource rather than a resource.
+func (r *Request) resource() *Request {
+	e := r.Route.entry
+	resource := &Request{URI: r.URI, Route: r.Route}
+	for _, v := range r.values {
+		if variable, _ := e.variable(v.Name); !variable.Query || !variable.Optional {
+			resource.values = append(resource.values, v)
+		}
+	}
+	if len(resource.values) < len(r.values) {
+		resource.URI, _ = e.pattern.URI(resource.values) // it held them with the others
+	}
+	return resource
+}

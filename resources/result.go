@@ -3,11 +3,10 @@ package resources
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,9 +15,11 @@ import (
 const (
 	scopePrivate = "private"
 	scopePublic  = "public"
+	jsonType     = "application/json"
 )
 
-// JSON returns a result that holds v as compact JSON, of type application/json.
+// JSON returns a result that holds v as compact JSON. Its type is
+// application/json, or the route's if that is a kind of JSON.
 func JSON(v any) (*mcp.ReadResourceResult, error) {
 	var buf bytes.Buffer
 	enc := json.NewEncoder(&buf)
@@ -27,7 +28,7 @@ func JSON(v any) (*mcp.ReadResourceResult, error) {
 		return nil, fmt.Errorf("encoding the result: %w", err)
 	}
 	buf.Truncate(buf.Len() - 1) // the newline
-	return single(&mcp.ResourceContents{Text: buf.String(), MIMEType: "application/json"})
+	return single(&mcp.ResourceContents{Text: buf.String(), MIMEType: jsonType})
 }
 
 // Text returns a result that holds s. Its type is the route's, or text/plain.
@@ -67,13 +68,17 @@ func cloneResult(res *mcp.ReadResourceResult) *mcp.ReadResourceResult {
 	return &clone
 }
 
-// finish returns a copy of a handler's result that is complete and fits the
-// limit.
-func (e *entry) finish(res *mcp.ReadResourceResult, uri, spelling string) (*mcp.ReadResourceResult, error) {
-	if res == nil {
-		return nil, errors.New("the handler returned no result and no error")
+// invalidTextToBlobs keeps the bytes that JSON would replace.
+func invalidTextToBlobs(res *mcp.ReadResourceResult) {
+	for _, c := range res.Contents {
+		if c.Blob == nil && !utf8.ValidString(c.Text) {
+			c.Blob, c.Text = []byte(c.Text), ""
+		}
 	}
-	res = cloneResult(res)
+}
+
+// fillDefaults sets what a handler may leave out of a result.
+func (e *entry) fillDefaults(res *mcp.ReadResourceResult, uri string) {
 	res.CacheScope = cmp.Or(res.CacheScope, e.route.Cacheable.CacheScope, scopePrivate)
 	res.TTLMs = cmp.Or(res.TTLMs, e.route.Cacheable.TTLMs)
 	if asksForInput(res) && len(res.Contents) == 0 {
@@ -81,78 +86,54 @@ func (e *entry) finish(res *mcp.ReadResourceResult, uri, spelling string) (*mcp.
 	}
 	for _, c := range res.Contents {
 		c.URI = cmp.Or(c.URI, uri)
-		if c.Blob == nil && !utf8.ValidString(c.Text) {
-			c.Blob, c.Text = []byte(c.Text), "" // JSON would replace the odd bytes
-		}
 		fallback := "text/plain"
 		if c.Blob != nil {
 			fallback = "application/octet-stream"
 		}
 		c.MIMEType = cmp.Or(c.MIMEType, e.route.MIMEType, fallback)
 	}
-	return res, checkSize(respell(res, uri, spelling), e.mux.opts.MaxResultBytes)
 }
 
-// respell returns res with the client's spelling in place of the canonical one.
-func respell(res *mcp.ReadResourceResult, canonical, spelling string) *mcp.ReadResourceResult {
-	if canonical == spelling || len(res.Contents) == 0 {
+// refineJSONType gives plain JSON the route's kind of JSON, such as
+// application/geo+json.
+func (e *entry) refineJSONType(res *mcp.ReadResourceResult, uri string) {
+	for _, c := range res.Contents {
+		if c.MIMEType == jsonType && c.URI == uri && isJSONType(e.route.MIMEType) {
+			c.MIMEType = e.route.MIMEType
+		}
+	}
+}
+
+func isJSONType(mimeType string) bool {
+	media, _, _ := strings.Cut(mimeType, ";")
+	media = strings.ToLower(strings.TrimSpace(media))
+	return strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
+}
+
+// withClientURI returns res with the client's spelling in place of the
+// canonical one.
+func withClientURI(res *mcp.ReadResourceResult, canonical, rawURI string) *mcp.ReadResourceResult {
+	if canonical == rawURI || len(res.Contents) == 0 {
 		return res
 	}
 	res = cloneResult(res)
 	for _, c := range res.Contents {
 		if c.URI == canonical {
-			c.URI = spelling
+			c.URI = rawURI
 		}
 	}
 	return res
 }
 
-// checkSize measures a result as the SDK will encode it, without encoding it.
-func checkSize(res *mcp.ReadResourceResult, limit int) error {
-	size := len(`{"ttlMs":0,"cacheScope":"private","contents":[]}`) + len(res.RequestState)
-	text := 0
-	addMeta := func(meta mcp.Meta) error {
-		if len(meta) == 0 {
-			return nil
-		}
-		data, err := json.Marshal(meta)
-		size += len(`"_meta":,`) + len(data)
-		return err
-	}
-	err := addMeta(res.Meta)
-	for _, c := range res.Contents {
-		err = cmp.Or(err, addMeta(c.Meta))
-		size += len(`{"uri":"","mimeType":"","text":""},`) + base64.StdEncoding.EncodedLen(len(c.Blob))
-		text += len(c.URI) + len(c.MIMEType) + len(c.Text)
-	}
-	if err != nil {
-		return fmt.Errorf("encoding the result's _meta: %w", err)
-	}
-	if size+len(`\u0000`)*text <= limit {
-		return nil
-	}
-	size += text
-	for _, c := range res.Contents {
-		size += escapeCost(c.URI) + escapeCost(c.MIMEType) + escapeCost(c.Text)
-	}
-	if size > limit {
-		return Failf("the result is %d bytes when encoded, over the limit of %d (MaxResultBytes)", size, limit)
-	}
-	return nil
-}
+// isPart reports whether a content is only a part of its resource.
+func isPart(c *mcp.ResourceContents) bool { return c != nil && c.Meta["mcpres/part"] != nil }
 
-// escapeCost returns how many bytes encoding/json's escapes add to s.
-func escapeCost(s string) int {
-	cost := 0
-	for _, r := range s {
-		switch {
-		case r == '"', r == '\\', r == '\n', r == '\r', r == '\t', r == '\b', r == '\f':
-			cost++
-		case r < ' ', r == '<', r == '>', r == '&':
-			cost += 5
-		case r == '\u2028', r == '\u2029':
-			cost += 3
+func contentBytes(res *mcp.ReadResourceResult) int {
+	size := 0
+	for _, c := range res.Contents {
+		if c != nil {
+			size += len(c.Text) + len(c.Blob)
 		}
 	}
-	return cost
+	return size
 }

@@ -2,9 +2,12 @@ package resources
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/binding"
 )
 
 // A Handler reads a resource. It returns [ErrNotFound] if there is none.
@@ -23,11 +26,20 @@ type Route struct {
 	// In [Request.Route] it includes the base.
 	Pattern string
 
+	// QueryKeys are optional query keys that the route takes besides those of
+	// Pattern. They work as if Pattern had them, but are not listed. So a route
+	// can gain a key, and keep the pattern that clients and hooks know it by.
+	QueryKeys []string
+
+	// These are shown in lists.
 	Name        string
 	Title       string
 	Description string
 	MIMEType    string
 	Annotations *mcp.Annotations
+	Icons       []mcp.Icon
+	Meta        mcp.Meta
+	Size        int64 // in bytes, of a resource whose pattern needs no values
 
 	// Cacheable tells clients who may keep a result, and for how long. It applies
 	// where the result itself does not say. The default is private, for 0 ms.
@@ -37,18 +49,28 @@ type Route struct {
 
 	// List yields the instances of a template, in a stable order, until yield
 	// returns false. The first [Options.MaxInstances] that the caller may see
-	// are listed as resources. Unless Complete is set, all of them feed
-	// completion and suggestions. The request has the caller's Token.
+	// are listed as resources. All of them can be searched, and they feed
+	// completion and suggestions too. The request has the caller's Token, and
+	// the values of the base's variables. For long lists, see [Instance.Key].
 	//
 	// Yield calls [Options.Authorize], so hold no lock or connection that the
 	// hook needs.
 	List func(ctx context.Context, req *Request, yield func(Instance) bool) error
 
+	// MaxInstances, if it is set, replaces [Options.MaxInstances].
+	MaxInstances int
+
 	// Complete returns the values of the named variable that fit prefix; req
 	// holds the values already chosen. The Mux drops those that the caller may
 	// not see, and sends the first 100 with the count. If there are too many to
-	// return, return more than 100, so that the client learns of more.
+	// return, return some with [ErrMore]. The default is to search List.
 	Complete func(ctx context.Context, req *Request, name, prefix string) ([]string, error)
+
+	// Suggest returns instances that a request which found nothing may have
+	// meant, best first. The client is told the first five that it may see. The
+	// default is to look for near values with Complete or List, which costs a
+	// call for each miss; [NoSuggestions] saves that.
+	Suggest func(ctx context.Context, req *Request) ([]Vars, error)
 
 	// Present, while it reports false, keeps the route out of lists, completion
 	// and suggestions. Reads still reach Read, which can say what is missing.
@@ -60,6 +82,12 @@ type Route struct {
 	// The request has no optional query values, and no caller. See [Notifier].
 	Watch func(ctx context.Context, req *Request, changed func()) error
 
+	// WatchList is like Watch, but for the list of resources. It is called when
+	// the first client connects, and ctx ends when the last one leaves. Call
+	// changed when an instance comes or goes, or Present changes. Clients are
+	// told at most once a second. The request has only the values of the base.
+	WatchList func(ctx context.Context, req *Request, changed func()) error
+
 	// Middleware wraps Read, first outermost, inside [Options.Middleware].
 	Middleware []Middleware
 
@@ -67,8 +95,14 @@ type Route struct {
 	// otherwise refused because they are unsafe in a file name.
 	AllowDotDot bool
 
-	binder *binder // set by Typed
-	entry  *entry  // set on the Mux's own copy
+	// Whole keeps the budget of a [View] from cutting a client's read, for
+	// content that a program checks or runs. A read by tool is still cut.
+	Whole bool
+
+	binder     *binding.Binder // set by Typed
+	resultType reflect.Type    // likewise, if it encodes the result
+	err        error           // why the helper that made the route could not
+	entry      *entry          // set on the Mux's own copy
 }
 
 // Vars gives the values of a pattern's variables, decoded. The items of a list
@@ -76,7 +110,8 @@ type Route struct {
 type Vars map[string]string
 
 // An Instance is one resource of a template. Only Vars is required: Name
-// defaults to the values, and MIMEType to the route's.
+// defaults to the values, and MIMEType, Annotations, Icons and Meta to the
+// route's.
 type Instance struct {
 	Vars        Vars
 	Name        string
@@ -84,9 +119,20 @@ type Instance struct {
 	Description string
 	MIMEType    string
 	Size        int64
+	Annotations *mcp.Annotations
+	Icons       []mcp.Icon
+	Meta        mcp.Meta
+
+	// Key lets a long list resume. If every instance has one, they are listed
+	// in the order that they are yielded, and List must start after the one
+	// that [Request.After] names. Otherwise List starts again for each page.
+	Key string
 }
 
-// With returns a copy of a group in which the middleware wraps every route,
+// NoSuggestions is a [Route.Suggest] that suggests nothing.
+func NoSuggestions(context.Context, *Request) ([]Vars, error) { return nil, nil }
+
+// With returns a copy of a group of routes in which the middleware wraps each,
 // outside the route's own.
 func With(routes []Route, middleware ...Middleware) []Route {
 	routes = slices.Clone(routes)

@@ -3,12 +3,11 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/auth"
 
 	"github.com/mcpres/mcpres/internal/editdist"
 )
@@ -19,26 +18,33 @@ const (
 	suggestTimeout     = time.Second
 	suggestRoutes      = 250    // on each side of the URI, in the order of patterns
 	suggestInstances   = 10_000 // of the route that matched
+	suggestSlashes     = 16     // that might be escaped
 	maxLiteralDistance = 2
 )
 
 // candidates maps a URI to its distance from the one that was asked for.
 type candidates map[string]int
 
-// suggest returns near URIs that the caller may see. It does not know whether
-// the target is missing or denied, so the two look alike.
-func (t *target) suggest(ctx context.Context, token *auth.TokenInfo) []string {
-	ctx, cancel := context.WithTimeout(ctx, suggestTimeout)
-	defer cancel()
+// suggest returns near URIs for one that was not found. It does not know
+// whether that is missing or denied, so the two look alike.
+//
+// Each search has a map of its own, since it may run on after its time is up.
+// A failure here must not hide the real error, and is met again in lists.
+func (found *matchResult) suggest(t *turn, c caller) []string {
+	t = t.within(t, suggestTimeout)
+	defer t.end()
 	all := candidates{}
-	for ; t != nil; t = t.passed {
-		all.addRoutes(ctx, token, t)
-		if t.err != nil {
-			continue
+	for miss := found; miss != nil; miss = miss.outer {
+		near, _ := guarded(t, &miss.mux.limits.stuck, func(ctx context.Context) (candidates, error) {
+			return miss.nearRoutes(ctx, c), nil
+		})
+		maps.Copy(all, near)
+		if miss.err == nil {
+			near, _ = guarded(t, &miss.req.Route.entry.stuckLookups, func(ctx context.Context) (candidates, error) {
+				return miss.nearInstances(ctx, c)
+			})
+			maps.Copy(all, near)
 		}
-		// A failure here must not hide the real error, and is met again in lists.
-		found, _ := guarded(ctx, t.mux, func(ctx context.Context) (candidates, error) { return t.nearInstances(ctx, token) })
-		maps.Copy(all, found)
 	}
 	uris := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
 		return cmp.Or(cmp.Compare(all[a], all[b]), cmp.Compare(a, b))
@@ -46,38 +52,102 @@ func (t *target) suggest(ctx context.Context, token *auth.TokenInfo) []string {
 	return uris[:min(len(uris), maxSuggestions)]
 }
 
-// addRoutes looks for a slip in a route's literal text.
-func (c candidates) addRoutes(ctx context.Context, token *auth.TokenInfo, t *target) {
-	m, uri := t.mux, t.spelling
-	routed := t.err == nil && m.allows(ctx, t.req.Route.entry.request(token, nil))
+// nearRoutes looks for a slip in a route's literal text, or for slashes that
+// should have been escaped.
+func (found *matchResult) nearRoutes(ctx context.Context, c caller) candidates {
+	m, uri, near := found.mux, found.rawURI, candidates{}
+	routed := found.err == nil && m.allows(ctx, found.req.Route.entry.partialRequest(c, nil))
 	lowered := strings.ToLower(uri)
-	all := m.all()
+	all := m.routes.all()
 	at, _ := slices.BinarySearchFunc(all, uri, (*entry).comparePattern)
 	for _, e := range all[max(0, at-suggestRoutes):min(len(all), at+suggestRoutes)] {
-		candidate := e.bare
-		if candidate == "" && !routed {
+		candidate := e.fixedURI
+		if candidate == "" && (!routed || e.isFixedForTenant()) {
 			candidate = e.withLiterals(uri)
 		}
 		distance := editdist.Distance(lowered, strings.ToLower(candidate), maxLiteralDistance)
 		if distance > maxLiteralDistance {
 			continue
 		}
-		req, err := m.Lookup(candidate)
-		if err != nil || req.Route != &e.route || t.err == nil && req.URI == t.req.URI {
-			continue
-		}
-		if req.Token = token; m.listed(ctx, e) && m.allows(ctx, req) {
-			c[req.URI] = distance
+		if req := found.suggestible(ctx, c, candidate); req != nil && req.Route == &e.route {
+			near[req.URI] = distance
 		}
 	}
+	if !routed {
+		for _, uri := range found.withEscapedSlashes(ctx, c) {
+			near[uri] = maxLiteralDistance + 1
+		}
+	}
+	return near
+}
+
+// isFixedForTenant reports whether the pattern needs no values but the base's.
+func (e *entry) isFixedForTenant() bool {
+	vars := Vars{}
+	for _, name := range e.group.vars {
+		vars[name] = name
+	}
+	return e.isComplete(vars)
+}
+
+// suggestible returns the request for a candidate, if it is another URI and the
+// caller may be told of it.
+//
+// Its values are the caller's own words, and nobody checks that they name
+// something. So they are not authorized either: otherwise a suggestion would
+// tell a missing instance from a denied one.
+func (found *matchResult) suggestible(ctx context.Context, c caller, candidate string) *Request {
+	req, err := found.mux.Lookup(candidate)
+	if err != nil || found.err == nil && req.URI == found.req.URI || ctx.Err() != nil {
+		return nil
+	}
+	e := req.Route.entry
+	req.setCaller(c)
+	subject := req
+	if e.fixedURI == "" {
+		subject = e.partialRequest(c, Vars(req.tenant()))
+	}
+	if !found.mux.allows(ctx, subject) || !e.isPresent(ctx, c, req.tenant()) {
+		return nil
+	}
+	return req
+}
+
+// withEscapedSlashes returns the URIs that match once the fewest neighbouring
+// slashes are escaped: "app://packages/@a/b" gives "app://packages/%40a%2Fb".
+func (found *matchResult) withEscapedSlashes(ctx context.Context, c caller) []string {
+	end := strings.IndexAny(found.rawURI+"?", "?#")
+	path, query := found.rawURI[:end], found.rawURI[end:]
+	start := 0
+	if i := strings.Index(path, "://"); i >= 0 {
+		start = i + len("://")
+	}
+	segments := strings.Split(strings.TrimSuffix(path[start:], "/"), "/")
+	if len(segments) > suggestSlashes {
+		return nil
+	}
+	var uris []string
+	for count := 2; count <= len(segments) && uris == nil; count++ {
+		for i := 0; i+count <= len(segments); i++ {
+			joined := slices.Concat(segments[:i], []string{strings.Join(segments[i:i+count], "%2F")}, segments[i+count:])
+			req := found.suggestible(ctx, c, path[:start]+strings.Join(joined, "/")+query)
+			// A tenant's name is no likely place for a slash.
+			if req != nil && !strings.Contains(req.tenant().key(), "/") {
+				uris = append(uris, req.URI)
+			}
+		}
+	}
+	return uris
 }
 
 // withLiterals returns uri with the pattern's wholly literal segments in place
-// of its own, or "" if they have different numbers of segments.
+// of its own, or "" if they have different numbers of segments. For the pattern
+// "app://users/{id}/posts", "app://user/7/post" gives "app://users/7/posts".
 func (e *entry) withLiterals(uri string) string {
 	pattern, _, _ := strings.Cut(e.route.Pattern, "{?")
 	head, tail, spans := strings.Cut(pattern, "{+")
-	if have, want := strings.Count(uri, "/"), strings.Count(pattern, "/"); have < want || have > want && !spans {
+	have, want := strings.Count(uri, "/"), strings.Count(pattern, "/")
+	if have < want || have > want && !spans {
 		return ""
 	}
 	segments := strings.Split(uri, "/")
@@ -94,46 +164,69 @@ func (e *entry) withLiterals(uri string) string {
 	return strings.Join(segments, "/")
 }
 
-// nearInstances looks for a slip in the values, among those that the route can
-// enumerate.
-func (t *target) nearInstances(ctx context.Context, token *auth.TokenInfo) (candidates, error) {
-	e := t.req.Route.entry
-	asked, last := e.varsOf(t.req.values), ""
+// nearInstances looks for a slip in the values of the route that matched.
+func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidates, error) {
+	e, t := found.req.Route.entry, found.req.tenant()
+	asked, last := found.req.Vars(), ""
 	for _, v := range e.vars {
-		if v.Query && v.Optional {
+		if v.Query && v.Optional || e.hasTenants() && t[v.Name] != "" {
 			delete(asked, v.Name)
 		} else if asked[v.Name] != "" {
 			last = v.Name
 		}
 	}
-	if last == "" || e.route.List == nil && e.route.Complete == nil || !t.mux.listed(ctx, e) {
+	if !e.hasTenants() && e.route.Suggest == nil && t[last] != "" {
+		t = nil // the route lists the base's values itself
+	}
+	canEnumerate := last != "" && (e.route.List != nil || e.route.Complete != nil)
+	if e.route.Suggest == nil && !canEnumerate || !e.isPresent(ctx, c, t) {
 		return nil, nil
 	}
 
-	found, scanned := candidates{}, 0
+	near := candidates{}
+	add := func(vars Vars, distance int) {
+		req, err := e.instanceRequest(c, t.with(vars))
+		if err == nil && req.URI != found.req.URI && ctx.Err() == nil && found.mux.allows(ctx, req) {
+			near[req.URI] = distance
+		}
+	}
+	if e.route.Suggest != nil {
+		req := *found.req
+		req.setCaller(c)
+		all, err := e.route.Suggest(withRequest(ctx, &req), &req)
+		for rank, vars := range all {
+			add(vars, rank)
+		}
+		return near, err
+	}
+
+	scanned := 0
 	consider := func(vars Vars) bool {
 		if distance, ok := varsDistance(asked, vars); ok {
-			if req, err := e.instance(token, vars); err == nil && t.mux.allows(ctx, req) {
-				found[req.URI] = distance
-			}
+			add(vars, distance)
 		}
 		scanned++
 		return scanned < suggestInstances
 	}
 	if e.route.Complete == nil {
-		err := e.list(ctx, e.request(token, nil), func(in Instance) bool { return consider(in.Vars) })
-		return found, err
+		err := e.list(ctx, e.partialRequest(c, Vars(t)), func(in Instance) bool { return consider(in.Vars) })
+		return near, err
 	}
 	vars := maps.Clone(asked)
 	delete(vars, last)
+	req := e.partialRequest(c, t.with(vars))
 	folder := asked[last][:strings.LastIndexByte(asked[last], '/')+1]
-	values, err := e.route.Complete(ctx, e.request(token, vars), last, folder)
-	for _, vars[last] = range values {
+	values, err := e.route.Complete(withRequest(ctx, req), req, last, folder)
+	for _, value := range values {
+		vars[last] = value
 		if !consider(vars) {
 			break
 		}
 	}
-	return found, err
+	if errors.Is(err, ErrMore) {
+		err = nil
+	}
+	return near, err
 }
 
 // varsDistance reports how far apart two different sets of values are, if each
@@ -145,7 +238,8 @@ func varsDistance(asked, vars Vars) (int, bool) {
 		a, b := strings.ToLower(text), strings.ToLower(vars[name])
 		limit := min(max(2, len(a[strings.LastIndexByte(a, '/')+1:])/3), 6)
 		distance := editdist.Distance(a, b, limit)
-		if part := min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a)); distance > limit && !part {
+		isPart := min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a))
+		if distance > limit && !isPart {
 			return 0, false
 		}
 		total += distance

@@ -3,36 +3,106 @@ package resources
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/cursor"
 )
 
 const (
-	toolList = "list_resources"
-	toolRead = "read_resource"
+	toolList   = "list_resources"
+	toolRead   = "read_resource"
+	toolSearch = "search_resources"
+
+	// A tool's result holds its page twice: as data, and escaped as text.
+	toolCopies = 2.5
+
+	firstAudioVersion = "2025-03-26"
 )
 
-// AddTools offers the Mux's resources as the read-only tools list_resources
-// and read_resource, for clients that ignore resources. They are authorized and
-// limited as lists and reads are. A server has them for one Mux, the last.
+// AddTools offers the Mux's resources as the read-only tools list_resources,
+// search_resources and read_resource, for clients that ignore resources. They
+// are authorized and limited as lists and reads are. A server has them for one
+// Mux, the last.
 func (m *Mux) AddTools(server *mcp.Server) {
 	hints := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true}
 	mcp.AddTool(server, &mcp.Tool{
 		Name: toolList, Title: "List resources", Annotations: hints,
-		Description: "List the resources and URI templates that " + toolRead + " can read.",
+		Description: "List the resources and URI templates that " + toolRead + " can read. A template says if its resources " +
+			"are cut from the list: narrow the list with prefix, or use " + toolSearch + ".",
 	}, m.listTool)
 	mcp.AddTool(server, &mcp.Tool{
+		Name: toolSearch, Title: "Search resources", Annotations: hints,
+		Description: "Find resources and URI templates by the words in their URIs, names and descriptions, best first, " +
+			"also those that are not listed. It does not look inside them.",
+	}, m.searchTool)
+
+	read := &mcp.Tool{
 		Name: toolRead, Title: "Read a resource", Annotations: hints,
 		Description: "Read one resource. Give a URI from " + toolList + ", or one of its templates with the variables filled in.",
-	}, m.readTool)
+	}
+	if len(m.opts.View.Keys) == 0 {
+		mcp.AddTool(server, read, func(ctx context.Context, req *mcp.CallToolRequest, in readToolInput) (*mcp.CallToolResult, any, error) {
+			return m.readTool(ctx, req, readPartInput{readToolInput: in})
+		})
+		return
+	}
+	read.Description += " Ask only for the part that you need: select for JSON, lines for text, bytes for anything."
+	if m.opts.View.Budget > 0 {
+		read.Description += " A long result is cut, and ends with a note that gives the URI of the rest."
+	}
+	mcp.AddTool(server, read, m.readTool)
+}
+
+type readToolInput struct {
+	URI string `json:"uri" jsonschema:"the resource's URI"`
+}
+
+type readPartInput struct {
+	readToolInput
+	Select string `json:"select,omitempty" jsonschema:"for JSON, a JSONPath such as $.stats, $.items[0:5].name or $.items[?@.size>100]; gives an array of what it matches"`
+	Lines  string `json:"lines,omitempty" jsonschema:"for text, lines from 1, inclusive: 10-20, 10- (to the end), 7, or -20 (the last 20)"`
+	Bytes  string `json:"bytes,omitempty" jsonschema:"bytes from 0, inclusive: 0-999, or 1000- (to the end)"`
+}
+
+func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readPartInput) (*mcp.CallToolResult, any, error) {
+	uri := in.URI
+	for _, key := range [][2]string{{"select", in.Select}, {"lines", in.Lines}, {"bytes", in.Bytes}} {
+		if key[1] != "" {
+			uri = setQueryKey(uri, key[0], key[1])
+		}
+	}
+	found := m.match(uri)
+	res, failed := found.readForModel(ctx, &mcp.ReadResourceRequest{
+		Session: req.Session, Extra: req.Extra, ID: req.ID,
+		Params: &mcp.ReadResourceParams{
+			URI: uri, Meta: req.Params.Meta, InputResponses: req.Params.InputResponses, RequestState: req.Params.RequestState,
+		},
+	}, m.opts.View.Budget)
+	if failed != nil {
+		return nil, nil, failed.plain()
+	}
+	if asksForInput(res) {
+		return &mcp.CallToolResult{InputRequests: res.InputRequests, RequestState: res.RequestState}, nil, nil
+	}
+	out := &mcp.CallToolResult{Content: []mcp.Content{}}
+	for _, c := range withClientURI(res, found.req.URI, uri).Contents {
+		switch {
+		case c.Blob == nil:
+			out.Content = append(out.Content, &mcp.TextContent{Text: c.Text, Meta: c.Meta})
+		case strings.HasPrefix(c.MIMEType, "audio/") && !isPart(c) && req.ProtocolVersion() >= firstAudioVersion:
+			out.Content = append(out.Content, &mcp.AudioContent{Data: c.Blob, MIMEType: c.MIMEType})
+		default:
+			out.Content = append(out.Content, embedded(c))
+		}
+	}
+	return out, nil, nil
 }
 
 type listToolInput struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"the nextCursor of the page before"`
+	Prefix string `json:"prefix,omitempty" jsonschema:"list only the URIs that start with this; give it again with each cursor"`
 }
 
 type listToolOutput struct {
@@ -42,84 +112,48 @@ type listToolOutput struct {
 }
 
 // listTool pages through the templates, then the resources. Only a position
-// among the resources has a URI.
+// among the resources has a URI. Icons and _meta are for programs, so they are
+// left out.
 func (m *Mux) listTool(ctx context.Context, req *mcp.CallToolRequest, in listToolInput) (*mcp.CallToolResult, any, error) {
-	at, err := decodeCursor(toolList, in.Cursor)
+	method := strings.TrimSpace(toolList + " " + in.Prefix)
+	at, err := cursor.DecodeList(method, in.Cursor)
+	if err != nil {
+		return nil, nil, m.failure(ctx, toolList, Invalidf("%w", err)).plain()
+	}
+	t, err := m.limits.begin(ctx, req.Session)
 	if err != nil {
 		return nil, nil, err
 	}
-	token, last := tokenOf(ctx, req.Extra), at.position
+	defer t.end()
+	l := &lister{mux: m, turn: t, caller: callerOf(ctx, req.Extra), pageSize: m.opts.PageSize, prefix: in.Prefix}
+
 	out := listToolOutput{Resources: []*mcp.Resource{}, Templates: []*mcp.ResourceTemplate{}}
-	// A result holds the page twice: as data, and escaped as text.
-	room := pageRoom{entries: m.opts.PageSize, bytes: m.opts.MaxResultBytes / 3}
-	hasRoom := func(pos position, entry any) bool {
-		if !room.take(entry) {
-			out.NextCursor, err = room.full(toolList, last, pos)
+	room := cursor.Room{Entries: m.opts.PageSize, Bytes: m.pageBytes(toolCopies)}
+	last := at.Position
+	fits := func(position cursor.Position, entry any) bool {
+		if !m.fits(&room, entry) {
+			out.NextCursor, err = nextCursor(&room, method, last, position)
 			return false
 		}
-		last = pos
+		last = position
 		return true
 	}
 	if at.URI == "" {
-		for pos, template := range m.templates(ctx, token, at.position) {
-			if !hasRoom(pos, template) {
+		for position, template := range l.templates(at.Position) {
+			template.Icons, template.Meta = nil, nil
+			if !fits(position, template) {
 				return nil, out, err
 			}
 			out.Templates = append(out.Templates, template)
 		}
-		at.position = position{}
+		at.Position = cursor.Position{}
 	}
-	for pos, resource := range m.resources(ctx, token, at.position) {
-		if !hasRoom(pos, resource) {
+	for position, resource := range l.resources(at.Position) {
+		resource.Icons, resource.Meta = nil, nil
+		if !fits(position, resource) {
 			break
 		}
 		out.Resources = append(out.Resources, resource)
 	}
-	return nil, out, cmp.Or(err, ctx.Err())
-}
-
-type readToolInput struct {
-	URI string `json:"uri" jsonschema:"the resource's URI"`
-}
-
-func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readToolInput) (*mcp.CallToolResult, any, error) {
-	t := m.target(in.URI)
-	res, wire := t.serve(ctx, &mcp.ReadResourceRequest{
-		Session: req.Session, Extra: req.Extra, ID: req.ID,
-		Params: &mcp.ReadResourceParams{
-			URI: in.URI, Meta: req.Params.Meta, InputResponses: req.Params.InputResponses, RequestState: req.Params.RequestState,
-		},
-	})
-	if wire != nil {
-		return nil, nil, toolError(wire)
-	}
-	if asksForInput(res) {
-		return &mcp.CallToolResult{InputRequests: res.InputRequests, RequestState: res.RequestState}, nil, nil
-	}
-	out := &mcp.CallToolResult{Content: []mcp.Content{}}
-	for _, c := range respell(res, t.req.URI, in.URI).Contents {
-		out.Content = append(out.Content, toolContent(c))
-	}
-	return out, nil, nil
-}
-
-// toolError makes a plain error, which the SDK shows to the model.
-func toolError(wire *jsonrpc.Error) error {
-	var data notFoundData
-	if json.Unmarshal(wire.Data, &data) == nil && len(data.Suggestions) > 0 {
-		return errors.New(wire.Message + "\nDid you mean:\n" + strings.Join(data.Suggestions, "\n"))
-	}
-	return errors.New(wire.Message)
-}
-
-func toolContent(c *mcp.ResourceContents) mcp.Content {
-	switch {
-	case c.Blob == nil:
-		return &mcp.TextContent{Text: c.Text}
-	case strings.HasPrefix(c.MIMEType, "image/"):
-		return &mcp.ImageContent{Data: c.Blob, MIMEType: c.MIMEType}
-	case strings.HasPrefix(c.MIMEType, "audio/"):
-		return &mcp.AudioContent{Data: c.Blob, MIMEType: c.MIMEType}
-	}
-	return &mcp.EmbeddedResource{Resource: c}
+	return nil, out, cmp.Or(err, l.err, ctx.Err())
 }

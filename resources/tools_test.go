@@ -9,6 +9,8 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
+const pngMark = "\x89PNG\r\n\x1a\n"
+
 func callTool(tb testing.TB, c *mcp.ClientSession, tool, key, value string) *mcp.CallToolResult {
 	tb.Helper()
 	res, err := c.CallTool(tb.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{key: value}})
@@ -22,7 +24,7 @@ func TestTools(t *testing.T) {
 	eachTransport(t, func(s setup) {
 		mux := newMux(s, &resources.Options{PageSize: 2, Logger: new(logBuffer).logger()},
 			enumerated("a/{id}", ids("1", "2")...), echo("b/{id}"), echo("c{?x}"), returning("nil", nil),
-			returning("png", ok(resources.Blob([]byte{1}, "image/png"))), returning("zip", ok(resources.Blob([]byte{2}, "application/zip"))))
+			returning("png", ok(resources.Blob([]byte(pngMark), "image/png"))), returning("zip", ok(resources.Blob([]byte{2}, "application/zip"))))
 		c := s.connect(s.server(mux, nil, mux.AddTools)).ClientSession
 
 		var readOnly []string
@@ -31,7 +33,7 @@ func TestTools(t *testing.T) {
 				readOnly = append(readOnly, tool.Name)
 			}
 		}
-		equal(s, readOnly, []string{"list_resources", "read_resource"})
+		equal(s, readOnly, []string{"list_resources", "read_resource", "search_resources"})
 
 		var uris, templates []string
 		for cursor := ""; uris == nil || cursor != ""; {
@@ -55,7 +57,7 @@ func TestTools(t *testing.T) {
 
 		for uri, want := range map[string]mcp.Content{
 			"app://b/x y": &mcp.TextContent{Text: "app://b/x%20y"},
-			"app://png":   &mcp.ImageContent{Data: []byte{1}, MIMEType: "image/png"},
+			"app://png":   &mcp.ImageContent{Data: []byte(pngMark), MIMEType: "image/png"},
 			"APP://zip":   &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "APP://zip", MIMEType: "application/zip", Blob: []byte{2}}},
 		} {
 			equal(s, callTool(s, c, "read_resource", "uri", uri).Content, []mcp.Content{want})

@@ -2,6 +2,7 @@ package resourcetest
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -108,8 +109,9 @@ func withToken(token *auth.TokenInfo, next http.Handler) http.Handler {
 	}
 	verify := func(context.Context, string, *http.Request) (*auth.TokenInfo, error) { return &verified, nil }
 	next = auth.RequireBearerToken(verify, nil)(next)
+	bearer := "Bearer " + rand.Text() // Cache tells tokens apart by their text
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		req.Header.Set("Authorization", "Bearer resourcetest")
+		req.Header.Set("Authorization", bearer)
 		next.ServeHTTP(w, req)
 	})
 }

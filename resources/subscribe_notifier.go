@@ -7,8 +7,8 @@ import (
 )
 
 // A Notifier lets a group announce changes by its variables' values, without
-// knowing its base or its Mux. Use its Watch method as [Route.Watch], on any
-// number of routes. The zero Notifier is ready, and safe for concurrent use.
+// knowing its base or its Mux. Use its Watch method as [Route.Watch] or
+// [Route.WatchList], on any number of routes. The zero Notifier is ready, and safe for concurrent use.
 type Notifier struct {
 	count atomic.Int64
 
@@ -30,7 +30,8 @@ type watcher struct {
 
 // Notify announces a change to each watched resource, unless one of its values
 // differs from the one in vars. With the routes "users" and "users/{id}",
-// Vars{"id": "7"} reaches users and users/7, and nil reaches all.
+// Vars{"id": "7"} reaches users and users/7, and nil reaches all. Give the
+// values as [Request.Vars] does.
 //
 // It never waits for a client, and costs almost nothing while nobody listens.
 func (n *Notifier) Notify(vars Vars) {
@@ -40,9 +41,11 @@ func (n *Notifier) Notify(vars Vars) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, ws := range n.routes {
+		// Look only at those with one of the values, if all have that variable.
 		narrowest := ws.all
 		for name, text := range vars {
-			if same := ws.byValue[[2]string{name, text}]; ws.byName[name] == len(ws.all) && len(same) < len(narrowest) {
+			same := ws.byValue[[2]string{name, text}]
+			if ws.byName[name] == len(ws.all) && len(same) < len(narrowest) {
 				narrowest = same
 			}
 		}
@@ -59,7 +62,7 @@ func (n *Notifier) Watch(ctx context.Context, req *Request, changed func()) erro
 	w := &watcher{changed: changed}
 	var route *Route
 	if req != nil && req.Route != nil {
-		route, w.vars = req.Route, req.Route.entry.varsOf(req.values)
+		route, w.vars = req.Route, req.Vars()
 	}
 	n.add(route, w)
 	context.AfterFunc(ctx, func() { n.remove(route, w) })
@@ -95,12 +98,14 @@ func (n *Notifier) remove(route *Route, w *watcher) {
 	ws := n.routes[route]
 	for name, text := range w.vars {
 		key := [2]string{name, text}
-		if delete(ws.byValue[key], w); len(ws.byValue[key]) == 0 {
+		delete(ws.byValue[key], w)
+		if len(ws.byValue[key]) == 0 {
 			delete(ws.byValue, key)
 		}
 		ws.byName[name]--
 	}
-	if delete(ws.all, w); len(ws.all) == 0 {
+	delete(ws.all, w)
+	if len(ws.all) == 0 {
 		delete(n.routes, route)
 	}
 	n.count.Add(-1)

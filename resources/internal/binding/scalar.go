@@ -1,4 +1,4 @@
-package resources
+package binding
 
 import (
 	"encoding"
@@ -55,7 +55,8 @@ func parseScalar(v reflect.Value, text string) error {
 		want = "a non-negative integer"
 	case v.CanFloat():
 		var x float64
-		if x, err = strconv.ParseFloat(text, v.Type().Bits()); err == nil && (math.IsNaN(x) || math.IsInf(x, 0)) {
+		x, err = strconv.ParseFloat(text, v.Type().Bits())
+		if err == nil && (math.IsNaN(x) || math.IsInf(x, 0)) {
 			err = strconv.ErrSyntax
 		}
 		v.SetFloat(x)
@@ -94,9 +95,9 @@ func formatScalar(v reflect.Value) string {
 	return v.String()
 }
 
-// respellScalar returns how the type writes the value that text parses to, or
+// canonicalText returns how the type writes the value that text parses to, or
 // "" if it cannot write one that parses to the same.
-func respellScalar(typ reflect.Type, text string) (spelling string) {
+func canonicalText(typ reflect.Type, text string) (canonical string) {
 	defer func() { _ = recover() }() // the type's methods run again in the read, which reports a panic
 	v, again := reflect.New(typ).Elem(), reflect.New(typ).Elem()
 	if parseScalar(v, text) != nil {

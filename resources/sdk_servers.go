@@ -9,10 +9,11 @@ import (
 )
 
 // NotifyListChanged tells clients to list again. [Mux.Add] and [Mux.Remove] do
-// so themselves; call it when the instances of a template have changed.
+// so themselves; call it when the instances of a template have changed. A group
+// that does not know its Mux has [Route.WatchList] for that.
 func (m *Mux) NotifyListChanged() {
 	for _, server := range m.servers.all() {
-		m.registerCatchAll(server)
+		m.registerCatchAlls(server)
 	}
 }
 

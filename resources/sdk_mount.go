@@ -6,18 +6,23 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/queue"
 )
 
 const (
-	methodRead              = "resources/read"
-	methodList              = "resources/list"
-	methodListTemplates     = "resources/templates/list"
-	methodSubscribe         = "resources/subscribe"
-	methodUnsubscribe       = "resources/unsubscribe"
-	methodComplete          = "completion/complete"
-	methodListen            = "subscriptions/listen"
-	notificationUpdated     = "notifications/resources/updated"
-	notificationListChanged = "notifications/resources/list_changed"
+	methodInitialize         = "initialize"
+	methodListPrompts        = "prompts/list"
+	methodRead               = "resources/read"
+	methodList               = "resources/list"
+	methodListTemplates      = "resources/templates/list"
+	methodSubscribe          = "resources/subscribe"
+	methodUnsubscribe        = "resources/unsubscribe"
+	methodComplete           = "completion/complete"
+	methodListen             = "subscriptions/listen"
+	notificationAcknowledged = "notifications/subscriptions/acknowledged"
+	notificationUpdated      = "notifications/resources/updated"
+	notificationListChanged  = "notifications/resources/list_changed"
 )
 
 // NewServer returns a server on which the Mux serves lists, reads, completion
@@ -63,10 +68,10 @@ func (m *Mux) ServerOptions(opts *mcp.ServerOptions) *mcp.ServerOptions {
 	}
 	wrapped := host
 	wrapped.CompletionHandler = func(ctx context.Context, req *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
-		return m.complete(ctx, req, host.CompletionHandler)
+		return m.handleComplete(ctx, req, host.CompletionHandler)
 	}
 	wrapped.SubscribeHandler = func(ctx context.Context, req *mcp.SubscribeRequest) error {
-		return m.subscribe(ctx, req, host.SubscribeHandler)
+		return m.handleSubscribe(ctx, req, host.SubscribeHandler)
 	}
 	wrapped.UnsubscribeHandler = func(ctx context.Context, req *mcp.UnsubscribeRequest) error {
 		if m.subs.remove(req.Session, req.Params.URI) || host.UnsubscribeHandler == nil {
@@ -82,43 +87,52 @@ type mount struct {
 	mux      *Mux
 	server   *mcp.Server
 	pageSize int
-	outboxes outboxes
 
 	innermost    bool        // nothing of the host's is between our middleware and the SDK
-	crowded      atomic.Bool // the host has so many resources that the catch-all is the quicker way
+	universal    bool        // the catch-alls match any scheme
+	skipProbe    atomic.Bool // the host has so many resources that a catch-all is the quicker way
 	setCacheable func(context.Context, mcp.Request, *mcp.Cacheable)
+
+	outboxes queue.Outboxes[*mcp.ServerSession, notice]
+	unacked  queue.Gates[listen, notice]
 }
 
 func (mt *mount) attach() {
 	if !mt.mux.servers.add(mt.server) {
 		return
 	}
-	mt.mux.registerCatchAll(mt.server)
+	mt.universal = mt.mux.registerCatchAlls(mt.server)
 	mt.server.AddReceivingMiddleware(mt.receive)
 	mt.server.AddSendingMiddleware(mt.send)
 }
 
+// receive is the mount's receiving middleware.
 func (mt *mount) receive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if extra := req.GetExtra(); extra != nil && !isProbe(ctx) {
-			ctx = WithToken(ctx, extra.TokenInfo)
-			if session, ok := req.GetSession().(*mcp.ServerSession); ok && extra.TokenInfo != nil {
-				mt.mux.subs.renew(session, extra.TokenInfo)
+		if method != methodRead && isProbe(ctx) { // by a Mux further out
+			return next(ctx, method, req)
+		}
+		session, _ := req.GetSession().(*mcp.ServerSession)
+		if extra := req.GetExtra(); extra != nil {
+			ctx = withCaller(ctx, callerOf(ctx, extra))
+			if extra.TokenInfo != nil {
+				mt.mux.subs.renew(session, callerOf(ctx, extra))
 			}
 		}
 		switch req := req.(type) {
 		case *mcp.ReadResourceRequest:
 			return mt.read(ctx, next, req)
 		case *mcp.ListResourcesRequest:
-			if !isProbe(ctx) {
-				return mt.listResources(ctx, next, req)
-			}
+			return mt.listResources(ctx, next, req)
 		case *mcp.ListResourceTemplatesRequest:
-			if !isProbe(ctx) {
-				return mt.listTemplates(ctx, next, req)
-			}
+			return mt.listTemplates(ctx, next, req)
+		case *mcp.SubscriptionsListenRequest:
+			return mt.listen(ctx, next, req)
 		}
-		if method == methodSubscribe || method == methodListen || method == methodComplete {
+		switch method {
+		case methodInitialize:
+			return mt.initialize(ctx, next, req)
+		case methodSubscribe, methodComplete:
 			ctx = withOrigin(ctx, mt, next, req)
 		}
 		return next(ctx, method, req)

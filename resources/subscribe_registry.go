@@ -1,20 +1,22 @@
 package resources
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/queue"
 )
 
 // subscriptions records who listens to what, on all of a Mux's servers.
 type subscriptions struct {
 	mux     *Mux
-	rematch coalescer // runs after the routes change
+	id      string          // tells this Mux's notifications from others'
+	rematch queue.Coalescer // runs after the routes change
 
 	mu     sync.Mutex
 	conns  map[*mcp.ServerSession]*conn
@@ -24,19 +26,19 @@ type subscriptions struct {
 
 type conn struct {
 	server *mcp.Server
-	subs   map[string]*subscription // by spelling
+	subs   map[string]*subscription // by the URI as the client wrote it
 	count  int
-	token  *auth.TokenInfo // the latest that it has shown since subscribing
+	caller caller // as it last showed itself with a token, since subscribing
 	// Before 2026-07-28 the SDK does not unsubscribe a connection that closes,
 	// so a goroutine waits for that.
 	awaited bool
 }
 
 type subscription struct {
-	spelling string
-	modern   bool
-	ctx      context.Context // of the request that made it, for its values
-	host     *host           // likewise
+	rawURI      string
+	modern      bool
+	ctx         context.Context // of the request that made it, for its values
+	unsubscribe func()          // as if the client had asked
 
 	// Guarded by subscriptions.mu.
 	req   *Request
@@ -46,32 +48,36 @@ type subscription struct {
 }
 
 func (s *subscriptions) init(m *Mux) {
-	s.mux, s.rematch.run = m, s.followRoutes
-	s.conns, s.topics = map[*mcp.ServerSession]*conn{}, map[topicKey]*topic{}
+	s.mux, s.id = m, rand.Text()
+	s.rematch.Run = s.followRoutes
+	s.conns = map[*mcp.ServerSession]*conn{}
+	s.topics = map[topicKey]*topic{}
 }
 
 // add returns once changes are sure to be heard.
-func (s *subscriptions) add(ctx context.Context, server *mcp.Server, session *mcp.ServerSession, sub *subscription) error {
+func (s *subscriptions) add(t *turn, server *mcp.Server, session *mcp.ServerSession, sub *subscription) error {
 	matched := sub.req.Route
 	w, err := s.record(server, session, sub)
 	if err != nil {
 		return err
 	}
-	if req, err := s.mux.Lookup(sub.spelling); err != nil || req.Route != matched {
-		s.rematch.trigger() // the routes changed meanwhile
+	if req, err := s.mux.Lookup(sub.rawURI); err != nil || req.Route != matched {
+		s.rematch.Trigger() // the routes changed meanwhile
 	}
 	select {
 	case <-w.ready:
 		err = w.err
-	case <-ctx.Done():
-		err = ctx.Err()
+	case <-t.Done():
+		err = t.explain()
 	}
 	if err != nil {
-		s.remove(session, sub.spelling)
+		s.remove(session, sub.rawURI)
 	}
 	return err
 }
 
+// record counts a subscription against the limits, and returns the watch that
+// will hear of its changes.
 func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, sub *subscription) (*watch, error) {
 	resource, opts := sub.req.resource(), &s.mux.opts
 	s.mu.Lock()
@@ -80,7 +86,7 @@ func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, s
 	if c == nil {
 		c = &conn{server: server, subs: map[string]*subscription{}}
 	}
-	known := c.subs[sub.spelling]
+	known := c.subs[sub.rawURI]
 	switch {
 	case known != nil && !sub.modern: // subscribing again counts once
 	case c.count >= opts.MaxSubscriptionsPerConn:
@@ -92,7 +98,9 @@ func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, s
 		c.count++
 		s.count++
 	}
-	sub.conn, c.subs[sub.spelling], s.conns[session] = c, sub, c
+	sub.conn = c
+	c.subs[sub.rawURI] = sub
+	s.conns[session] = c
 	s.join(sub, resource)
 	if known != nil { // the new one takes its place
 		sub.count += known.count
@@ -115,7 +123,8 @@ func (s *subscriptions) join(sub *subscription, resource *Request) {
 	if t.watch == nil || t.watch.failed() {
 		t.startWatch(resource)
 	}
-	sub.topic, t.subs[sub] = t, true
+	sub.topic = t
+	t.subs[sub] = true
 }
 
 func (s *subscriptions) leave(sub *subscription) {
@@ -124,7 +133,8 @@ func (s *subscriptions) leave(sub *subscription) {
 		return
 	}
 	sub.topic = nil
-	if delete(t.subs, sub); len(t.subs) == 0 {
+	delete(t.subs, sub)
+	if len(t.subs) == 0 {
 		t.watch.stop()
 		delete(s.topics, t.key)
 	}
@@ -136,8 +146,7 @@ func (s *subscriptions) dropWhenClosed(session *mcp.ServerSession, c *conn) {
 	subs := slices.Collect(maps.Values(c.subs))
 	s.mu.Unlock()
 	for _, sub := range subs {
-		// Through the SDK, which would otherwise keep each spelling for good.
-		_, _ = sendDown[mcp.Result](sub.ctx, sub.host, methodUnsubscribe, &mcp.UnsubscribeParams{URI: sub.spelling})
+		sub.unsubscribe()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -148,14 +157,15 @@ func (s *subscriptions) dropWhenClosed(session *mcp.ServerSession, c *conn) {
 }
 
 // remove reports whether there was such a subscription.
-func (s *subscriptions) remove(session *mcp.ServerSession, spelling string) bool {
+func (s *subscriptions) remove(session *mcp.ServerSession, rawURI string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.conns[session]
-	if c == nil || c.subs[spelling] == nil {
+	if c == nil || c.subs[rawURI] == nil {
 		return false
 	}
-	if s.release(c.subs[spelling], 1); c.count == 0 && !c.awaited {
+	s.release(c.subs[rawURI], 1)
+	if c.count == 0 && !c.awaited {
 		delete(s.conns, session)
 	}
 	return true
@@ -164,32 +174,36 @@ func (s *subscriptions) remove(session *mcp.ServerSession, spelling string) bool
 func (s *subscriptions) release(sub *subscription, count int) {
 	s.count -= count
 	sub.conn.count -= count
-	if sub.count -= count; sub.count == 0 {
-		delete(sub.conn.subs, sub.spelling)
+	sub.count -= count
+	if sub.count == 0 {
+		delete(sub.conn.subs, sub.rawURI)
 		s.leave(sub)
 	}
 }
 
 // find returns what a connection subscribed to, with its latest token, and the
 // context to authorize that in. The request is nil if it did not subscribe.
-func (s *subscriptions) find(session *mcp.ServerSession, spelling string) (context.Context, *Request) {
+func (s *subscriptions) find(session *mcp.ServerSession, rawURI string) (context.Context, *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.conns[session]
-	if c == nil || c.subs[spelling] == nil {
+	if c == nil || c.subs[rawURI] == nil {
 		return nil, nil
 	}
-	sub := c.subs[spelling]
+	sub := c.subs[rawURI]
 	req := *sub.req
-	req.Token = cmp.Or(c.token, req.Token)
+	if c.caller.token != nil {
+		req.setCaller(c.caller)
+	}
 	return sub.ctx, &req
 }
 
-func (s *subscriptions) renew(session *mcp.ServerSession, token *auth.TokenInfo) {
+// renew records the latest token that a connection has shown.
+func (s *subscriptions) renew(session *mcp.ServerSession, latest caller) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c := s.conns[session]; c != nil {
-		c.token = token
+		c.caller = latest
 	}
 }
 

@@ -11,7 +11,7 @@ func (s *subscriptions) routesChanged() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.count > 0 {
-		s.rematch.trigger()
+		s.rematch.Trigger()
 	}
 }
 
@@ -27,14 +27,16 @@ func (s *subscriptions) followRoutes() {
 
 	watches := map[*watch]bool{}
 	for _, sub := range all {
-		req, _ := s.mux.Lookup(sub.spelling)
+		req, _ := s.mux.Lookup(sub.rawURI)
 		if w, ok := s.move(sub, req); ok {
-			moved, watches[w] = append(moved, sub), true
+			moved = append(moved, sub)
+			watches[w] = true
 		}
 	}
 	delete(watches, nil)
 	for w := range watches {
-		if <-w.ready; w.err != nil {
+		<-w.ready
+		if w.err != nil {
 			s.mux.logger().Error("Watch failed", "uri", w.req.URI, "error", w.err)
 		}
 	}
@@ -51,7 +53,7 @@ func (s *subscriptions) move(sub *subscription, req *Request) (*watch, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case sub.conn.subs[sub.spelling] != sub: // it has ended
+	case sub.conn.subs[sub.rawURI] != sub: // it has ended
 		return nil, false
 	case req == nil:
 		had := sub.topic != nil
@@ -61,7 +63,8 @@ func (s *subscriptions) move(sub *subscription, req *Request) (*watch, bool) {
 		return nil, false
 	}
 	s.leave(sub)
-	req.Token, sub.req = sub.req.Token, req
+	req.setCaller(sub.req.caller())
+	sub.req = req
 	s.join(sub, resource)
 	return sub.topic.watch, true
 }

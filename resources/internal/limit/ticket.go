@@ -1,0 +1,190 @@
+package limit
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A Ticket is what one request holds. Reads that are made from inside the
+// request share it.
+type Ticket[Conn comparable] struct {
+	limiter *Limiter[Conn]
+
+	mu               sync.Mutex
+	conn             *connPool[Conn]
+	place, connPlace bool
+	bytes, connBytes int64
+	reply            int64 // the size of the reply
+
+	waiting bool // for bytes
+	starved bool // it waited in vain
+	running int  // calls of the host's that may still use its bytes
+	ended   bool
+	unsent  bool // its reply has yet to be written
+	overdue bool // it ended longer ago than the limiter's patience
+	timer   *time.Timer
+}
+
+// Reserve waits until the request may hold n more bytes.
+func (t *Ticket[Conn]) Reserve(ctx context.Context, n int64) error {
+	if n <= Small {
+		return nil
+	}
+	t.mu.Lock()
+	t.releasePlaces()
+	t.mu.Unlock()
+	return t.take(ctx, n)
+}
+
+// Fit waits until the request may hold a reply of n bytes, which exists
+// already. It keeps its place meanwhile, or more such replies would pile up.
+func (t *Ticket[Conn]) Fit(ctx context.Context, n int64) error {
+	if n <= tiny {
+		return nil
+	}
+	t.mu.Lock()
+	t.reply = n
+	more := n - t.bytes
+	t.mu.Unlock()
+	if n <= Small || more <= 0 {
+		return nil
+	}
+	return t.take(ctx, more)
+}
+
+// take waits for n bytes. A request that has some already takes more only if
+// they are free, and otherwise goes on without.
+func (t *Ticket[Conn]) take(ctx context.Context, n int64) error {
+	t.mu.Lock()
+	n = min(n, t.limiter.maxBytes-t.bytes)
+	if t.ended || n <= 0 {
+		t.mu.Unlock()
+		return ctx.Err()
+	}
+	conn, mayWait := t.conn, t.bytes == 0 && !t.waiting
+	if mayWait {
+		t.waiting = true
+	}
+	t.running++ // keeps conn
+	t.mu.Unlock()
+
+	got := func(p pool) bool {
+		return p.bytes.TryAcquire(n) || mayWait && p.bytes.Acquire(ctx, n) == nil
+	}
+	gotConn := conn != nil && got(conn.pool)
+	gotAll := (gotConn || conn == nil) && got(t.limiter.all)
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case gotAll && gotConn:
+		t.connBytes += n
+		t.bytes += n
+	case gotAll:
+		t.bytes += n
+	case gotConn:
+		conn.bytes.Release(n)
+	}
+	if mayWait {
+		t.waiting, t.starved = false, !gotAll
+	}
+	t.running--
+	t.settle()
+	return ctx.Err()
+}
+
+// Starved reports whether the request is waiting for bytes, or waited in vain.
+func (t *Ticket[Conn]) Starved() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.waiting || t.starved
+}
+
+// Large reports whether the request holds bytes, which others may be waiting for.
+func (t *Ticket[Conn]) Large() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.bytes > 0
+}
+
+// Active reports whether the request has yet to end.
+func (t *Ticket[Conn]) Active() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return !t.ended
+}
+
+// Enter marks the start of a call of the host's, which may outlast the
+// request. The request's bytes stay taken until the matching Leave.
+func (t *Ticket[Conn]) Enter() { t.update(func() { t.running++ }) }
+
+// Leave is the end of what Enter started.
+func (t *Ticket[Conn]) Leave() { t.update(func() { t.running-- }) }
+
+// End ends the request.
+func (t *Ticket[Conn]) End() { t.update(func() { t.ended = true }) }
+
+// EndWhenSent ends the request, but its reply stays counted until sent ends.
+func (t *Ticket[Conn]) EndWhenSent(sent context.Context) {
+	t.update(func() {
+		t.ended = true
+		t.unsent = t.reply > 0 && sent.Done() != nil
+		if t.unsent {
+			context.AfterFunc(sent, func() { t.update(func() { t.unsent = false }) })
+		}
+	})
+}
+
+func (t *Ticket[Conn]) update(change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	t.settle()
+}
+
+// settle gives back whatever the request no longer needs.
+func (t *Ticket[Conn]) settle() {
+	if !t.ended {
+		return
+	}
+	idle := t.running == 0
+	t.releasePlace()
+	if !t.unsent || t.bytes > 0 {
+		t.releasePlaces()
+	}
+	if t.bytes > 0 && (t.overdue || idle && !t.unsent) {
+		t.limiter.all.bytes.Release(t.bytes)
+		t.bytes = 0
+	}
+	// An unsent reply counts against its own connection for as long as it takes.
+	if t.connBytes > 0 && !t.unsent && (t.overdue || idle) {
+		t.conn.bytes.Release(t.connBytes)
+		t.connBytes = 0
+	}
+	if t.conn != nil && idle && !t.unsent {
+		t.limiter.leave(t.conn)
+		t.conn = nil
+	}
+	switch {
+	case t.bytes > 0 && t.timer == nil:
+		t.timer = time.AfterFunc(t.limiter.patience, func() { t.update(func() { t.overdue = true }) })
+	case t.bytes == 0 && t.timer != nil:
+		t.timer.Stop()
+	}
+}
+
+func (t *Ticket[Conn]) releasePlace() {
+	if t.place {
+		t.place = false
+		t.limiter.all.places.Release(1)
+	}
+}
+
+func (t *Ticket[Conn]) releasePlaces() {
+	t.releasePlace()
+	if t.connPlace {
+		t.connPlace = false
+		t.conn.places.Release(1)
+	}
+}

@@ -1,0 +1,184 @@
+package resources
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/cursor"
+)
+
+// instanceLimits say when enough of a route's instances have been gathered,
+// short of its MaxInstances. A field at zero is no limit.
+type instanceLimits struct {
+	page  int // of instances that can be resumed
+	bytes int
+}
+
+// addInstances calls a route's List for each tenant, from a position on.
+func (l *lister) addInstances(ctx context.Context, list *routeList, from cursor.Position, limits instanceLimits) {
+	e := list.entry
+	if e.route.List == nil || len(list.tenants) == 0 {
+		return
+	}
+	wait := l.mux.opts.ReadTimeout
+	if l.quiet {
+		wait = maxCountTime
+	}
+	t := l.turn.within(ctx, wait)
+	defer t.end()
+	tenants := list.tenants
+	g, err := guarded(t, &e.stuckLookups, func(ctx context.Context) (*gatherer, error) {
+		g := &gatherer{lister: l, entry: e, limits: limits}
+		for _, t := range tenants {
+			start := cursor.Position{Pattern: e.route.Pattern, Tenant: t.key()}
+			if start.Tenant < from.Tenant || g.full {
+				continue
+			}
+			if start.Tenant == from.Tenant && from.Count > 0 {
+				start = from
+			}
+			if err := g.gather(ctx, t, start); err != nil {
+				return nil, err
+			}
+		}
+		return g, nil
+	})
+	if err != nil {
+		l.logFailure(ctx, e, err)
+		list.failed = true
+		return
+	}
+	list.instances, list.cut = g.instances, g.cut
+}
+
+// A gatherer collects the instances of one route.
+type gatherer struct {
+	*lister
+	entry  *entry
+	limits instanceLimits
+
+	instances []listed
+	bytes     int
+	cut       bool // some instance was left out
+	full      bool // no more are wanted, of any tenant
+}
+
+// gather adds one tenant's instances that the caller may see.
+func (g *gatherer) gather(ctx context.Context, t tenant, start cursor.Position) error {
+	e, m := g.entry, g.mux
+	most, count := cmp.Or(max(e.route.MaxInstances, 0), m.opts.MaxInstances), start.Count
+	listReq := e.partialRequest(g.caller, Vars(t))
+	listReq.after = string(start.Key)
+
+	var unfit error
+	err := e.list(ctx, listReq, func(in Instance) bool {
+		req, err := e.instanceRequest(g.caller, in.Vars)
+		if err != nil {
+			unfit = err
+			return true
+		}
+		if !strings.HasPrefix(req.URI, g.prefix) || !m.allows(ctx, req) {
+			return true
+		}
+		if count >= most {
+			g.cut = true
+			return false
+		}
+		count++
+		r := listed{e.instanceResource(req, in), cursor.Position{Pattern: start.Pattern, Tenant: start.Tenant, URI: req.URI}}
+		if in.Key != "" {
+			r.at.Key, r.at.Count = []byte(in.Key), count
+		}
+		if g.limits.bytes > 0 {
+			g.bytes += cursor.Size(r.Resource)
+			if g.bytes > g.limits.bytes {
+				g.cut, g.full = true, true
+				return false
+			}
+		}
+		g.instances = append(g.instances, r)
+		g.full = in.Key != "" && g.limits.page > 0 && len(g.instances) >= g.limits.page
+		return !g.full
+	})
+	if unfit != nil && !g.quiet {
+		m.logger().WarnContext(ctx, "an instance has no URI and is not listed", "route", e.route.Pattern, "error", unfit)
+	}
+	return err
+}
+
+// list calls the route's List, and holds it to the rules: nothing more is
+// taken once yield has said stop, or the context has ended. Each instance gets
+// the request's values of the base.
+func (e *entry) list(ctx context.Context, req *Request, yield func(Instance) bool) error {
+	more, t := true, req.tenant()
+	err := e.route.List(withRequest(ctx, req), req, func(in Instance) bool {
+		in.Vars = t.with(in.Vars)
+		more = more && ctx.Err() == nil && yield(in)
+		return more
+	})
+	return cmp.Or(err, ctx.Err())
+}
+
+func (e *entry) fixedResource(uri string) *mcp.Resource {
+	r := &e.route
+	return &mcp.Resource{
+		URI: uri, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
+		Size: r.Size, Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta,
+	}
+}
+
+func (e *entry) instanceResource(req *Request, in Instance) *mcp.Resource {
+	r := &mcp.Resource{
+		URI: req.URI, Name: in.Name, Title: in.Title, Description: in.Description, MIMEType: cmp.Or(in.MIMEType, e.route.MIMEType),
+		Size: in.Size, Annotations: cmp.Or(in.Annotations, e.route.Annotations), Icons: in.Icons, Meta: in.Meta,
+	}
+	if r.Name == "" {
+		r.Name = req.defaultName()
+	}
+	if r.Icons == nil {
+		r.Icons = e.route.Icons
+	}
+	if r.Meta == nil {
+		r.Meta = e.route.Meta
+	}
+	return r
+}
+
+func (r *Request) defaultName() string {
+	texts := make([]string, len(r.values))
+	for i, v := range r.values {
+		texts[i] = v.Text
+	}
+	return cmp.Or(strings.Join(texts, "/"), r.Route.Name)
+}
+
+// template returns the route's template. Its description says if the list of
+// resources lacks some of its instances.
+func (list *routeList) template() *mcp.ResourceTemplate {
+	e := list.entry
+	r := &e.route
+	template := &mcp.ResourceTemplate{
+		URITemplate: r.Pattern, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
+		Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta,
+	}
+	if schemas := e.schemas.get(e); len(schemas) > 0 {
+		template.Meta = maps.Clone(schemas)
+		maps.Copy(template.Meta, r.Meta)
+	}
+	var note string
+	switch {
+	case list.cut:
+		note = fmt.Sprintf("The list of resources is cut: it has only %d of these. Complete the template or search to find the others.", len(list.instances))
+	case list.failed:
+		note = "The list of resources may lack some of these."
+	default:
+		return template
+	}
+	template.Description = strings.TrimSpace(r.Description + " " + note)
+	return template
+}

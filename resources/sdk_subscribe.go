@@ -1,0 +1,136 @@
+package resources
+
+import (
+	"context"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// An origin is what our middleware knows of a request, and the SDK does not
+// pass on to the handlers in its options.
+type origin struct {
+	server   *mcp.Server
+	muxes    []*Mux       // on the server, outermost first
+	registry *sdkRegistry // beneath them all
+}
+
+type originKey struct{}
+
+func withOrigin(ctx context.Context, mt *mount, next mcp.MethodHandler, req mcp.Request) context.Context {
+	o := &origin{server: mt.server, registry: &sdkRegistry{next: next, req: req}}
+	if outer := originOf(ctx); outer != nil && outer.server == mt.server {
+		o.muxes = outer.muxes
+	}
+	o.muxes = append(o.muxes, mt.mux)
+	return context.WithValue(ctx, originKey{}, o)
+}
+
+func originOf(ctx context.Context) *origin {
+	o, _ := ctx.Value(originKey{}).(*origin)
+	return o
+}
+
+// match matches a URI in m, unless a read of it would go to another Mux.
+func (o *origin) match(m *Mux, uri string) *matchResult {
+	best := o.muxes[0].match(uri)
+	for _, inner := range o.muxes[1:] {
+		if found := inner.match(uri); found.req != nil && !best.outranks(found) {
+			best = found
+		}
+	}
+	switch {
+	case best.mux == m:
+		return best
+	case best.req != nil:
+		return &matchResult{mux: m, rawURI: uri, err: ErrNotFound}
+	}
+	return m.match(uri)
+}
+
+// handleSubscribe takes a subscription, unless it is for the host's handler,
+// next, which may be nil.
+func (m *Mux) handleSubscribe(ctx context.Context, req *mcp.SubscribeRequest, next func(context.Context, *mcp.SubscribeRequest) error) error {
+	uri, from, c := req.Params.URI, originOf(ctx), callerOf(ctx, req.Extra)
+	if from == nil {
+		return m.failure(ctx, uri, errors.New("the server has the Mux's ServerOptions, but Mount was not called")).wire(nil)
+	}
+	found := from.match(m, uri)
+	if from.registry.has(ctx, uri) || found.err == nil && from.registry.has(ctx, found.req.URI) {
+		if next == nil {
+			return nil // the host can announce it with the SDK's ResourceUpdated
+		}
+		return next(ctx, req)
+	}
+
+	t, err := m.limits.begin(ctx, req.Session)
+	if err != nil {
+		return m.failure(ctx, uri, err).wire(nil)
+	}
+	defer t.end()
+	allowed, err := found.admit(t, c, &mcp.ReadResourceRequest{
+		Session: req.Session, Extra: req.Extra, Params: &mcp.ReadResourceParams{URI: uri, Meta: req.Params.Meta},
+	})
+	if asNotFound(err) != nil && next != nil {
+		return next(ctx, req) // whether it has no route, is missing or is denied
+	}
+	if err == nil {
+		err = m.accept(ctx, t, from, req, allowed)
+	}
+	if err != nil {
+		return found.failure(t, c, err).wire(req.Params.Meta)
+	}
+	return nil
+}
+
+func (m *Mux) accept(ctx context.Context, t *turn, from *origin, sub *mcp.SubscribeRequest, req *Request) error {
+	modern := isModern(sub.Params.Meta)
+	if !modern && isStateless(sub) {
+		return Failf("a stateless server cannot deliver to this protocol version: subscribe with %s or later", firstModernVersion)
+	}
+	ctx = context.WithoutCancel(ctx)
+	registry := &sdkRegistry{next: from.registry.next, req: from.registry.req} // without the lists that it has fetched
+	return m.subs.add(t, from.server, sub.Session, &subscription{
+		rawURI: sub.Params.URI, modern: modern, req: req, ctx: ctx,
+		unsubscribe: func() {
+			// Through the SDK, which would otherwise keep each spelling for good.
+			_, _ = sendDown[mcp.Result](ctx, registry, methodUnsubscribe, &mcp.UnsubscribeParams{URI: sub.Params.URI})
+		},
+	})
+}
+
+// isStateless reports whether a request's session lasts only as long as it does.
+func isStateless(req mcp.Request) bool {
+	extra := req.GetExtra()
+	return extra != nil && extra.Header != nil && req.GetSession().ID() == ""
+}
+
+// initialize opens a connection before 2026-07-28. Such a client hears of list
+// changes without asking, for as long as it is connected.
+func (mt *mount) initialize(ctx context.Context, next mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
+	res, err := next(ctx, methodInitialize, req)
+	session, _ := req.GetSession().(*mcp.ServerSession)
+	if err == nil && session != nil && !isStateless(req) {
+		leave := mt.mux.listWatches.join(ctx, callerOf(ctx, req.GetExtra()))
+		go func() {
+			_ = session.Wait() // however it ends
+			leave()
+		}()
+	}
+	return res, err
+}
+
+// listen serves subscriptions/listen, with which a client asks for
+// notifications from 2026-07-28. It returns when the client stops listening.
+func (mt *mount) listen(ctx context.Context, next mcp.MethodHandler, req *mcp.SubscriptionsListenRequest) (mcp.Result, error) {
+	// The SDK subscribes first and acknowledges last. Updates must wait for that.
+	id := listen{req.Session, req.GetID().Raw()}
+	mt.unacked.Shut(id)
+	defer mt.unacked.Open(id)
+
+	if req.Params != nil && req.Params.Notifications != nil && req.Params.Notifications.ResourcesListChanged {
+		defer mt.mux.listWatches.join(ctx, callerOf(ctx, req.Extra))()
+		mt.mux.listWatches.await(ctx)
+	}
+	return next(withOrigin(ctx, mt, next, req), methodListen, req)
+}
