@@ -1,9 +1,19 @@
-// Package redact masks secrets in JSON and in text.
+// Package redact masks secrets in JSON, files, diffs and messages, by one set
+// of rules.
+//
+// Some secrets are known by their form alone: the credentials in a URL
+// (urls.go), private keys (pem.go) and vendors' tokens (tokens.go). For the
+// rest, a key's name gives a level of suspicion (keys.go), and the shape of its
+// value decides at that level (values.go). Pairs of key and value come from JSON
+// (json.go) or from lines of text (scan.go, assign.go and blocks.go).
+//
+// Package resources imports this one, so it uses only the standard library.
 package redact
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,8 +21,8 @@ import (
 // Mask stands in for a secret. It is valid in every part of a URL.
 const Mask = "***"
 
-// A Redactor masks the values of secret keys and the credentials in URLs.
-// The zero value knows the usual names of secrets.
+// A Redactor masks secrets. The zero value knows the usual names of secrets.
+// It is safe for concurrent use.
 type Redactor struct {
 	secretKeys, harmlessKeys []string // as joinWords gives them
 }
@@ -31,193 +41,90 @@ func New(secretKeys, harmlessKeys []string) *Redactor {
 	return r
 }
 
-// joinWords gives all spellings of a key one form. A key with no letters stays as it is.
-func joinWords(key string) string {
-	if joined := strings.Join(words(key), ""); joined != "" {
-		return joined
-	}
-	return key
-}
+// Text masks free text, such as a message or a note. It keeps the line ends.
+func (r *Redactor) Text(s string) string { return r.newJudge().maskLines(s, prose) }
 
-var nameMaps = strings.Fields("dependencies devDependencies dev-dependencies peerDependencies optionalDependencies files artifacts")
+// Text masks free text by the default rules.
+func Text(s string) string { return new(Redactor).Text(s) }
 
-// File masks the whole text of a file with the given name, which may be "".
+// File masks the whole text of a file. The name, which may be "", tells source
+// code from settings: only in a settings file is "token: abc" a secret without
+// quotes. Valid JSON stays valid, and keeps its key order and its digits.
 func (r *Redactor) File(name, text string) string {
-	if masked, err := r.JSON(json.RawMessage(text)); err == nil && text != "" {
-		return string(masked)
+	if json.Valid([]byte(text)) {
+		return r.newJudge().maskJSON(text)
 	}
-	return r.Text(text)
+	return r.newJudge().maskLines(text, syntaxOf(name))
 }
 
-// URI masks the credentials in a URI, such as those in its query.
-func URI(uri string) string { return Text(uri) }
+var queryValue = regexp.MustCompile(`=[^&#]+`)
 
-// JSON encodes v compactly, with its secrets masked. A json.RawMessage keeps
-// its key order and the digits of its numbers.
-func (r *Redactor) JSON(v any) (json.RawMessage, error) {
-	data, err := encode(v)
-	if err != nil {
-		return nil, err
+// URI masks a URI for a log. It masks what [Text] does, and also each query
+// value that looks generated, whatever its key.
+func URI(uri string) string {
+	path, query, hasQuery := strings.Cut(Text(uri), "?")
+	if !hasQuery {
+		return path
 	}
-	w := walker{Redactor: r, in: data, out: make([]byte, 0, len(data)), judged: map[string]secrecy{}}
-	w.value(harmless, false)
-	return w.out, nil
-}
-
-// encode returns v as compact JSON and a newline.
-func encode(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return buf.Bytes(), err
-}
-
-// A walker copies JSON that is known to be valid and compact.
-type walker struct {
-	*Redactor
-	in, out []byte
-	judged  map[string]secrecy // lists repeat their keys
-}
-
-const maxJudged = 1024
-
-func (w *walker) secrecy(key []byte) secrecy {
-	s, ok := w.judged[string(key)]
-	if !ok {
-		s = w.judge(string(key))
-		if len(w.judged) < maxJudged {
-			w.judged[string(key)] = s
+	return path + "?" + queryValue.ReplaceAllStringFunc(query, func(match string) string {
+		if looksGenerated(unescape(match[1:])) {
+			return "=" + Mask
 		}
-	}
-	return s
+		return match
+	})
 }
 
-// value copies one value, and returns its text if it is a string.
-func (w *walker) value(s secrecy, names bool) []byte {
-	switch c := w.in[0]; {
-	case w.hides(s):
-		w.in = w.in[valueLen(w.in):]
-		w.out = append(w.out, `"`+Mask+`"`...)
-	case c == '{':
-		w.object(names)
-	case c == '[':
-		w.array(s)
-	case c == '"':
-		return w.string()
-	default:
-		w.copy(valueLen(w.in))
-	}
-	return nil
+// An edit replaces the bytes from start to end of a text.
+type edit struct {
+	start, end int
+	with       string
 }
 
-// hides reports whether the next value is masked. Booleans, null and empty
-// values never are: they only say whether a secret is set.
-func (w *walker) hides(s secrecy) bool {
-	if s == harmless {
-		return false
+// apply makes the edits. Where they overlap, the one that starts first covers
+// them all. Of two that start together, the one that was added last does.
+func apply(text string, edits []edit) string {
+	if len(edits) == 0 {
+		return text
 	}
-	switch w.in[0] {
-	case 't', 'f', 'n':
-		return false
-	case '"':
-		return w.in[1] != '"'
-	case '{', '[':
-		return s != secretScalars && w.in[1] != '}' && w.in[1] != ']'
+	slices.Reverse(edits)
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	var b strings.Builder
+	b.Grow(len(text))
+	done := 0
+	for _, e := range edits {
+		if e.start >= done {
+			b.WriteString(text[done:e.start])
+			b.WriteString(e.with)
+		}
+		done = max(done, e.end)
 	}
-	return s != secretStrings
+	b.WriteString(text[done:])
+	return b.String()
 }
 
-func (w *walker) object(names bool) {
-	var label []byte // as in {"name": "API_KEY", "value": "..."}
-	w.copy(1)
-	for w.in[0] != '}' {
-		if w.in[0] == ',' {
-			w.copy(1)
-		}
-		key := w.string()
-		w.copy(1)
-		s := harmless
-		if !names {
-			s = w.secrecy(key)
-		}
-		if label != nil && bytes.EqualFold(key, []byte("value")) {
-			s, label = max(s, w.secrecy(label)), nil
-		}
-		text := w.value(s, slices.Contains(nameMaps, string(key)))
-		if bytes.EqualFold(key, []byte("name")) || bytes.EqualFold(key, []byte("key")) {
-			label = text
-		}
+// indexAny is strings.IndexAny with the end of s in place of -1.
+func indexAny(s, chars string) int {
+	if i := strings.IndexAny(s, chars); i >= 0 {
+		return i
 	}
-	w.copy(1)
+	return len(s)
 }
 
-func (w *walker) array(all secrecy) {
-	next := all
-	w.copy(1)
-	for w.in[0] != ']' {
-		if w.in[0] == ',' {
-			w.copy(1)
-		}
-		text := w.value(next, false)
-		next = all
-		if bytes.HasPrefix(text, []byte("--")) && !bytes.ContainsAny(text, "= ") && w.secrecy(text) == secretAll {
-			next = secretScalars // as in ["--token", "..."]
-		}
+// clip returns at most the first n bytes of s.
+func clip(s string, n int) string { return s[:min(len(s), n)] }
+
+// set returns the words of a list.
+func set(list string) map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq(list) {
+		words[word] = true
 	}
-	w.copy(1)
+	return words
 }
 
-func (w *walker) string() []byte {
-	n := stringLen(w.in)
-	text := w.in[1 : n-1]
-	if bytes.IndexByte(text, '\\') >= 0 {
-		var s string
-		_ = json.Unmarshal(w.in[:n], &s) // valid, as all of the input is
-		text = []byte(s)
-	}
-	if bytes.IndexByte(text, '@') >= 0 || bytes.IndexByte(text, '=') >= 0 || bytes.Contains(text, []byte(": ")) {
-		if masked := w.Text(string(text)); masked != string(text) {
-			quoted, _ := encode(masked)
-			w.in, w.out = w.in[n:], append(w.out, quoted[:len(quoted)-1]...)
-			return text
-		}
-	}
-	w.copy(n)
-	return text
-}
-
-func (w *walker) copy(n int) {
-	w.in, w.out = w.in[n:], append(w.out, w.in[:n]...)
-}
-
-func stringLen(in []byte) int {
-	i := 1
-	for ; in[i] != '"'; i++ {
-		if in[i] == '\\' {
-			i++
-		}
-	}
-	return i + 1
-}
-
-func valueLen(in []byte) int {
-	depth := 0
-	for i := 0; ; i++ {
-		switch in[i] {
-		case '"':
-			i += stringLen(in[i:]) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth == 0 {
-				return i
-			}
-			depth--
-		case ',', '\n':
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-}
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+func isQuote(c byte) bool  { return c == '"' || c == '\'' || c == '`' }

@@ -1,8 +1,13 @@
 package redact
 
 import (
+	"bytes"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 
@@ -11,11 +16,11 @@ import (
 
 func redacted(t testing.TB, r *Redactor, doc string) string {
 	t.Helper()
-	got, err := r.JSON(json.RawMessage(doc))
-	if err != nil {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(r.File("", doc))); err != nil {
 		t.Fatal(err)
 	}
-	return string(got)
+	return compact.String()
 }
 
 func TestKeySpellings(t *testing.T) {
@@ -25,13 +30,13 @@ func TestKeySpellings(t *testing.T) {
 			PGPASSWORD db_pass dbPwd password2 PassWord token_prod password_hash AWS_SECRET_ACCESS_KEY private_key
 			secret_key_base Authorization proxy-authorization cookie credentials secrets tokens passphrase
 			github_pat _auth ssh_key pass stripe_key OPENAI_KEY`,
-		"x": `author authors keywords key sort_key primary_key public_key tokenizer max_tokens token_limit
+		"hunter2": `author authors keywords key sort_key primary_key public_key tokenizer max_tokens token_limit
 			token_type token_url password_file api_key_env secret_name secretary bypass compass passes
 			path pattern require_signature on_signature_failure checksum auth_method pass_rate monkey
 			token_expires_at credential_helper oauth render_pass cacheKey 42 é`,
 	} {
 		for key := range strings.FieldsSeq(keys) {
-			if got := redacted(t, new(Redactor), `{"`+key+`":"x"}`); got != `{"`+key+`":"`+want+`"}` {
+			if got := redacted(t, new(Redactor), `{"`+key+`":"hunter2"}`); got != `{"`+key+`":"`+want+`"}` {
 				t.Errorf("got %s, want the value %q", got, want)
 			}
 		}
@@ -43,16 +48,16 @@ func TestJSON(t *testing.T) {
 	for _, c := range [][2]string{
 		{`{"z": 123456789012345678901234567890, "a": 1.50, "h": "<&>"}`, `{"z":123456789012345678901234567890,"a":1.50,"h":"<&>"}`},
 		{`[{"a":[{"token":"x","b":1}]}]`, `[{"a":[{"token":"***","b":1}]}]`},
-		{`{"password":1234,"secrets":{"a":["}\"",1]},"tokens":["a"],"z":0}`, `{"password":"***","secrets":"***","tokens":"***","z":0}`},
+		{`{"password":1234,"secrets":{"a":["}\"x",1]},"tokens":["a"],"z":0}`, `{"password":"***","secrets":"***","tokens":"***","z":0}`},
 		{`{"token":null,"secret":false,"password":"","tokens":12,"secrets":[]}`, ``},
-		{`{"auth":{"user":"u","pass":"p"},"cookie":["a"]}`, `{"auth":{"user":"u","pass":"***"},"cookie":["***"]}`},
+		{`{"auth":{"user":"u","pass":"p"},"cookie":["a1b2c3"]}`, `{"auth":{"user":"u","pass":"***"},"cookie":["***"]}`},
 		{`{"t\u006fken":"x","u":"https:\/\/u:p\u0040h.io?a&b"}`, `{"t\u006fken":"***","u":"https://***@h.io?a&b"}`},
 		{`{"https://u:p@h.io":1}`, `{"https://***@h.io":1}`},
 		{`[{"name":"API_KEY","value":"x"},{"name":"HOME","value":"x"}]`, `[{"name":"API_KEY","value":"***"},{"name":"HOME","value":"x"}]`},
 		{`["--token","x","--port","1","--api-key=x","y"]`, `["--token","***","--port","1","--api-key=***","y"]`},
 		{`{"dependencies":{"secret":"^1","a":{"token":"x"}}}`, `{"dependencies":{"secret":"^1","a":{"token":"***"}}}`},
 		{`{"PIN":1,"sim_pin":1,"spin":1,"webhook_url":"x","007":1,"u":"h?pin=1"}`, `{"PIN":"***","sim_pin":"***","spin":1,"webhook_url":"***","007":"***","u":"h?pin=***"}`},
-		{`["Authorization: Bearer x","-H 'X-Api-Key: x'","Token: a unit","STRIPE_KEY=x","tokens=5"]`, `["Authorization: Bearer ***","-H 'X-Api-Key: ***'","Token: a unit","STRIPE_KEY=***","tokens=5"]`},
+		{`["Authorization: Bearer x","-H 'X-Api-Key: x'","Token: a unit","STRIPE_KEY=a1b2c3","tokens=5"]`, `["Authorization: Bearer ***","-H 'X-Api-Key: ***'","Token: a unit","STRIPE_KEY=***","tokens=5"]`},
 		{`"https://t@h"`, `"https://***@h"`},
 		{`12`, ``},
 	} {
@@ -62,9 +67,6 @@ func TestJSON(t *testing.T) {
 		if got := redacted(t, r, c[0]); got != c[1] {
 			t.Errorf("got  %s\nwant %s", got, c[1])
 		}
-	}
-	if _, err := r.JSON(json.RawMessage(`{"a":`)); err == nil {
-		t.Error("broken JSON was accepted")
 	}
 }
 
@@ -94,7 +96,7 @@ func TestText(t *testing.T) {
 		"https://h.io#id_token=a":                    "https://h.io#id_token=***",
 		"https://h.io?to=https%3A%2F%2Fu%3Ap%40x&a":  "https://h.io?to=***&a",
 		"https://h.io?to=https://u:p@x.io?token=a":   "https://h.io?to=https://***@x.io?token=***",
-		"host=db password='a b' user=u":              "host=db password=*** user=u",
+		"host=db password='a b' user=u":              "host=db password='***' user=u",
 		"Server=db;Pwd=a;Port=1":                     "Server=db;Pwd=***;Port=1",
 		"API_KEY=a&b":                                "API_KEY=***",
 		`Get "https://h.io?token=a": refused`:        `Get "https://h.io?token=***": refused`,
@@ -128,21 +130,142 @@ func TestEscapedCredentialsNeverSurvive(t *testing.T) {
 	}
 }
 
-func FuzzJSON(f *testing.F) {
-	f.Add(`{"a":[{"token":{"b":"\""}},"--secret",1,"a://u:p@h?key=1&b=%3Fsig%3D1 u:p@h.io"]}`)
-	f.Fuzz(func(t *testing.T, doc string) {
-		Text(doc)
-		if json.Valid([]byte(doc)) {
-			if got := redacted(t, new(Redactor), doc); !json.Valid([]byte(got)) {
-				t.Errorf("invalid JSON: %s", got)
+func TestHarmlessKeys(t *testing.T) {
+	r := New([]string{"tenant"}, []string{"design-secret", "launchToken", "tenant_name"})
+	const doc = `{"launch_token":"hunter2","launch_token_old":"hunter2","tenantName":"a","DESIGN_SECRET":"https://u:p@h.io"}`
+	const want = `{"launch_token":"hunter2","launch_token_old":"***","tenantName":"***","DESIGN_SECRET":"https://***@h.io"}`
+	if got := r.File("", doc); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if got := r.File("a.yaml", "launch_token: hunter2\ntenant:\n  - acme\n"); got != "launch_token: hunter2\ntenant:\n  - ***\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestURI(t *testing.T) {
+	const uri = "app://u:p@h/a?token=abc&limit=5&x=Zq8vN3kT1xWm5Rb7&q=two%20words"
+	if got, want := URI(uri), "app://***@h/a?token=***&limit=5&x=***&q=two%20words"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestVendorTokens(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	body := func() string { return madeUp(rng, "random") + madeUp(rng, "random") }
+	tokens := []string{
+		"AK" + "IA" + "QWZX7R4TBVNM2KLP", "ey" + "J" + body() + ".ey" + "J" + body() + "." + body(),
+		base64.StdEncoding.EncodeToString([]byte("-----BEGIN RSA PRIVATE" + " KEY-----\n" + body())),
+	}
+	for prefix := range strings.FieldsSeq("gh|p_ github|_pat_ gl|pat- xo|xb- sk|_live_ sk|-ant-api03- AI|za np|m_ h|f_ py|pi- hv|s.") {
+		tokens = append(tokens, strings.Replace(prefix, "|", "", 1)+body())
+	}
+	for _, token := range tokens {
+		for _, around := range []string{"%s", "use %s here", `{"note":"%s"}`, "x = f('%s')", "https://h.io/%s?a", "${A:-%s}"} {
+			if got, want := new(Redactor).File("a.py", fmt.Sprintf(around, token)), fmt.Sprintf(around, Mask); got != want {
+				t.Errorf("%.6s...: got %s, want %s", token, got, want)
 			}
 		}
+	}
+	for _, name := range []string{"npm_config_registry_mirror_address", "sk-learn-compatible-estimators", "gh" + "p_" + strings.Repeat("x", 36)} {
+		if got := Text(name); got != name {
+			t.Errorf("%s became %s", name, got)
+		}
+	}
+}
+
+// Whichever lines of a key a hunk shows, none is left. A certificate's stay if its first or last line shows.
+func TestPrivateKeyInAnyHunk(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for _, indent := range []string{"", "    "} {
+		for _, kind := range []string{"EC PRIVATE" + " KEY", "CERTIFICATE"} {
+			lines := []string{"-----BEGIN " + kind + "-----"}
+			for range 8 {
+				lines = append(lines, madeUp(rng, "pem"))
+			}
+			lines = append(lines, madeUp(rng, "pem")[:14]+"==", "-----END "+kind+"-----")
+			for from := range lines {
+				for to := from + 3; to <= len(lines); to++ {
+					patch := "diff --git a/k b/k\n@@ -1 +1 @@\n"
+					for i, line := range lines[from:to] {
+						patch += " -+"[i%3:i%3+1] + indent + line + "\r\n"
+					}
+					checkHunk(t, patch, lines[from:to], kind == "CERTIFICATE")
+				}
+			}
+		}
+	}
+	last := madeUp(rng, "pem")[:20]
+	if got := new(Redactor).Diff("diff --git a/k b/k\n@@ -9 +9 @@ " + last + "\n+a\n"); strings.Contains(got, last) {
+		t.Errorf("a key's line is left in the hunk's header: %s", got)
+	}
+}
+
+func checkHunk(t *testing.T, patch string, lines []string, isPublic bool) {
+	t.Helper()
+	got := new(Redactor).Diff(patch)
+	if isPublic {
+		if strings.HasPrefix(lines[0], "-----") && got != patch {
+			t.Errorf("a certificate was masked:\n%s", got)
+		}
+		return
+	}
+	for _, line := range lines {
+		if isMarker := strings.HasPrefix(line, "-----"); strings.Contains(got, line[:12]) != isMarker {
+			t.Fatalf("wrong for %s:\n%s", line, got)
+		}
+	}
+}
+
+func TestDiffSidesAreApart(t *testing.T) {
+	const head = "diff --git a/a.yaml b/a.yaml\n@@ -1,2 +1,2 @@\n"
+	if got, want := new(Redactor).Diff(head+"-password: |\n+note: |\n   swordfish\n"), head+"-password: |\n+note: |\n   ***\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// FuzzMask holds that masking keeps JSON valid and lines in step, and that no
+// text makes the scanner miss a plain secret on the next line.
+func FuzzMask(f *testing.F) {
+	f.Add(`{"a":[{"token":{"b":"\""}},"--secret",1,"a://u:p@h?key=1&b=%3Fsig%3D1 u:p@h.io"]}`)
+	f.Add("@@ -1 +1 @@ a\n+password: |\n-  a\n -----BEGIN PRIVATE" + " KEY-----\n\\n")
+	for _, file := range []string{"testdata/secrets.txt", "testdata/harmless.txt"} {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			f.Fatal(err)
+		}
+		for line := range strings.Lines(string(data)) {
+			_, text, _ := strings.Cut(strings.ReplaceAll(line, "⏎", "\n"), "\t")
+			f.Add(secretKind.ReplaceAllString(strings.TrimSpace(text), "Xk3vP9qL2mZt7Bw4"))
+		}
+	}
+	r := New([]string{"tenant"}, []string{"launch_token"})
+	f.Fuzz(func(t *testing.T, text string) {
+		if json.Valid([]byte(text)) && !json.Valid([]byte(r.File("", text))) {
+			t.Errorf("invalid JSON: %s", r.File("", text))
+		}
+		const secret = "Zq8vN3kT1xWm5Rb7"
+		hasSecret := strings.Contains(text, secret)
+		text += "\napi_key = \"" + secret + "\"\n"
+		for _, name := range []string{"a.md", "a.yaml", "a.py"} {
+			patch := asDiff(name, text)
+			for before, after := range map[string]string{text: r.File(name, text), patch: r.Diff(patch)} {
+				if strings.Count(after, "\n") != strings.Count(before, "\n") || !hasSecret && strings.Contains(after, secret) {
+					t.Errorf("%s: %q became %q", name, before, after)
+				}
+			}
+		}
+		r.Diff(text)
+		URI(text)
 	})
 }
 
 // BenchmarkText shows, by its rates, that no shape takes quadratic time.
 func BenchmarkText(b *testing.B) {
-	for name, unit := range map[string]string{"urls": "a://b:c @", "pairs": "a=%41", "bare": "(a:b", "key": "aB", "secret": "token="} {
+	for name, unit := range map[string]string{
+		"urls": "a://b:c @", "pairs": "a=%41", "bare": "(a:b", "key": "aB", "secret": "token=", "words": "password ",
+		"references": "token=$A ", "flags": "-u ", "lists": "token=[", "labels": "value:a name:token ", "prefixes": "sk-", "slashes": "ab12/",
+		"code": "\tif err := json.Unmarshal(data, &cases); err != nil { // a comment\n",
+	} {
 		s := strings.Repeat(unit, 1<<20/len(unit)) + "=@"
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(s)))
