@@ -8,9 +8,9 @@ import (
 
 // A note tells the model that a reply was cut, and how to go on. For example:
 //
-//	[Cut to fit 40000 bytes. This is bytes 0-39511 of 195204 (lines 1-812 of 4120); bytes 39512-195203 are left out.
+//	[Cut. This is bytes 0-39511 of 195204 (lines 1-812 of 4120); bytes 39512-195203 are left out.
 //	To go on, read file:///big.py?bytes=39512-&rev=5f3a09c1
-//	Or ask for less: add ?lines=10-20, ?lines=-20 (the last 20) or ?bytes=0-999 to file:///big.py; ?select= is for JSON.]
+//	Or ask for less, with a query key: select=$.key (a JSONPath, on JSON), ...]
 type note struct {
 	*pager
 	form    noteForm

@@ -74,6 +74,10 @@ func parseQuery(req *resources.Request) (query, error) {
 	if hasRev && (!hasBytes || rev == "") {
 		return q, resources.Invalidf("rev goes with bytes, as in bytes=1000-&rev=5f3a09c1: take both from the URI that a cut reply gives")
 	}
+	if hasRev && q.lines != nil {
+		// The offsets in a next URI are in the whole content. Within the lines, they would give the wrong text.
+		return q, resources.Invalidf("lines cannot be added to the URI that a cut reply gives: read that as it is, or drop its bytes and rev")
+	}
 	if hasBytes {
 		bytes, ok := parseBytes(value)
 		if !ok {

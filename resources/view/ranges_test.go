@@ -74,6 +74,7 @@ func TestBadKeys(t *testing.T) {
 	}
 	wantError(t, c, "app://text?rev=1", invalid, "rev goes with bytes")
 	wantError(t, c, "app://text?bytes=0-&rev=", invalid, "rev goes with bytes")
+	wantError(t, c, "app://text?lines=1&bytes=0-&rev=1", invalid, "lines cannot be added")
 	wantError(t, c, "app://text?select=", invalid, "select=$.stats")
 	wantError(t, c, "app://text?select=$", invalid, "needs JSON", "text/plain", "lines=")
 	wantError(t, c, "app://broken?select=$", invalid, "not valid", "lines=")
