@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/view"
 )
 
 // A builder collects what the groups bring to the server.
@@ -55,15 +57,17 @@ func (b *builder) cleanUp() {
 // withServer calls use with a server of the chosen groups, and then cleans up.
 // If -groups was not given, it sets s.groups to those that it chose.
 func withServer(ctx context.Context, s *settings, use func(*mcp.Server) error) error {
-	return withWorkspace(s, func(w *workspace) error {
-		b := &builder{workspace: w, log: s.logger(), options: &mcp.ServerOptions{}}
-		defer b.cleanUp()
-		server, err := b.build(ctx)
-		if err != nil {
-			return err
-		}
-		return use(server)
-	})
+	return withWorkspace(s, func(w *workspace) error { return w.withServer(ctx, use) })
+}
+
+func (w *workspace) withServer(ctx context.Context, use func(*mcp.Server) error) error {
+	b := &builder{workspace: w, log: w.logger(), options: &mcp.ServerOptions{}}
+	defer b.cleanUp()
+	server, err := b.build(ctx)
+	if err != nil {
+		return err
+	}
+	return use(server)
 }
 
 func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
@@ -95,14 +99,23 @@ func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
 }
 
 func (b *builder) muxOptions() *resources.Options {
-	opts := &resources.Options{Logger: b.log}
+	opts := &resources.Options{Logger: b.log, View: view.New(b.budget), StrictQueries: b.strict}
 	if b.verbose {
 		opts.Middleware = []resources.Middleware{resources.Log(b.log)}
 	}
 	return opts
 }
 
+// instructionText tells a model which groups there are, and how to ask for less.
 func (b *builder) instructionText() string {
-	lines := append([]string{"This server offers a project as resources:"}, b.instructions...)
+	lines := append([]string{"This server offers a project as resources, each read by its URI."}, b.instructions...)
+	if b.tools {
+		lines = append(lines, "Find a URI with search_resources or list_resources, and read it with read_resource.")
+	}
+	lines = append(lines, "To read less, add a query key to any URI: ?lines=10-20, ?lines=-20 (the last 20), "+
+		"?bytes=0-999, or on JSON ?select=$.key (a JSONPath).")
+	if b.budget > 0 {
+		lines = append(lines, fmt.Sprintf("A reply over %d bytes is cut, and ends with a note that gives the URI to go on.", b.budget))
+	}
 	return strings.Join(lines, "\n")
 }

@@ -19,7 +19,11 @@ const clientVersion = "2025-11-25"
 
 // withClient calls use with an SDK client of a server in this process.
 func withClient(ctx context.Context, s *settings, opts *mcp.ClientOptions, use func(*mcp.ClientSession) error) error {
-	return withServer(ctx, s, func(server *mcp.Server) error {
+	return withWorkspace(s, func(w *workspace) error { return w.withClient(ctx, opts, use) })
+}
+
+func (w *workspace) withClient(ctx context.Context, opts *mcp.ClientOptions, use func(*mcp.ClientSession) error) error {
+	return w.withServer(ctx, func(server *mcp.Server) error {
 		serverEnd, clientEnd := mcp.NewInMemoryTransports()
 		served, err := server.Connect(ctx, serverEnd, nil)
 		if err != nil {
@@ -47,28 +51,6 @@ func explain(err error) error {
 		return errors.New(rpcErr.Message)
 	}
 	return fmt.Errorf("%s\nDid you mean:\n  %s", rpcErr.Message, strings.Join(data.Suggestions, "\n  "))
-}
-
-func list(ctx context.Context, s *settings) error {
-	return withClient(ctx, s, nil, func(session *mcp.ClientSession) error {
-		all := listing{Resources: []*mcp.Resource{}, Templates: []*mcp.ResourceTemplate{}}
-		for resource, err := range session.Resources(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			all.Resources = append(all.Resources, resource)
-		}
-		for template, err := range session.ResourceTemplates(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			all.Templates = append(all.Templates, template)
-		}
-		if s.json {
-			return all.printJSON()
-		}
-		return all.printTables()
-	})
 }
 
 func read(ctx context.Context, s *settings) error {

@@ -11,6 +11,7 @@ var aamGroup = &group{
 	base:         "aam://",
 	byDefault:    true,
 	instructions: "has the project's agent packages (AAM): its config, manifest, installed packages and sources.",
+	needs:        "aam.yaml or .aam folder",
 	useful: func(_ context.Context, w *workspace) bool {
 		return w.has("aam.yaml", ".aam")
 	},

@@ -19,6 +19,7 @@ var airGroup = &group{
 	flags: func(fs *flag.FlagSet, s *settings) {
 		fs.BoolVar(&s.air.allowWrite, "allow-write", false, "also offer the AIR tools that change files")
 	},
+	needs: ".air folder, there or above (\"air init\" makes one)",
 	useful: func(ctx context.Context, w *workspace) bool {
 		// Every route is present exactly when there is a project.
 		return air.New(w.project, &air.Options{Home: w.home}).Routes()[0].Present(ctx)

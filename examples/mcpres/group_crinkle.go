@@ -25,6 +25,7 @@ var crinkleGroup = &group{
 				return err
 			})
 	},
+	needs: "template (-jinja-ext sets the file endings)",
 	useful: func(ctx context.Context, w *workspace) bool {
 		found := false
 		err := w.jinja().Templates(ctx, "", func(string) bool {

@@ -28,6 +28,10 @@ type group struct {
 	// the answer is always yes.
 	useful func(context.Context, *workspace) bool
 
+	// needs says what useful looks for, so that "mcpres list" can say why it
+	// found nothing. It follows "found no".
+	needs string
+
 	// instructions tells a model, in one line, what to find under the base.
 	instructions string
 

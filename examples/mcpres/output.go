@@ -2,60 +2,37 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"text/tabwriter"
-	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/view"
 )
 
-type listing struct {
-	Resources []*mcp.Resource         `json:"resources"`
-	Templates []*mcp.ResourceTemplate `json:"resourceTemplates"`
-}
-
-func (l listing) printJSON() error {
-	enc := json.NewEncoder(os.Stdout)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	return enc.Encode(l)
-}
-
-func (l listing) printTables() error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	row := func(uri, mimeType, name string) {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", uri, cmp.Or(mimeType, "-"), strings.Map(printable, name))
-	}
-	row("RESOURCE", "TYPE", "NAME")
-	for _, r := range l.Resources {
-		row(r.URI, r.MIMEType, cmp.Or(r.Title, r.Name))
-	}
-	if len(l.Templates) > 0 {
-		fmt.Fprintln(w)
-		row("TEMPLATE", "TYPE", "NAME")
-	}
-	for _, t := range l.Templates {
-		row(t.URITemplate, t.MIMEType, cmp.Or(t.Title, t.Name))
-	}
-	return w.Flush()
-}
-
-// printable keeps a name from breaking the table or driving the terminal.
-func printable(r rune) rune {
-	if unicode.IsControl(r) {
-		return ' '
-	}
-	return r
-}
-
-// emit writes contents to file exactly, or else to standard output, where text
-// ends in a newline and, on a terminal, JSON is indented.
+// emit shows a reply. If it was cut, the content goes where it would have gone
+// and the note goes to standard error, so that the pages of a resource join.
 func emit(contents []*mcp.ResourceContents, file string) error {
+	var part view.Part
+	if len(contents) > 0 {
+		part, _ = view.PartOf(contents[0])
+	}
+	if part.Next == "" {
+		return write(contents, file, true)
+	}
+	if err := write(contents[:1], file, isTerminal(os.Stdout)); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(os.Stderr, "mcpres: cut after %d of %d bytes. To go on, read:\n  %s\n", part.End, part.Total, part.Next)
+	return err
+}
+
+// write sends contents to file exactly, or else to standard output, where a
+// terminal gets JSON indented, and endLine ends each text in a newline.
+func write(contents []*mcp.ResourceContents, file string, endLine bool) error {
 	var out bytes.Buffer
 	terminal := file == "" && isTerminal(os.Stdout)
 	for _, c := range contents {
@@ -66,7 +43,7 @@ func emit(contents []*mcp.ResourceContents, file string) error {
 		if !terminal || c.MIMEType != "application/json" || json.Indent(&out, []byte(c.Text), "", "  ") != nil {
 			out.WriteString(c.Text)
 		}
-		if file == "" && c.Text != "" && !strings.HasSuffix(c.Text, "\n") {
+		if endLine && file == "" && c.Text != "" && !strings.HasSuffix(c.Text, "\n") {
 			out.WriteByte('\n')
 		}
 	}
