@@ -3,6 +3,7 @@ module github.com/mcpres/mcpres
 go 1.25.0
 
 require (
+	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/google/go-cmp v0.7.0
 	github.com/google/jsonschema-go v0.4.3

@@ -2,7 +2,7 @@
 set -euo pipefail
 source .ci/lib.sh
 
-apt_install python3-jinja2
+apt_install python3-jinja2 ripgrep
 go test -run '^$' -bench . -benchtime 1x ./... >/dev/null
 cd internal/harness/bench
 go run . -once

@@ -43,3 +43,42 @@ func ExampleNewFS() {
 	fmt.Println(res.Contents[0].Text)
 	// Output: # Start here
 }
+
+func Example_search() {
+	project := fstest.MapFS{
+		".gitignore":   {Data: []byte("build/\n")},
+		"build/gen.go": {Data: []byte("// TODO: generated\n")},
+		"cmd/main.go":  {Data: []byte("package main\n// TODO: flags\n")},
+	}
+	mux := resources.NewMux(nil)
+	if err := mux.Add("file:///", files.NewFS(project, nil).Routes()...); err != nil {
+		log.Fatal(err)
+	}
+
+	for _, uri := range []string{"file:///?glob=**/*.go", "file:///?grep=todo&icase=true"} {
+		res, err := mux.Read(context.Background(), uri)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(res.Contents[0].Text)
+	}
+	// Output:
+	// {"entries":[{"name":"main.go","path":"cmd/main.go","type":"file","uri":"file:///cmd/main.go","mime_type":"text/x-go","size":28}]}
+	// {"matches":[{"path":"cmd/main.go","uri":"file:///cmd/main.go","line":2,"text":"// TODO: flags"}]}
+}
+
+func Example_tenants() {
+	// The folder testdata/notes is the root of the tenant "notes".
+	tree := files.New("testdata", &files.Options{TenantVar: "tenant"})
+	mux := resources.NewMux(nil)
+	if err := mux.Add("app://{tenant}/files/", tree.Routes()...); err != nil {
+		log.Fatal(err)
+	}
+
+	res, err := mux.Read(context.Background(), "app://notes/files/todo.md")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Print(res.Contents[0].Text)
+	// Output: - Water the plants
+}

@@ -1,8 +1,16 @@
 // Package files serves a folder, or any [fs.FS], as resources.
 //
 // The pattern "{+path}" is a file, as text or as a blob, or a folder, as a JSON
-// listing. The pattern "" is the listing of the root. Paths complete one
-// element at a time, and the files nearest the root appear in resources/list.
+// listing. The pattern "" is the listing of the root. A folder's URI also takes
+// query keys:
+//
+//	?glob=**/*.go          the entries that match, from any depth
+//	?grep=TODO&icase=true  the lines that match, in the files of an optional glob
+//	?limit=100&cursor=...  a page, whose "next" is the URI of the one after it
+//
+// Paths complete one element at a time, and the files nearest the root appear
+// in resources/list. Those, and searches, leave out ignored files: what git's
+// rules ignore, node_modules and Python virtual environments.
 //
 // Nothing outside the root is served, and by default nothing whose name starts
 // with a dot. Symbolic links work as long as they lead to something served.
@@ -14,22 +22,34 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 
 // Options configures a [Tree]. Zero values are the defaults.
 type Options struct {
-	// MaxFileBytes is the size of the largest file served. The default is 8 MiB.
+	// MaxFileBytes is the size of the largest file that is read whole. The
+	// default is 8 MiB. A larger one can be searched, and read in parts if the
+	// Mux has a View.
 	MaxFileBytes int64
+
 	// Hidden also serves files and folders whose names start with a dot, such
 	// as .env and .git.
 	Hidden bool
+
+	// Dotfiles is like Hidden, but never serves .git or a name that starts
+	// with .env.
+	Dotfiles bool
+
+	// HideIgnored treats ignored files as missing, and also well-known
+	// credential files such as id_rsa and *.pem.
+	HideIgnored bool
+
+	// TenantVar names a variable of the base, such as "tenant" in
+	// "app://{tenant}/files/". Each value then has a root of its own: the
+	// subfolder of that name.
+	TenantVar string
 }
 
 // A Watcher is an [fs.FS] that announces changes.
@@ -42,9 +62,10 @@ type Watcher interface {
 
 // A Tree is a set of files to serve. It holds nothing open between requests.
 type Tree struct {
-	opts     Options
-	openRoot func() (*confine.Root, error)
-	watch    func(ctx context.Context, name string, changed func()) error // may be nil
+	opts  Options
+	dir   string                 // an absolute path, unless fsys is set
+	fsys  fs.FS                  // nil for a folder on disk
+	hides func(name string) bool // nil if every name is served
 }
 
 // New serves the folder dir, confined by [os.Root], and watches whatever has
@@ -53,29 +74,25 @@ func New(dir string, opts *Options) *Tree {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
-	t := newTree(opts, func() (*confine.Root, error) { return confine.Open(dir) })
-	t.watch = func(ctx context.Context, name string, changed func()) error {
-		return watch.Paths(ctx, watch.Fixed(filepath.Join(dir, filepath.FromSlash(name))), changed)
-	}
-	return t
+	return newTree(dir, nil, opts)
 }
 
 // NewFS serves fsys, which may be a [Watcher]. Nil opts are the defaults.
 //
 // For a folder on disk, use [New]: [os.DirFS] cannot stop a file from being
 // swapped for a link out of the folder while it is opened.
-func NewFS(fsys fs.FS, opts *Options) *Tree {
-	t := newTree(opts, func() (*confine.Root, error) { return confine.FromFS(fsys), nil })
-	if w, ok := fsys.(Watcher); ok {
-		t.watch = w.WatchFile
-	}
-	return t
-}
+func NewFS(fsys fs.FS, opts *Options) *Tree { return newTree("", fsys, opts) }
 
-func newTree(opts *Options, open func() (*confine.Root, error)) *Tree {
-	t := &Tree{opts: *cmp.Or(opts, &Options{}), openRoot: open}
+func newTree(dir string, fsys fs.FS, opts *Options) *Tree {
+	t := &Tree{opts: *cmp.Or(opts, &Options{}), dir: dir, fsys: fsys}
 	if t.opts.MaxFileBytes <= 0 {
 		t.opts.MaxFileBytes = confine.DefaultLimit
+	}
+	switch {
+	case t.opts.Dotfiles:
+		t.hides = confine.Private
+	case !t.opts.Hidden:
+		t.hides = confine.Hidden
 	}
 	return t
 }
@@ -85,113 +102,39 @@ const fileRoute = "file"
 // Routes returns the routes "files", for the root, and "file". Add them under
 // a base that ends in a slash, such as "file:///" or "app://docs/".
 func (t *Tree) Routes() []resources.Route {
-	routes := []resources.Route{{
+	root := resources.Route{
 		Name:        "files",
 		Title:       "Files",
 		Description: "The files and folders in the root folder.",
 		MIMEType:    "application/json",
+		QueryKeys:   []string{"glob", "grep", "icase", "limit", "cursor"},
 		Read:        t.read,
 		Present:     t.exists,
-	}, {
+	}
+	file := resources.Route{
 		Pattern:     "{+path}",
 		Name:        fileRoute,
 		Title:       "File or folder",
 		Description: "A file's content, or a folder's entries as JSON. The path is relative to the root folder.",
+		QueryKeys:   root.QueryKeys,
 		Read:        t.read,
 		List:        t.list,
 		Complete:    t.complete,
-	}}
-	if t.watch != nil {
-		for i := range routes {
-			routes[i].Watch = t.subscribe
-		}
+		Suggest:     t.suggest,
 	}
-	return routes
+	if _, watches := t.fsys.(Watcher); watches || t.fsys == nil {
+		root.Watch, file.Watch = t.watch, t.watch
+	}
+	if t.fsys == nil {
+		file.WatchList = t.watchList
+	}
+	return []resources.Route{root, file}
 }
 
-func (t *Tree) open() (*confine.Root, error) {
-	root, err := t.openRoot()
-	if err != nil || t.opts.Hidden {
-		return root, err
-	}
-	return root.Visible(), nil
-}
-
-func (t *Tree) exists(context.Context) bool {
-	root, err := t.open()
+func (t *Tree) exists(ctx context.Context) bool {
+	s, err := t.open(resources.RequestFrom(ctx))
 	if err == nil {
-		root.Close()
+		s.close()
 	}
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-// target returns the name that req asks for. Spellings such as a//b and ./a
-// are refused, not cleaned: the authorization hook has seen them as they are.
-func (t *Tree) target(req *resources.Request) (name string, wantFolder bool, err error) {
-	path := req.Var("path")
-	if path == "" {
-		return ".", true, nil
-	}
-	name, wantFolder = strings.CutSuffix(path, "/")
-	if _, err := filepath.Localize(name); err != nil || name == "." || !t.opts.Hidden && confine.Hidden(name) {
-		return "", false, resources.ErrNotFound
-	}
-	return name, wantFolder, nil
-}
-
-func (t *Tree) read(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-	name, wantFolder, err := t.target(req)
-	if err != nil {
-		return nil, err
-	}
-	root, err := t.open()
-	if err != nil {
-		return nil, explain(err)
-	}
-	defer root.Close()
-	if !wantFolder {
-		data, err := root.ReadFile(name, t.opts.MaxFileBytes)
-		if err == nil {
-			return content(name, data)
-		}
-		if !errors.Is(err, confine.ErrIsDir) {
-			return nil, explain(err)
-		}
-	}
-	return readFolder(ctx, req, root, name)
-}
-
-func (t *Tree) subscribe(ctx context.Context, req *resources.Request, changed func()) error {
-	name, _, err := t.target(req)
-	if err != nil {
-		return err
-	}
-	if err := t.checkInside(name); err != nil {
-		return err
-	}
-	return t.watch(ctx, name, changed)
-}
-
-// checkInside keeps a subscription from telling when an outside file changes.
-func (t *Tree) checkInside(name string) error {
-	root, err := t.open()
-	if err != nil {
-		return nil // the folder may appear later
-	}
-	defer root.Close()
-	if _, err := root.Stat(name); errors.Is(err, confine.ErrOutside) {
-		return explain(err)
-	}
-	return nil
-}
-
-// explain turns an error of package confine into one for the client.
-func explain(err error) error {
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, confine.ErrNotDir):
-		return resources.ErrNotFound
-	case errors.Is(err, confine.ErrOutside):
-		return resources.NotFoundf("%w", err)
-	}
-	return resources.Failf("%w", err)
 }

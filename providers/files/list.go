@@ -4,118 +4,145 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
+	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/mimetype"
 	"github.com/mcpres/mcpres/resources"
 )
 
-type folder struct {
-	Entries []entry `json:"entries"`
-}
+// maxCompletions bounds the values that one completion makes. A client is sent
+// only the first 100, with the count.
+const maxCompletions = 10_000
 
-type entry struct {
-	Name     string `json:"name"`
-	Type     string `json:"type"` // "file" or "folder"
-	URI      string `json:"uri"`
-	MIMEType string `json:"mime_type,omitempty"`
-	Size     *int64 `json:"size,omitempty"`
-}
-
-func readFolder(ctx context.Context, req *resources.Request, root *confine.Root, name string) (*mcp.ReadResourceResult, error) {
-	found, err := root.List(name)
+// list goes breadth first: the list is capped, and one deep folder would
+// otherwise fill it.
+func (t *Tree) list(ctx context.Context, req *resources.Request, yield func(resources.Instance) bool) error {
+	s, err := t.open(req)
 	if err != nil {
-		return nil, explain(err)
+		return unlessMissing(err)
 	}
-	entries := make([]entry, 0, len(found))
-	vars := resources.Vars{}
-	for _, f := range found {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		e := entry{Name: f.Name(), Type: "folder"}
-		vars["path"] = f.Path + "/"
-		if !f.IsDir() {
-			info, err := f.Info()
-			if err != nil {
-				continue // deleted meanwhile
-			}
-			size := info.Size()
-			e.Type, e.Size, vars["path"] = "file", &size, f.Path
-			e.MIMEType, _ = mimetype.ByName(e.Name)
-		}
-		if e.URI, err = req.URIFor(fileRoute, vars); err != nil {
-			return nil, err
-		}
-		if req.Allows(ctx, e.URI) {
-			entries = append(entries, e)
-		}
-	}
-	return resources.JSON(folder{entries})
-}
-
-// list goes breadth first: the list is capped, and one deep folder such as
-// node_modules would otherwise fill it.
-func (t *Tree) list(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
-	root, err := t.open()
-	if err != nil {
-		return ignoreMissing(err)
-	}
-	defer root.Close()
+	defer s.close()
 	for queue := []string{"."}; len(queue) > 0; queue = queue[1:] {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		entries, err := root.List(queue[0])
-		if err != nil && queue[0] == "." {
-			return ignoreMissing(err)
-		}
-		for _, e := range entries {
-			if e.IsDir() {
-				if !e.Link { // its files have another name, and it may lead back up
-					queue = append(queue, e.Path)
-				}
-				continue
+		dir, err := s.root.OpenDir(ctx, queue[0])
+		if err != nil {
+			if queue[0] == "." || ctx.Err() != nil {
+				return unlessMissing(err)
 			}
-			info, err := e.Info()
-			if err != nil || info.Size() > t.opts.MaxFileBytes {
-				continue
-			}
-			mimeType, _ := mimetype.ByName(e.Path)
-			if !yield(resources.Instance{Vars: resources.Vars{"path": e.Path}, Name: e.Path, MIMEType: mimeType, Size: info.Size()}) {
-				return nil
-			}
+			continue
 		}
+		folders, goOn := s.listFiles(ctx, dir, yield)
+		if !goOn {
+			return ctx.Err()
+		}
+		queue = append(queue, folders...)
 	}
 	return nil
 }
 
-func (t *Tree) complete(ctx context.Context, _ *resources.Request, _, prefix string) ([]string, error) {
-	root, err := t.open()
-	if err != nil {
-		return nil, ignoreMissing(err)
-	}
-	defer root.Close()
-	var paths []string
-	err = root.Walk(ctx, prefix, func(e confine.Entry) error {
-		if e.IsDir() {
-			e.Path += "/"
+// listFiles yields the files in dir, closes it, and returns its folders.
+func (s *scope) listFiles(ctx context.Context, dir *confine.Dir, yield func(resources.Instance) bool) (folders []string, goOn bool) {
+	defer dir.Close()
+	for e := range dir.Entries("") {
+		if ctx.Err() != nil {
+			return nil, false
 		}
-		paths = append(paths, e.Path)
-		return fs.SkipDir
-	})
-	return paths, ignoreMissing(err)
+		// A linked folder's files have another name, and it may lead back up.
+		if e.IsDir() && e.Link || s.leavesOut(e) {
+			continue
+		}
+		if e.IsDir() {
+			folders = append(folders, e.Path)
+			continue
+		}
+		info, err := e.Info()
+		if err != nil || info.Size() > s.opts.MaxFileBytes {
+			continue
+		}
+		instance := resources.Instance{
+			Vars:     resources.Vars{"path": e.Path},
+			Name:     e.Path,
+			MIMEType: s.listedType(e, info.Size()),
+			Size:     info.Size(),
+		}
+		if !info.ModTime().IsZero() { // as it is in an embed.FS
+			instance.Annotations = &mcp.Annotations{LastModified: info.ModTime().UTC().Format(time.RFC3339)}
+		}
+		if !yield(instance) {
+			return nil, false
+		}
+	}
+	return folders, true
 }
 
-func ignoreMissing(err error) error {
-	var failure *confine.Error
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case errors.As(err, &failure):
-		return explain(err)
+// complete completes a path by one element, as a shell does. Folders end in a
+// slash.
+func (t *Tree) complete(ctx context.Context, req *resources.Request, variable, prefix string) ([]string, error) {
+	if variable != "path" {
+		return nil, nil // a variable of the base
 	}
-	return err
+	s, err := t.open(req)
+	if err != nil {
+		return nil, unlessMissing(err)
+	}
+	defer s.close()
+	folder, start := path.Split(prefix)
+	dir, err := s.openOffered(ctx, folder)
+	if dir == nil {
+		return nil, err
+	}
+	defer dir.Close()
+	start = norm.NFC.String(start)
+	var paths []string
+	for e := range dir.Select(func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), start) }) {
+		if len(paths) == maxCompletions || ctx.Err() != nil {
+			break
+		}
+		if !s.leavesOut(e) {
+			paths = append(paths, offeredPath(e))
+		}
+	}
+	return paths, ctx.Err()
+}
+
+// offeredPath returns the value of the variable path for e.
+func offeredPath(e confine.Entry) string {
+	if e.IsDir() {
+		return e.Path + "/"
+	}
+	return e.Path
+}
+
+// openOffered opens a folder for completion or suggestions. The folder is "" or
+// ends in a slash. The result is nil if it has nothing to offer.
+func (s *scope) openOffered(ctx context.Context, folder string) (*confine.Dir, error) {
+	if folder == "" {
+		dir, err := s.root.OpenDir(ctx, ".")
+		return dir, unlessMissing(err)
+	}
+	name := strings.TrimSuffix(folder, "/")
+	if !fs.ValidPath(name) || name == "." {
+		return nil, nil
+	}
+	name = s.storedName(ctx, name)
+	if s.ignore.Ignored(name, true) {
+		return nil, nil
+	}
+	dir, err := s.root.OpenDir(ctx, name)
+	if err != nil {
+		return nil, ctx.Err()
+	}
+	return dir, nil
+}
+
+// unlessMissing lets a root that does not exist yet count as empty.
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return confine.Explain(err)
 }

@@ -27,13 +27,15 @@ var tables = []struct {
 	{"http", func() error { return benchWire("http") }},
 	{"fanout", benchFanout},
 	{"jinja", benchJinja},
+	{"grep", benchGrep},
+	{"files", benchFiles},
 	{"providers", benchProviders},
 	{"load", runLoad},
 }
 
 func main() {
 	log.SetFlags(0)
-	run := flag.String("run", "", "only the tables whose name matches: match, growth, read, stdio, http, fanout, jinja, providers, load")
+	run := flag.String("run", "", "only the tables whose name matches: match, growth, read, stdio, http, fanout, jinja, grep, files, providers, load")
 	serve := flag.String("serve", "", "be a server for the stdio and http tables (internal)")
 	profile := flag.String("profile", "", "write CPU profiles, of this process and of each server, to files with this `prefix`")
 	flag.Parse()

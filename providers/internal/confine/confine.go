@@ -18,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/mcpres/mcpres/resources"
 )
 
 // DefaultLimit is the size limit that a limit of zero or less stands for.
@@ -183,6 +185,12 @@ func read(ctx context.Context, name string, limit int64, open func() (fs.File, e
 	if limit <= 0 {
 		limit = DefaultLimit
 	}
+	var reserved int64
+	reserve := func(size int64) error {
+		more := max(size-reserved, 0)
+		reserved += more
+		return resources.Reserve(ctx, more)
+	}
 	for try := 1; ; try++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -191,15 +199,18 @@ func read(ctx context.Context, name string, limit int64, open func() (fs.File, e
 		if err != nil {
 			return nil, newError(name, err)
 		}
-		data, steady, err := readOnce(f, min(limit, math.MaxInt-bytes.MinRead))
+		data, steady, err := readOnce(f, min(limit, math.MaxInt-bytes.MinRead), reserve)
 		f.Close()
+		if err != nil && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if err != nil || steady || try == 3 {
 			return data, newError(name, err)
 		}
 	}
 }
 
-func readOnce(f fs.File, limit int64) (data []byte, steady bool, err error) {
+func readOnce(f fs.File, limit int64, reserve func(size int64) error) (data []byte, steady bool, err error) {
 	before, err := f.Stat()
 	if err != nil {
 		return nil, false, err
@@ -209,6 +220,9 @@ func readOnce(f fs.File, limit int64) (data []byte, steady bool, err error) {
 	}
 	if before.Size() > limit {
 		return nil, false, TooLarge(limit)
+	}
+	if err := reserve(before.Size()); err != nil {
+		return nil, false, err
 	}
 	buf := bytes.NewBuffer(make([]byte, 0, max(before.Size(), 0)+bytes.MinRead))
 	n, err := buf.ReadFrom(io.LimitReader(f, limit+1))

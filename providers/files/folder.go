@@ -1,0 +1,175 @@
+package files
+
+import (
+	"context"
+	"io/fs"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/resources"
+)
+
+type listing struct {
+	Entries []entry `json:"entries"`
+	Next    string  `json:"next,omitempty"`
+	Note    string  `json:"note,omitempty"`
+}
+
+type entry struct {
+	Name     string `json:"name"`
+	Path     string `json:"path,omitempty"` // only for a glob
+	Type     string `json:"type"`           // "file" or "folder"
+	URI      string `json:"uri"`
+	MIMEType string `json:"mime_type,omitempty"`
+	Size     *int64 `json:"size,omitempty"`
+	Ignored  bool   `json:"ignored,omitempty"`
+}
+
+// entryBytes is about what one entry of a listing holds in memory, with its JSON.
+const entryBytes = 500
+
+func (s *scope) readFolder(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
+	dir, err := s.root.OpenDir(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	switch {
+	case q.grep != nil:
+		return s.grepFolder(ctx, dir, q)
+	case q.glob != nil:
+		return s.globFolder(ctx, dir, q)
+	case q.paged:
+		return s.pageOfFolder(ctx, dir, q.page)
+	}
+	return s.wholeFolder(ctx, dir)
+}
+
+func (s *scope) wholeFolder(ctx context.Context, dir *confine.Dir) (*mcp.ReadResourceResult, error) {
+	limit := s.req.MaxResultBytes()
+	if err := resources.Reserve(ctx, min(int64(dir.Len())*entryBytes, 3*int64(limit))); err != nil {
+		return nil, err
+	}
+	entries, size := []entry{}, 0
+	err := s.eachEntry(ctx, dir, "", func(e entry) bool {
+		entries = append(entries, e)
+		size += leastEncodedSize(e)
+		return size <= limit
+	})
+	if err != nil {
+		return nil, err
+	}
+	if size > limit {
+		return nil, resources.Failf("the listing is over the limit of %d bytes (MaxResultBytes); read it in pages, with ?limit=%d", limit, defaultLimit)
+	}
+	return resources.JSON(listing{Entries: entries})
+}
+
+// leastEncodedSize returns how much of a reply e takes, if nothing in it needs
+// escaping.
+func leastEncodedSize(e entry) int {
+	size := len(`{\"name\":\"\",\"type\":\"\",\"uri\":\"\"},`) + len(e.Name) + len(e.Type) + len(e.URI)
+	if e.MIMEType != "" {
+		size += len(`,\"mime_type\":\"\"`) + len(e.MIMEType)
+	}
+	if e.Size != nil {
+		size += len(`,\"size\":0`)
+	}
+	return size
+}
+
+func (s *scope) pageOfFolder(ctx context.Context, dir *confine.Dir, page resources.Page) (*mcp.ReadResourceResult, error) {
+	p := newPager[entry](s.req, page)
+	err := s.eachEntry(ctx, dir, page.After, func(e entry) bool { return p.add(e.Name, e) })
+	if err != nil {
+		return nil, err
+	}
+	entries, next, err := p.finish(0)
+	if err != nil {
+		return nil, err
+	}
+	return resources.JSON(listing{Entries: entries, Next: next})
+}
+
+// eachEntry yields the entries of a listing whose names come after the given one.
+func (s *scope) eachEntry(ctx context.Context, dir *confine.Dir, after string, yield func(entry) bool) error {
+	for found := range dir.Entries(after) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		ignored := s.leavesOut(found)
+		if found.Name() == after || ignored && s.opts.HideIgnored {
+			continue
+		}
+		e, ok := s.describe(ctx, found)
+		e.Ignored = ignored
+		if ok && !yield(e) {
+			break
+		}
+	}
+	return nil
+}
+
+// describe returns false if the caller may not see found, or it is gone.
+func (s *scope) describe(ctx context.Context, found confine.Entry) (entry, bool) {
+	uri, allowed := s.uriOf(ctx, found.Path, found.IsDir())
+	e := entry{Name: found.Name(), Type: "folder", URI: uri}
+	if !allowed || found.IsDir() {
+		return e, allowed
+	}
+	info, err := found.Info()
+	if err != nil {
+		return e, false
+	}
+	size := info.Size()
+	e.Type, e.Size, e.MIMEType = "file", &size, s.listedType(found, size)
+	return e, true
+}
+
+func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
+	p, late := newPager[entry](s.req, q.page), outOfTime(ctx)
+	err := s.search(ctx, dir, q.glob, q.page.After, func(found confine.Entry) bool {
+		if found.Path == q.page.After {
+			return true
+		}
+		e, ok := s.describe(ctx, found)
+		e.Path = found.Path
+		if ok && p.add(e.Path, e) && late() {
+			p.stoppedAt = e.Path
+		}
+		return !p.more && p.stoppedAt == ""
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries, next, err := p.finish(0)
+	if err != nil {
+		return nil, err
+	}
+	return resources.JSON(listing{Entries: entries, Next: next, Note: p.note(q.glob)})
+}
+
+// search yields what g matches under dir, in order of path, from the first path
+// that is not before from. A nil g matches everything.
+//
+// It leaves out ignored files, unless dir is itself ignored: whoever names such
+// a folder wants it searched, and an empty result would mislead them.
+func (s *scope) search(ctx context.Context, dir *confine.Dir, g *glob, from string, yield func(confine.Entry) bool) error {
+	searchAll := !s.opts.HideIgnored && s.ignore.Ignored(dir.Path(), true)
+	return dir.WalkFrom(ctx, from, func(e confine.Entry) error {
+		rel := strings.TrimPrefix(e.Path[len(dir.Path()):], "/")
+		matches := e.Path >= from && (g == nil || g.matches(rel, e.IsDir()))
+		enter := e.IsDir() && (g == nil || g.reaches(rel))
+		switch {
+		case !matches && !enter, !searchAll && s.leavesOut(e):
+			return fs.SkipDir
+		case matches && !yield(e):
+			return fs.SkipAll
+		case !enter:
+			return fs.SkipDir
+		}
+		return nil
+	})
+}

@@ -1,0 +1,209 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/mimetype"
+	"github.com/mcpres/mcpres/resources"
+)
+
+const (
+	maxGrepWorkers = 8
+	maxSkipped     = 5 // that a page names
+)
+
+type grepResult struct {
+	Matches []match  `json:"matches"`
+	Skipped []string `json:"skipped,omitempty"` // files that could not be searched, each with the cause
+	Next    string   `json:"next,omitempty"`
+	Note    string   `json:"note,omitempty"`
+}
+
+type match struct {
+	Path string `json:"path"`
+	URI  string `json:"uri"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
+	Cut  bool   `json:"cut,omitempty"` // Text is not the whole line
+}
+
+// A position is where a page of matches ends, as its cursor holds it.
+type position struct {
+	path string
+	line int // math.MaxInt once the file is done
+}
+
+func (p position) key() string { return strconv.Itoa(p.line) + ":" + p.path }
+
+func parsePosition(key string) position {
+	digits, path, _ := strings.Cut(key, ":")
+	line, _ := strconv.Atoi(digits) // the first page has no key, and starts at 0
+	return position{path, line}
+}
+
+// A grepJob is the search of one file.
+type grepJob struct {
+	path, uri string
+	afterLine int
+	file      openFile
+
+	matches []match
+	err     error // why the file, or the rest of it, was not searched
+}
+
+func (s *scope) grepFile(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
+	uri, _ := s.uriOf(ctx, name, false)
+	job := &grepJob{path: name, uri: uri, afterLine: parsePosition(q.page.After).line}
+	job.file.File, job.file.info, job.err = s.root.OpenFile(name)
+	if job.err == nil {
+		scanner := s.newScanner(ctx, q)
+		defer scanner.close()
+		scanner.scan(ctx, job)
+	}
+	if job.err != nil && len(job.matches) == 0 {
+		return nil, job.err
+	}
+	return s.pageOfMatches(q, []*grepJob{job}, "")
+}
+
+func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
+	after, late := parsePosition(q.page.After), outOfTime(ctx)
+	var walkErr error
+	var stoppedAt string
+	jobs := func(yield func(*grepJob) bool) {
+		walkErr = s.search(ctx, dir, q.glob, after.path, func(e confine.Entry) bool {
+			job := s.newGrepJob(ctx, e, after)
+			if job == nil {
+				return true
+			}
+			if late() {
+				stoppedAt = position{e.Path, math.MaxInt}.key()
+			}
+			return yield(job) && stoppedAt == ""
+		})
+	}
+	done := s.runGrepJobs(ctx, q, jobs)
+	if err := errors.Join(walkErr, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return s.pageOfMatches(q, done, stoppedAt)
+}
+
+// newGrepJob opens e, or returns nil if it is not to be searched. A link is
+// not, because its file has another name.
+func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position) *grepJob {
+	if _, binary := mimetype.ByName(e.Path); binary || e.IsDir() || e.Link || after == (position{e.Path, math.MaxInt}) {
+		return nil
+	}
+	uri, allowed := s.uriOf(ctx, e.Path, false)
+	if !allowed {
+		return nil
+	}
+	job := &grepJob{path: e.Path, uri: uri}
+	if e.Path == after.path {
+		job.afterLine = after.line
+	}
+	job.file.File, job.file.info, job.err = e.OpenFile()
+	return job
+}
+
+// runGrepJobs runs jobs on several cores, until they have found more than a
+// page. It returns, in order, those that have something to report.
+//
+// Each worker takes the next job itself. So the jobs that are run are always
+// the first so many, and no more files are open than there are workers.
+func (s *scope) runGrepJobs(ctx context.Context, q query, jobs iter.Seq[*grepJob]) []*grepJob {
+	next, stop := iter.Pull(jobs)
+	defer stop()
+	var (
+		mu       sync.Mutex // guards next, and all below
+		reports  []*grepJob
+		matches  int
+		panicked any
+	)
+	// exchange hands in a finished job, which may be nil, for the next one.
+	exchange := func(finished *grepJob) (*grepJob, bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if finished != nil && (len(finished.matches) > 0 || finished.err != nil) {
+			reports = append(reports, finished)
+			matches += len(finished.matches)
+		}
+		if matches > q.page.Limit || panicked != nil {
+			return nil, false
+		}
+		return next()
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxGrepWorkers) {
+		workers.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					mu.Lock()
+					defer mu.Unlock()
+					panicked = cause
+				}
+			}()
+			scanner := s.newScanner(ctx, q)
+			defer scanner.close()
+			for job, ok := exchange(nil); ok; job, ok = exchange(job) {
+				if job.err == nil {
+					scanner.scan(ctx, job)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	if panicked != nil {
+		panic(panicked) // here the Mux recovers it, so it costs only this request
+	}
+	slices.SortFunc(reports, func(a, b *grepJob) int { return strings.Compare(a.path, b.path) })
+	return reports
+}
+
+func (s *scope) pageOfMatches(q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {
+	p := newPager[match](s.req, q.page)
+	p.stoppedAt = stoppedAt
+	var result grepResult
+	skipped := 0
+	for _, job := range jobs {
+		for _, m := range job.matches {
+			if !p.add(position{m.Path, m.Line}.key(), m) {
+				break
+			}
+		}
+		if p.more {
+			break
+		}
+		if job.err == nil || errors.Is(job.err, errBinary) || errors.Is(job.err, fs.ErrNotExist) {
+			continue
+		}
+		skipped++
+		if skipped <= maxSkipped {
+			result.Skipped = append(result.Skipped, job.err.Error())
+		}
+	}
+	if skipped > maxSkipped {
+		result.Skipped = append(result.Skipped, fmt.Sprintf("and %d more", skipped-maxSkipped))
+	}
+	var err error
+	result.Matches, result.Next, err = p.finish(jsonSize(result.Skipped))
+	if err != nil {
+		return nil, err
+	}
+	result.Note = p.note(q.glob)
+	return resources.JSON(result)
+}
