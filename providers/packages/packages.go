@@ -2,27 +2,31 @@
 // patterns "packages/installed" and "packages/{name}".
 //
 // A source fills in the fields that it has. In the JSON, an optional string
-// that is empty is null, and a nil list or map is empty. Secrets are masked as
-// in package config.
+// that is empty is null, and a nil list or map is empty, unless the source is a
+// [LibrarySource]. Secrets are masked as in package config.
 package packages
 
-import (
-	"context"
-
-	"github.com/mcpres/mcpres/providers/kit"
-	"github.com/mcpres/mcpres/resources"
-)
+import "context"
 
 // A Source provides the installed packages. What it returns is not modified.
 type Source interface {
 	// Packages returns every installed package, in a stable order.
 	Packages(ctx context.Context) ([]Summary, error)
-	// Package describes one, or returns [resources.ErrNotFound].
+	// Package describes one, or returns resources.ErrNotFound.
 	Package(ctx context.Context, name string) (*Package, error)
 }
 
-// A Namer is a Source that names its packages for listing and completion,
-// because it can do so faster than Packages or spells them differently in URIs.
+// A LibrarySource is a Source of a programming language's libraries, such as Go
+// modules. Its JSON leaves out every empty field. Its pattern is
+// "packages/{+name}", so the slashes in a name need no escaping.
+type LibrarySource interface {
+	// HasLibraries is called once, by [Routes]. If it returns false, the source
+	// is served as any other.
+	HasLibraries() bool
+}
+
+// A Namer is a Source that supplies the names for lists and completion. Use it
+// if that is faster than Packages, or if a name is spelled differently in a URI.
 type Namer interface {
 	// PackageNames returns names that Package accepts, in a stable order.
 	PackageNames(ctx context.Context) ([]string, error)
@@ -35,6 +39,14 @@ type Watcher interface {
 	WatchPackages(ctx context.Context, name string, changed func()) error
 }
 
+// A NameWatcher is a Source with a cheap way to learn that a package came or
+// went. Without it, a [Watcher]'s list is watched whenever a client is connected.
+type NameWatcher interface {
+	// WatchPackageNames sets up and returns. Until ctx ends, it calls changed
+	// whenever the set of names may have changed.
+	WatchPackageNames(ctx context.Context, changed func()) error
+}
+
 // A Summary is an entry in the list of installed packages.
 type Summary struct {
 	Name      string
@@ -42,6 +54,21 @@ type Summary struct {
 	Origin    Origin
 	Artifacts map[string]int // how many of each kind
 	Checksum  string         // optional
+	Usage     Usage
+	Note      string // optional: what the answer lacks, and why
+}
+
+// A Usage says how the project uses a package. The JSON has only the fields
+// that are set.
+type Usage struct {
+	Direct    bool `json:"direct,omitempty"`    // the project itself asks for it
+	Indirect  bool `json:"indirect,omitempty"`  // the manifest lists it for another package's sake
+	Dev       bool `json:"dev,omitempty"`       // only development needs it
+	Optional  bool `json:"optional,omitempty"`  // an install may leave it out
+	Workspace bool `json:"workspace,omitempty"` // it is a part of the project
+
+	Path       string `json:"path,omitempty"`        // its folder, from the project's
+	ReplacedBy string `json:"replaced_by,omitempty"` // the package or folder that is used under this name
 }
 
 // An Origin says where a package was installed from.
@@ -66,6 +93,23 @@ type Package struct {
 
 	InstalledVersion string // as recorded at installation; "" means Version
 	Origin           Origin
+
+	// The JSON has the following only if they are set.
+
+	Checksum         string
+	Usage            Usage
+	DevDependencies  map[string]string // needed only to develop the package
+	PeerDependencies map[string]string // which the package's user must supply
+	RequiredBy       []Dependent
+	OtherVersions    []string // that are also installed
+	Note             string   // what the answer lacks, and why
+}
+
+// A Dependent is a package, or the project itself, that requires another.
+type Dependent struct {
+	Name     string `json:"name"`
+	Version  string `json:"version,omitempty"`
+	Requires string `json:"requires"` // the version or range that it asks for
 }
 
 // An Artifact is one thing that a package provides.
@@ -73,69 +117,4 @@ type Artifact struct {
 	Name        string `json:"name"`
 	Path        string `json:"path"`
 	Description string `json:"description"`
-}
-
-// Routes returns the group's routes, named "installed-packages" and "package".
-func Routes(src Source) []resources.Route {
-	list := resources.Route{
-		Pattern:     "packages/installed",
-		Name:        "installed-packages",
-		Title:       "Installed packages",
-		Description: "Every installed package, with its version, origin and artifact counts.",
-	}
-	one := resources.Route{
-		Pattern:     "packages/{name}",
-		Name:        "package",
-		Title:       "Installed package",
-		Description: "An installed package's metadata, artifacts and dependencies.",
-		List: func(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
-			names, err := namesOf(ctx, src)
-			if err != nil {
-				return err
-			}
-			for _, name := range names {
-				if name == "" || name == "installed" { // no URI leads to these
-					continue
-				}
-				if !yield(resources.Instance{Vars: resources.Vars{"name": name}, Title: "Package " + name}) {
-					break
-				}
-			}
-			return nil
-		},
-	}
-	if w, ok := src.(Watcher); ok {
-		list.Watch = func(ctx context.Context, req *resources.Request, changed func()) error {
-			return w.WatchPackages(ctx, req.Var("name"), changed)
-		}
-		one.Watch = list.Watch
-	}
-	return kit.MaskRoutes(nil,
-		resources.Typed(list, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]summaryJSON, error) {
-			all, err := src.Packages(ctx)
-			return summariesJSON(all), err
-		}),
-		resources.Typed(one, func(ctx context.Context, req *resources.Request, _ struct{}) (*packageJSON, error) {
-			pkg, err := src.Package(ctx, req.Var("name"))
-			if err != nil {
-				return nil, err
-			}
-			if pkg == nil {
-				return nil, resources.ErrNotFound
-			}
-			return newPackageJSON(pkg), nil
-		}),
-	)
-}
-
-func namesOf(ctx context.Context, src Source) ([]string, error) {
-	if n, ok := src.(Namer); ok {
-		return n.PackageNames(ctx)
-	}
-	all, err := src.Packages(ctx)
-	names := make([]string, len(all))
-	for i, pkg := range all {
-		names[i] = pkg.Name
-	}
-	return names, err
 }

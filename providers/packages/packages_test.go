@@ -1,8 +1,10 @@
 package packages_test
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -57,5 +59,58 @@ func TestListsEachReachablePackageOnce(t *testing.T) {
 	}
 	if got := c.Text(want[0]); !strings.Contains(got, `"https://***@example.com/a"`) || !strings.Contains(got, `{"token":"^1"}`) {
 		t.Errorf("want the URL masked and the dependency not: %s", got)
+	}
+}
+
+// changing is a Watcher that holds its lock while it announces a change.
+type changing struct {
+	mu       sync.Mutex
+	names    []string
+	changed  func()
+	listings chan struct{}
+}
+
+func (c *changing) Packages(context.Context) ([]packages.Summary, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var list []packages.Summary
+	for _, name := range c.names {
+		list = append(list, packages.Summary{Name: name})
+	}
+	c.listings <- struct{}{}
+	return list, nil
+}
+
+func (c *changing) Package(context.Context, string) (*packages.Package, error) { return nil, nil }
+
+func (c *changing) WatchPackages(_ context.Context, _ string, changed func()) error {
+	c.changed = changed
+	return nil
+}
+
+// set returns once the new names have been asked for.
+func (c *changing) set(names ...string) {
+	c.mu.Lock()
+	c.names = names
+	c.changed()
+	c.mu.Unlock()
+	<-c.listings
+}
+
+func TestOnlyAChangeOfNamesChangesTheList(t *testing.T) {
+	src := &changing{names: []string{"a"}, listings: make(chan struct{}, 1)}
+	announced := make(chan struct{}, 10)
+	if err := packages.Routes(src)[1].WatchList(t.Context(), nil, func() { announced <- struct{}{} }); err != nil {
+		t.Fatal(err)
+	}
+	<-src.listings
+	src.set("a")
+	src.set("a", "b")
+	src.set("a", "b")
+	if len(announced) != 1 {
+		t.Errorf("got %d announcements, want 1", len(announced))
+	}
+	if packages.Routes(awkward)[1].WatchList != nil {
+		t.Error("a source that is no Watcher has its list watched")
 	}
 }
