@@ -11,6 +11,7 @@ require (
 	github.com/theory/jsonpath v0.13.1
 	github.com/yosida95/uritemplate/v3 v3.0.2
 	go.uber.org/goleak v1.3.0
+	golang.org/x/mod v0.37.0
 	golang.org/x/sync v0.22.0
 	golang.org/x/sys v0.41.0
 	golang.org/x/text v0.40.0

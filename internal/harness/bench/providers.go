@@ -21,6 +21,9 @@ var providerBenchmarks = []struct {
 		{"aam://packages/installed: a first read beside a repeated one", "repeated", "first"},
 		{"5,000 packages beside 500", "/500/", "/5000/"},
 	}},
+	{"npm", "Installed", []pairing{
+		{"npm://packages/installed: a first read beside a repeated one", "repeated", "first"},
+	}},
 	{"air", "RecentTasks", []pairing{{"10,000 tasks beside 1,000", "/1000/", "/10000/"}}},
 	{"jinja", "Read", []pairing{{"a 2 MB template beside one of 200 KB", "/200KB/", "/2MB/"}}},
 	{"files", "Folder", []pairing{{"50,000 files beside 5,000", "=5000/", "=50000/"}}},

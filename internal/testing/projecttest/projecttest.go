@@ -1,0 +1,111 @@
+// Package projecttest helps to test sources that serve a project's files.
+package projecttest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/resourcetest"
+)
+
+// Files maps slash-separated names to contents.
+type Files map[string]string
+
+// Write puts the files in dir, and returns dir.
+func (files Files) Write(tb testing.TB, dir string) string {
+	tb.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			tb.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// Dir puts the files in a new temporary folder, and returns it.
+func (files Files) Dir(tb testing.TB) string {
+	tb.Helper()
+	return files.Write(tb, tb.TempDir())
+}
+
+// AsSaved returns the files again in each of the ways that editors save them.
+func (files Files) AsSaved() map[string]Files {
+	ways := map[string]func(string) string{
+		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"byte order mark":  func(s string) string { return "\uFEFF" + s },
+		"no final newline": func(s string) string { return strings.TrimSuffix(s, "\n") },
+		"trailing spaces":  func(s string) string { return strings.ReplaceAll(s, "\n", " \n") },
+		"blank first line": func(s string) string { return "\n" + s },
+		"UTF-16": func(s string) string {
+			encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+			return encoded
+		},
+	}
+	all := map[string]Files{}
+	for way, save := range ways {
+		all[way] = Files{}
+		for name, text := range files {
+			all[way][name] = save(text)
+		}
+	}
+	return all
+}
+
+// A Client is a real client, with assertions.
+type Client struct {
+	*resourcetest.Client
+	tb testing.TB
+}
+
+// Connect serves a group under base.
+func Connect(tb testing.TB, base string, routes []resources.Route) Client {
+	tb.Helper()
+	mux := resources.NewMux(nil)
+	if err := mux.Add(base, routes...); err != nil {
+		tb.Fatal(err)
+	}
+	return Client{resourcetest.Connect(tb, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil), tb}
+}
+
+// Want checks a resource's text. Line breaks and tabs in want are only layout.
+func (c Client) Want(uri, want string) {
+	c.tb.Helper()
+	want = strings.NewReplacer("\n", "", "\t", "").Replace(want)
+	if got := c.Text(uri); got != want {
+		c.tb.Errorf("%s:\n got %s\nwant %s", uri, got, want)
+	}
+}
+
+// WantError checks that a read fails with a message that contains want.
+func (c Client) WantError(uri, want string) {
+	c.tb.Helper()
+	if got := c.Error(uri).Message; !strings.Contains(got, want) {
+		c.tb.Errorf("%s: got error %q, want %q in it", uri, got, want)
+	}
+}
+
+// WantUpdate checks that a subscriber of uri is told when the files are written to dir.
+func (c Client) WantUpdate(uri, dir string, files Files) {
+	c.tb.Helper()
+	updates, err := c.Watch(uri)
+	if err != nil {
+		c.tb.Fatal(err)
+	}
+	files.Write(c.tb, dir)
+	select {
+	case <-updates:
+	case <-time.After(30 * time.Second):
+		c.tb.Errorf("%s: no update", uri)
+	}
+}
