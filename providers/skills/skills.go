@@ -1,0 +1,95 @@
+// Package skills serves agent skills through MCP's Skills extension.
+//
+// A skill is a folder of instructions for a model. Its SKILL.md file starts with
+// YAML front matter that gives its name and description. Each of its files is a
+// resource, such as skill://review/SKILL.md. The extension adds methods by which
+// a client lists the skills, with a digest of every file.
+//
+// Add [Library.Routes] to a Mux, and then call [Library.Mount].
+package skills
+
+import (
+	"cmp"
+	"io/fs"
+	"log/slog"
+	"path"
+	"path/filepath"
+	"sync"
+)
+
+// A Folder holds skills at any depth, or is itself one skill.
+type Folder struct {
+	// Dir is a folder on disk, which need not exist yet. No link is followed out of it.
+	Dir string
+	// FS, if it is not nil, is used in place of Dir. It is not watched.
+	FS fs.FS
+	// Path is the slash-separated folder of the skills within Dir or FS. It is
+	// no part of their URIs. The default is all of Dir or FS.
+	Path string
+}
+
+// Options adjust a [Library]. A zero field has its default.
+type Options struct {
+	// Logger is told of each skill or file that is left out, and of each skill
+	// that a client may refuse. The default is [slog.Default].
+	Logger *slog.Logger
+	// MaxFileBytes limits the size of one file. A skill with a larger one is
+	// left out. The default is 8 MiB.
+	MaxFileBytes int64
+}
+
+// A Library is the skills of some folders. Every request sees them as they are
+// now. It is safe for concurrent use.
+type Library struct {
+	folders      []Folder
+	logger       *slog.Logger
+	maxFileBytes int64
+
+	digests     fileCache[digest]
+	frontMatter fileCache[parsedSkillFile]
+
+	mu     sync.Mutex
+	warned map[warning]bool
+}
+
+// New returns the library of the given folders. If two of them have a skill at
+// one path, the earlier wins. Nil opts give the defaults.
+func New(opts *Options, folders ...Folder) *Library {
+	opts = cmp.Or(opts, &Options{})
+	l := &Library{
+		logger:       opts.Logger,
+		maxFileBytes: cmp.Or(max(opts.MaxFileBytes, 0), 8<<20),
+		warned:       map[warning]bool{},
+	}
+	for _, f := range folders {
+		f.Path = path.Clean(f.Path)
+		if abs, err := filepath.Abs(f.Dir); err == nil {
+			f.Dir = abs
+		}
+		l.folders = append(l.folders, f)
+	}
+	return l
+}
+
+// A warning is a line of the log.
+type warning struct{ message, file, cause string }
+
+const maxRememberedWarnings = 10_000
+
+// warn logs a problem with a file of f once, although each request meets it again.
+func (l *Library) warn(message string, f *Folder, name, cause string) {
+	if f.FS == nil {
+		name = filepath.Join(f.Dir, filepath.FromSlash(name))
+	}
+	w := warning{message, name, cause}
+	l.mu.Lock()
+	if len(l.warned) == maxRememberedWarnings {
+		clear(l.warned)
+	}
+	repeated := l.warned[w]
+	l.warned[w] = true
+	l.mu.Unlock()
+	if !repeated {
+		cmp.Or(l.logger, slog.Default()).Warn(message, "file", name, "cause", cause)
+	}
+}

@@ -1,0 +1,370 @@
+package skills_test
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/projecttest"
+	"github.com/mcpres/mcpres/providers/skills"
+	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/resourcetest"
+)
+
+var sample = files{
+	"README.md":                 "in no skill",
+	"pdf/SKILL.md":              skillText("pdf"),
+	"pdf/.env":                  "hidden",
+	"pdf/__pycache__/a.pyc":     "made by a tool",
+	"pdf/empty.txt":             "",
+	"pdf/forms/SKILL.md":        skillText("forms"),
+	"pdf/forms/é #1?%41.txt":    "Latin-1: \xe9",
+	"pdf/nul":                   "a\x00b",
+	"team/billing/SKILL.md":     skillText("billing"),
+	"team/billing/notes/a.json": "\uFEFF{}\r\n",
+}
+
+func TestContract(t *testing.T) {
+	library, _ := newLibrary(skills.Folder{Dir: sample.Dir(t)})
+	resourcetest.Check(t, library.Routes(), nil, "pdf/nul", "pdf/forms")
+}
+
+func TestExtension(t *testing.T) {
+	onDisk, _ := newLibrary(skills.Folder{Dir: sample.Dir(t)})
+	inFS, _ := newLibrary(inMemory(sample))
+	mux := resources.NewMux(nil)
+	must(t, mux.Add("skill://", inFS.Routes()...))
+	hosts := mcp.NewServer(implementation, mux.ServerOptions(nil))
+	mux.Mount(hosts)
+	must(t, inFS.Mount(hosts, mux, "skill://"))
+
+	for name, server := range map[string]*mcp.Server{"NewServer": newServer(t, onDisk, nil), "Mount": hosts} {
+		for _, version := range []string{"2025-11-25", "2026-07-28"} {
+			t.Run(name+"/"+version, func(t *testing.T) { checkSample(t, connect(t, server, version)) })
+		}
+	}
+}
+
+func checkSample(t *testing.T, c *client) {
+	capabilities := c.InitializeResult().Capabilities
+	if got := fmt.Sprint(capabilities.Extensions); got != "map[io.modelcontextprotocol/skills:map[directoryRead:true]]" || capabilities.Resources == nil {
+		t.Errorf("got extensions %s and resources %v", got, capabilities.Resources)
+	}
+	c.wantSkills("pdf", "pdf/forms", "team/billing")
+	pdf := c.call("skills/get", params{URI: "skill://pdf/SKILL.md"}).Skill
+	const awkward = "skill://pdf/forms/%C3%A9%20%231%3F%2541.txt"
+	wantEqual(t, c.verify(pdf), "skill://pdf/SKILL.md", "skill://pdf/empty.txt", "skill://pdf/forms/SKILL.md", awkward, "skill://pdf/nul")
+	wantOnce(t, string(pdf.Frontmatter), `{"name":"pdf","description":"About pdf"}`)
+
+	wantEqual(t, c.listed(), "skill://pdf/SKILL.md text/markdown pdf About pdf", "skill://pdf/forms/SKILL.md text/markdown forms About forms",
+		"skill://team/billing/SKILL.md text/markdown billing About billing")
+	wantEqual(t, c.children("skill://team"), "skill://team/billing inode/directory")
+	wantEqual(t, c.children("skill://team/billing"), "skill://team/billing/SKILL.md text/markdown", "skill://team/billing/notes inode/directory")
+	wantOnce(t, string(c.bytes("skill://team/billing/notes/")), `"uri":"skill://team/billing/notes/a.json"`)
+	wantEqual(t, c.complete("p"), "pdf/SKILL.md", "pdf/forms/SKILL.md")
+	wantEqual(t, c.complete("team/billing/"), "team/billing/SKILL.md", "team/billing/notes/a.json")
+
+	for _, uri := range []string{"", "skill://pdf", "skill://pdf/nul", "skill://none/SKILL.md", "other://pdf/SKILL.md", "skill://team/../pdf/SKILL.md"} {
+		c.wantInvalid("skills/get", params{URI: uri})
+	}
+	for _, uri := range []string{"", "skill://pdf/SKILL.md", "skill://none", "skill://pdf/__pycache__", "skill://.", "skill://pd"} {
+		c.wantInvalid("resources/directory/read", params{URI: uri})
+	}
+	c.wantInvalid("skills/list", params{Cursor: "junk"})
+	for _, uri := range []string{"skill://README.md", "skill://pdf/.env"} {
+		if _, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri}); err == nil {
+			t.Errorf("%s was read", uri)
+		}
+	}
+}
+
+func TestFilesAreServedAsSaved(t *testing.T) {
+	ways := files{"a/SKILL.md": skillText("a")}.AsSaved()
+	delete(ways, "blank first line") // Clients look for front matter on the first.
+	for way, saved := range ways {
+		t.Run(way, func(t *testing.T) {
+			c, _ := serve(t, skills.Folder{Dir: saved.Dir(t)})
+			c.wantSkills("a")
+			wantEqual(t, []string{string(c.bytes("skill://a/SKILL.md"))}, saved["a/SKILL.md"])
+			wantEqual(t, c.listed(), "skill://a/SKILL.md text/markdown a About a")
+		})
+	}
+}
+
+func TestFrontMatterIsYAML12(t *testing.T) {
+	c, _ := serve(t, inMemory(files{"a/SKILL.md": "---\nname: a\ndescription: >\n  one\n  two\nz: &z [yes, 010, 0x1f, 0o17, 1_000, 1.50, 1e3, +1, ~, True, '1', !!str 2]\n" +
+		"metadata:\n  date: 2026-01-02\n  again: *z\n  empty:\n  big: 12345678901234567890123\n---\n"}))
+	const list = `["yes",10,31,15,"1_000",1.5,1000,1,null,true,"1","2"]`
+	wantEqual(t, []string{string(c.call("skills/list", params{}).Skills[0].Frontmatter)},
+		`{"name":"a","description":"one two\n","z":`+list+`,"metadata":{"date":"2026-01-02","again":`+list+`,"empty":null,"big":12345678901234567890123}}`)
+}
+
+func TestABrokenSkillIsLoggedAndHidesNoOther(t *testing.T) {
+	for text, want := range map[string]string{
+		"# No front matter\n": `line 1: the file must start with "---"`,
+		"---\nname: a\n":      `line 1: no "---" line ends`,
+		"---\n---\n":          "line 2: the front matter must be fields",
+		"---\nname: a\ndescription: Use when: always\n---": `line 3: mapping values are not allowed in this context (a value with ": " in it needs quotes)`,
+		"---\nname: a\n---":                                "line 2: the front matter has no description",
+		"---\nname: a\ndescription: [x]\n---":              "line 3: the description must be text",
+		"---\nname: a\ndescription: x\nname: a\n---":       `line 4: the key "name" is given twice`,
+		"---\nname: a\ndescription: x\nloop: &l [*l]\n---": "line 4: the front matter is nested too deeply",
+		"---\nname: a\ndescription: caf\xe9\n---":          "line 3: ",
+		skillText("My Skill"):                              `line 2: the name "My Skill" must be at most 64`,
+		skillText("b"):                                     `line 2: the name "b" must be that of the skill's folder, "a"`,
+	} {
+		c, log := serve(t, inMemory(files{"a/SKILL.md": text, "a/inner/SKILL.md": skillText("inner"), "good/SKILL.md": skillText("good")}))
+		c.wantSkills("a/inner", "good")
+		c.wantInvalid("skills/get", params{URI: "skill://a/SKILL.md"})
+		wantOnce(t, log.String(), `file=a/SKILL.md cause="`+want)
+		_, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://a/SKILL.md"})
+		wantOnce(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	all := files{
+		"long/SKILL.md":  "---\nname: long\ndescription: " + strings.Repeat("é", 1068) + "\n---\n",
+		"huge/SKILL.md":  skillText("huge"),
+		"huge/data":      strings.Repeat("x", 8<<20+1),
+		"lower/skill.md": skillText("lower"),
+	}
+	c, log := serve(t, inMemory(all))
+	c.wantSkills("long")
+	wantOnce(t, log.String(), "its description has 1068 characters")
+	wantOnce(t, log.String(), "huge/data is larger than the limit")
+	wantOnce(t, log.String(), `file=lower/skill.md cause="the file must be named SKILL.md`)
+}
+
+func TestPages(t *testing.T) {
+	all := files{}
+	var want []string
+	for i := range 101 {
+		name := fmt.Sprintf("s%03d", i)
+		all[name+"/SKILL.md"] = skillText(name)
+		want = append(want, name)
+	}
+	c, _ := serve(t, inMemory(all))
+	c.wantSkills(want...)
+	listCursor := c.call("skills/list", params{}).NextCursor
+
+	all = files{"a/SKILL.md": skillText("a")}
+	for i := range 1000 {
+		all[fmt.Sprintf("a/f%03d", i)] = ""
+	}
+	c, log := serve(t, inMemory(all))
+	first := c.call("resources/directory/read", params{URI: "skill://a"})
+	second := c.call("resources/directory/read", params{URI: "skill://a", Cursor: first.NextCursor})
+	if len(first.Resources) != 1000 || len(second.Resources) != 1 || second.Resources[0].Name != "f999" || second.NextCursor != "" {
+		t.Errorf("got %d children, and then %+v", len(first.Resources), second)
+	}
+	c.wantInvalid("resources/directory/read", params{URI: "skill://a", Cursor: listCursor})
+	wantOnce(t, log.String(), "it has over 512 files")
+}
+
+func TestSeveralFolders(t *testing.T) {
+	c, log := serve(t,
+		inMemory(files{"a/SKILL.md": skillText("a"), "b/SKILL.md": skillText("b"), "team/c/SKILL.md": skillText("c")}),
+		skills.Folder{Dir: filepath.Join(t.TempDir(), "missing")},
+		inMemory(files{"a/SKILL.md": skillText("a"), "b/SKILL.md": skillText("b") + "Differently.", "b/more": "", "team/d/SKILL.md": skillText("d")}),
+		inMemory(files{"SKILL.md": skillText("single"), "more": ""}),
+	)
+	c.wantSkills("a", "b", "single", "team/c", "team/d")
+	wantEqual(t, c.children("skill://b"), "skill://b/SKILL.md text/markdown")
+	wantOnce(t, log.String(), "cause=")
+	wantOnce(t, log.String(), `an earlier folder has another skill at "b"`)
+}
+
+func TestLinks(t *testing.T) {
+	parent := files{
+		"outside/SKILL.md":            skillText("out"),
+		"p/private.txt":               "HUSH",
+		"p/.agents/skills/a/SKILL.md": skillText("a"),
+		"p/.agents/skills/a/ref.md":   "mine",
+		"p/skills/shared.md":          "shared",
+		"p/skills/.env":               "HUSH",
+	}.Dir(t)
+	for link, target := range map[string]string{
+		"p/skills/a":                   "../.agents/skills/a",
+		"p/skills/out":                 "../../outside",
+		"p/.agents/skills/a/alias.md":  "ref.md",
+		"p/.agents/skills/a/shared.md": "../../../skills/shared.md",
+		"p/.agents/skills/a/private":   "../../../private.txt",
+		"p/.agents/skills/a/env":       "../../../skills/.env",
+		"p/skills/loop":                ".",
+	} {
+		if err := os.Symlink(target, filepath.Join(parent, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	c, log := serve(t, skills.Folder{Dir: filepath.Join(parent, "p"), Path: "skills"})
+	c.wantSkills("a")
+	wantEqual(t, c.complete("a/"), "a/SKILL.md", "a/alias.md", "a/ref.md", "a/shared.md")
+	for _, name := range []string{"out", "private", "env", "loop"} {
+		wantOnce(t, log.String(), "/"+name+" cause=")
+	}
+}
+
+// bearer sends whichever token it holds at the time.
+type bearer struct{ token atomic.Value }
+
+func (b *bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+b.token.Load().(string))
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+func TestAuthorizeSeesEachRequestsToken(t *testing.T) {
+	library, _ := newLibrary(inMemory(sample))
+	server := newServer(t, library, &resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool {
+		return req.Var("path") != "pdf/nul" || req.Token.Scopes[0] == "all"
+	}})
+	verify := func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
+		return &auth.TokenInfo{UserID: "u", Scopes: []string{token}, Expiration: time.Now().Add(time.Hour)}, nil
+	}
+	web := httptest.NewServer(auth.RequireBearerToken(verify, nil)(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+	t.Cleanup(web.Close)
+	caller := new(bearer)
+	caller.token.Store("all")
+	c := connectOver(t, &mcp.StreamableClientTransport{Endpoint: web.URL, HTTPClient: &http.Client{Transport: caller}}, "2025-11-25")
+	c.wantSkills("pdf", "pdf/forms", "team/billing")
+
+	caller.token.Store("some")
+	c.wantSkills("pdf/forms", "team/billing")
+	c.wantInvalid("skills/get", params{URI: "skill://pdf/SKILL.md"})
+	wantEqual(t, c.children("skill://pdf"), "skill://pdf/forms inode/directory")
+	wantEqual(t, c.complete("pdf/"), "pdf/forms/SKILL.md")
+	if listed := c.listed(); len(listed) != 2 {
+		t.Errorf("got %q", listed)
+	}
+}
+
+func TestSeveralLibrariesAndTenants(t *testing.T) {
+	first, _ := newLibrary(inMemory(files{"a/SKILL.md": skillText("a")}))
+	second, _ := newLibrary(inMemory(files{"b/SKILL.md": skillText("b")}))
+	mux := resources.NewMux(nil)
+	must(t, mux.Add("skill://", first.Routes()...))
+	must(t, mux.Add("app://{tenant}/skills/", second.Routes()...))
+	server := mux.NewServer(implementation, nil)
+	wantOnce(t, fmt.Sprint(second.Mount(server, mux, "app://{tenant}/skills/")), "has variables")
+	wantOnce(t, fmt.Sprint(second.Mount(server, mux, "skill://b/")), "no skills are served under")
+	must(t, first.Mount(server, mux, "skill://"))
+	must(t, second.Mount(server, mux, "app://acme/skills/"))
+
+	c := connect(t, server, "")
+	c.wantSkills("app://acme/skills/b", "a")
+	c.verify(c.call("skills/get", params{URI: "skill://a/SKILL.md"}).Skill)
+	c.verify(c.call("skills/get", params{URI: "app://acme/skills/b/SKILL.md"}).Skill)
+	c.wantInvalid("skills/get", params{URI: "skill://b/SKILL.md"})
+	wantOnce(t, string(c.bytes("app://other/skills/b")), "app://other/skills/b/SKILL.md")
+}
+
+func TestDigestsAreNeverStale(t *testing.T) {
+	dir := files{"a/SKILL.md": skillText("a")}.Dir(t)
+	c, _ := serve(t, skills.Folder{Dir: dir})
+	longAgo := time.Now().Add(-time.Hour)
+	for i := range 6 { // with one size and one time
+		files{"a/data": fmt.Sprint(i), "a/SKILL.md": skillText("a") + fmt.Sprint(i)}.Write(t, dir)
+		must(t, os.Chtimes(filepath.Join(dir, "a/data"), longAgo, longAgo))
+		if i%3 == 0 {
+			time.Sleep(60 * time.Millisecond) // so that this version is kept
+		}
+		c.wantSkills("a")
+	}
+}
+
+// countingFS counts the times that a file named data is opened.
+type countingFS struct {
+	fstest.MapFS
+	opened atomic.Int32
+	panics bool
+}
+
+func (c *countingFS) Open(name string) (fs.File, error) {
+	if c.panics {
+		panic("broken")
+	}
+	if strings.HasSuffix(name, "/data") {
+		c.opened.Add(1)
+	}
+	return c.MapFS.Open(name)
+}
+
+func TestOnlyChangedFilesAreReadAgain(t *testing.T) {
+	longAgo := time.Now().Add(-time.Hour)
+	fsys := &countingFS{MapFS: fstest.MapFS{
+		"a/SKILL.md": {Data: []byte(skillText("a"))},
+		"a/x/data":   {ModTime: longAgo},
+		"a/y/data":   {ModTime: longAgo},
+	}}
+	c, log := serve(t, skills.Folder{FS: fsys})
+	wantOpened := func(want int32) {
+		t.Helper()
+		c.call("skills/list", params{})
+		if got := fsys.opened.Swap(0); got != want {
+			t.Errorf("%d files were read, want %d", got, want)
+		}
+	}
+	wantOpened(2)
+	wantOpened(0)
+	fsys.MapFS["a/x/data"] = &fstest.MapFile{ModTime: longAgo.Add(time.Second)}
+	wantOpened(1)
+
+	fsys.panics = true
+	_, err := mcp.CallCustomMethod[*params, *result](t.Context(), c.ClientSession, "skills/list", nil)
+	wantOnce(t, fmt.Sprint(err), "internal error")
+	wantOnce(t, log.String(), "panic=broken")
+}
+
+func TestSubscriptions(t *testing.T) {
+	dir := sample.Dir(t)
+	library, _ := newLibrary(skills.Folder{Dir: dir})
+	c := projecttest.Connect(t, "skill://", library.Routes())
+	c.WantUpdate("skill://pdf/nul", dir, files{"pdf/nul": "b\x00a"})
+	c.WantUpdate("skill://team/billing/notes", dir, files{"team/billing/notes/b.json": ""})
+	c.WantUpdate("skill://new/deep/a.md", dir, files{"new/SKILL.md": skillText("new"), "new/deep/a.md": ""})
+}
+
+func TestListChanges(t *testing.T) {
+	dir := t.TempDir()
+	c, _ := serve(t, skills.Folder{Dir: dir, Path: ".agents/skills"})
+	c.listed()
+	// The watch starts some time after the connection does, so keep adding skills.
+	for i := range 300 {
+		name := fmt.Sprint("s", i)
+		files{".agents/skills/team/" + name + "/SKILL.md": skillText(name)}.Write(t, dir)
+		select {
+		case <-c.listChanged:
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	t.Error("no list change was announced")
+}
+
+func FuzzSkillFile(f *testing.F) {
+	f.Add(skillText("a"))
+	f.Add("---\r\nname: a\r\ndescription: |\r\n  x\r\nm: &m {a: [1, .5, 0x1, -0, !!int '3']}\r\nn: *m\r\n---")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, log := serve(t, inMemory(files{"a/SKILL.md": text}))
+		found := c.call("skills/list", params{}).Skills
+		if len(found) == 0 && !strings.Contains(log.String(), "a skill is left out") {
+			t.Error("the skill was dropped silently")
+		}
+		for _, e := range found {
+			c.verify(e)
+		}
+	})
+}
