@@ -44,6 +44,9 @@ var groups = []*group{
 	airGroup,
 	crinkleGroup,
 	libregnumGroup,
+	skillsGroup,
+	goGroup,
+	npmGroup,
 	filesGroup,
 }
 
@@ -80,10 +83,10 @@ func (g *group) isUseful(ctx context.Context, w *workspace) bool {
 // chooseGroups returns the names of the groups to serve when -groups is not given.
 func chooseGroups(ctx context.Context, w *workspace) []string {
 	switch {
-	case w.assistant:
+	case w.assistant, w.demo:
 		return groupNames(func(g *group) bool { return g.isUseful(ctx, w) })
-	case w.demo:
-		return allGroupNames()
+	case len(w.skills.folders) > 0:
+		return append(defaultGroupNames(), skillsGroup.name)
 	}
 	return defaultGroupNames()
 }

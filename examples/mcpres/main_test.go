@@ -163,7 +163,7 @@ func TestReadOutput(t *testing.T) {
 func TestList(t *testing.T) {
 	for args, want := range map[string]string{
 		"list -json":                   "[aam crinkle]", // air lists nothing outside a project
-		"list -json -demo":             "[aam air crinkle file libregnum]",
+		"list -json -demo":             "[aam air crinkle file libregnum skill]",
 		"list -json -demo -groups air": "[air]",
 		"list -json -groups libregnum": "[libregnum]",
 	} {

@@ -29,6 +29,7 @@ type settings struct {
 	// The flags of groups. Each type is in its group's file.
 	air     airFlags
 	crinkle crinkleFlags
+	skills  skillsFlags
 
 	// The flags and arguments of commands.
 	serve serveFlags
@@ -46,7 +47,7 @@ func (s *settings) addCommonFlags(fs *flag.FlagSet) {
 			s.groups, err = parseGroups(value)
 			return err
 		})
-	fs.BoolVar(&s.demo, "demo", false, "serve a built-in sample workspace and game, with all groups")
+	fs.BoolVar(&s.demo, "demo", false, "serve a built-in sample workspace and game, with the groups that they have a use for")
 	fs.BoolVar(&s.assistant, "assistant", false, fmt.Sprintf(
 		"suit a model: -tools -strict -hide-ignored -budget %d, with files and the groups that the folder has a use for", assistantBudget))
 	fs.BoolVar(&s.tools, "tools", false, "also offer resources as tools, for clients that ignore resources")

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcpres/mcpres/internal/testing/projecttest"
+)
+
+const reviewSkill = "---\nname: review\ndescription: Review a change\n---\n"
+
+func TestAssistantFindsProjects(t *testing.T) {
+	for file, test := range map[string]struct{ text, want string }{
+		"skills/__init__.py":                         {"", ""},
+		"go.mod":                                     {"module a\n", "go://"},
+		"go.work":                                    {"go 1.25.0\n", "go://"},
+		"package.json":                               {"{}", "npm://"},
+		"skills/review/SKILL.md":                     {reviewSkill, "skill://"},
+		".agents/skills/review/SKILL.md":             {reviewSkill, "skill://"},
+		".claude/skills/team/review/SKILL.md":        {reviewSkill, "skill://"},
+		".aam/packages/tools/skills/review/SKILL.md": {reviewSkill, "skill://"},
+	} {
+		dir := projecttest.Files{file: test.text}.Dir(t)
+		assisted, _ := output(t, mcpres(t, "list", "-json", "-assistant", "-dir", dir), 0)
+		plain, _ := output(t, mcpres(t, "list", "-json", "-dir", dir), 0)
+		for _, base := range []string{"go://", "npm://", "skill://"} {
+			if got := strings.Contains(assisted, base); got != (base == test.want) || strings.Contains(plain, base) {
+				t.Errorf("with %s: %s is listed: %v with -assistant, %v without", file, base, got, strings.Contains(plain, base))
+			}
+		}
+	}
+}
+
+func TestSkillsFlag(t *testing.T) {
+	long := reviewSkill + strings.Repeat("A line that the budget must not cut.\n", 2000)
+	dir := projecttest.Files{"review/SKILL.md": long}.Dir(t)
+	for _, mode := range []string{"-assistant=false", "-assistant"} {
+		if got, _ := output(t, mcpres(t, "read", mode, "-skills", dir, "skill://review/SKILL.md"), 0); got != long {
+			t.Errorf("%s: got %d bytes, want %d", mode, len(got), len(long))
+		}
+	}
+	_, stderr := output(t, mcpres(t, "list", "-skills", "missing"), 2)
+	contains(t, stderr, "no such folder")
+}
