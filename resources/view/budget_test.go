@@ -52,6 +52,13 @@ func TestNote(t *testing.T) {
 	})
 }
 
+func TestNoteDoesNotDescribeBrokenJSON(t *testing.T) {
+	c := connect(t, 1000, textRoute("a", "application/json", "{ // a comment\n"+strings.Repeat(`"a": 1,`, 200)+"}"))
+	if note := read(t, c, "app://a")[1].Text; strings.Contains(note, "Top-level") {
+		t.Errorf("got %s", note)
+	}
+}
+
 func TestNoteShrinksWithTheBudget(t *testing.T) {
 	keys := map[string]int{}
 	for i := range 400 {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -50,7 +51,7 @@ func (p *pager) newNote() *note {
 		if n.maxSize > room {
 			continue
 		}
-		if n.form > nextOnly && p.isJSON() {
+		if n.form > nextOnly && p.hasOutline() {
 			n.outline = outline(p.text, min(maxOutline, p.budget/4, room-n.maxSize), p.selector != "")
 			n.maxSize += len(n.outline)
 		}
@@ -62,9 +63,6 @@ func (p *pager) newNote() *note {
 
 // write returns the note for a page that holds the span.
 func (n *note) write(s span, next string) string {
-	if n.budget == 0 && n.isJSON() {
-		n.outline = outline(n.text, maxOutline, n.selector != "")
-	}
 	var lines lineNumbers
 	if n.text != "" {
 		before, through := n.text[:s.start-n.offset], n.text[:s.end-n.offset]
@@ -136,4 +134,12 @@ func (n *note) examples() []string {
 	return examples
 }
 
-func (p *pager) isJSON() bool { return p.text != "" && isJSON(p.source.MIMEType) }
+// hasOutline reports whether the note describes the shape of JSON. That takes
+// a few passes over it, so large JSON is described only on its first page.
+func (p *pager) hasOutline() bool {
+	const large = 1 << 20
+	if len(p.text) > large && p.want.start > p.offset {
+		return false
+	}
+	return isJSON(p.source.MIMEType) && json.Valid([]byte(p.text))
+}

@@ -8,7 +8,7 @@ import (
 
 // A rawJSON is the text of one JSON value, with no space around it. Working on
 // the text keeps the digits of numbers and the order of keys, and takes no
-// memory. If the text is not valid JSON, the methods give nonsense but end.
+// memory. The text must be valid JSON.
 type rawJSON string
 
 const jsonSpace = " \t\r\n"

@@ -49,35 +49,42 @@ func middleware(next resources.Handler) resources.Handler {
 	return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
 		r := &read{Context: ctx, req: req}
 		res, err := next(r, req)
-		if err != nil {
-			if r.tooLarge.Load() {
-				err = withPartHint(err)
-			}
-			return nil, err
-		}
-		if res.InputRequests != nil || res.RequestState != "" {
-			return res, nil // the content comes once the client has answered
-		}
-		if w := r.window.Load(); w != nil {
-			return w.reply(res)
-		}
-
-		// A bad key is reported only now. Before the read, it would tell a
-		// missing resource from a denied one.
-		q, err := parseQuery(req)
-		if err != nil {
-			return nil, err
-		}
-		if r.forwarded.Load() && len(res.Contents) > 0 {
-			if part, ok := PartOf(res.Contents[0]); ok {
-				return relay(req, q, res, part)
-			}
-		}
-		if q.isEmpty() && withinBudget(res, req.Budget()) {
-			return res, nil
-		}
-		return narrow(ctx, req, q, res)
+		return r.reply(res, err)
 	}
+}
+
+// reply makes the answer from what the handler returned.
+//
+// It is apart from the middleware to keep its large frame off the stack while
+// the handler runs. Growing a goroutine's stack costs more than all the rest.
+func (r *read) reply(res *mcp.ReadResourceResult, err error) (*mcp.ReadResourceResult, error) {
+	w := r.window.Load()
+	switch {
+	case err != nil && r.tooLarge.Load():
+		return nil, withPartHint(err)
+	case err != nil:
+		return nil, err
+	case res.InputRequests != nil || res.RequestState != "":
+		return res, nil // the content comes once the client has answered
+	case w != nil:
+		return w.reply(res)
+	}
+
+	// A bad key is reported only now. Before the read, it would tell a missing
+	// resource from a denied one.
+	q, err := parseQuery(r.req)
+	if err != nil {
+		return nil, err
+	}
+	if r.forwarded.Load() && len(res.Contents) > 0 {
+		if part, ok := PartOf(res.Contents[0]); ok {
+			return relay(r.req, q, res, part)
+		}
+	}
+	if q.isEmpty() && withinBudget(res, r.req.Budget()) {
+		return res, nil
+	}
+	return narrow(r.Context, r.req, q, res)
 }
 
 // A read is the context of one handler's call. Through it, [ReadPart] and
