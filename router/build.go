@@ -30,14 +30,14 @@ func (p *Pattern) URI(values Values) (string, error) {
 			return "", fmt.Errorf("pattern %q needs a value for %q", p, v.Name)
 		}
 	}
-	var room [128]byte
+	var buf [128]byte
 	for _, f := range p.forms {
 		if !p.fits(f.ops, values, false) {
 			continue
 		}
 		for level := escapeUsual; level <= escapeSlashes; level++ {
-			uri := string(p.appendURI(room[:0], f, values, level))
-			if f.plain && len(p.forms) == 1 || p.givesBack(uri, values) {
+			uri := string(p.appendURI(buf[:0], f, values, level))
+			if f.alwaysRoundTrips && len(p.forms) == 1 || p.roundTrips(uri, values) {
 				return uri, nil
 			}
 		}
@@ -45,8 +45,9 @@ func (p *Pattern) URI(values Values) (string, error) {
 	return "", fmt.Errorf("pattern %q cannot hold the values %q", p, slices.Clone(values))
 }
 
-// fits reports whether ops, a form of the path or the fragment, have a place
-// for exactly the values that belong there.
+// fits reports whether ops, a form of the path or the fragment, have a place for
+// exactly the values that belong there. Of the forms of "d{/x}", "d/{x}" fits if
+// x has a value, and "d" fits if it has none.
 func (p *Pattern) fits(ops []op, values Values, fragment bool) bool {
 	fullest := p.forms[0].ops
 	if fragment {
@@ -64,12 +65,13 @@ func (p *Pattern) fits(ops []op, values Values, fragment bool) bool {
 			}
 		}
 		at := slices.IndexFunc(ops, func(o op) bool { return o.name == name })
+		hasPlace, hasValue := at >= 0, count > 0
 		switch {
-		case at < 0 || count == 0:
-			if at >= 0 || count > 0 {
-				return false
-			}
-		case count > 1 && ops[at].sep == "", count == 1 && empty != (ops[at].kind == opEmpty):
+		case hasPlace != hasValue:
+			return false
+		case count > 1 && ops[at].sep == "": // several values, and no list
+			return false
+		case count == 1 && empty != (ops[at].kind == opEmpty):
 			return false
 		}
 	}
@@ -82,11 +84,11 @@ func (p *Pattern) appendURI(dst []byte, f *form, values Values, level escapeLeve
 	lead := byte('?')
 	for _, q := range p.query {
 		if q.name == "" {
-			dst, lead = append(append(dst, lead), q.wire...), '&'
+			dst, lead = append(append(dst, lead), q.raw...), '&'
 		}
 		for _, v := range values {
 			if v.Name == q.name {
-				dst, lead = append(append(append(dst, lead), q.wire...), '='), '&'
+				dst, lead = append(append(append(dst, lead), q.raw...), '='), '&'
 				dst = appendEscaped(dst, v.Text, unreserved)
 			}
 		}
@@ -102,7 +104,7 @@ func (p *Pattern) appendURI(dst []byte, f *form, values Values, level escapeLeve
 func (p *Pattern) appendOps(dst []byte, ops []op, values Values, level escapeLevel) []byte {
 	for i := range ops {
 		o := &ops[i]
-		dst = append(dst, o.wire...)
+		dst = append(dst, o.raw...)
 		if o.kind != opVar {
 			continue
 		}
@@ -125,6 +127,8 @@ func (p *Pattern) appendOps(dst []byte, ops []op, values Values, level escapeLev
 	return dst
 }
 
+// withoutLiterals returns set less the bytes that separate variables anywhere in
+// the pattern. For {a}-{b} it takes out "-".
 func (p *Pattern) withoutLiterals(set *byteSet) *byteSet {
 	keep := *set
 	all := slices.Clone(p.fragments)
@@ -148,8 +152,9 @@ func (p *Pattern) withoutLiterals(set *byteSet) *byteSet {
 	return &keep
 }
 
-func (p *Pattern) givesBack(uri string, values Values) bool {
-	_, got, err := p.alone().Match(uri, nil)
+// roundTrips reports whether matching uri gives the values back.
+func (p *Pattern) roundTrips(uri string, values Values) bool {
+	_, got, err := p.ownTree().Match(uri, nil)
 	return err == nil && !slices.ContainsFunc(p.vars, func(v Var) bool {
 		return !slices.Equal(got.All(v.Name), values.All(v.Name))
 	})

@@ -6,25 +6,34 @@ import (
 	"slices"
 )
 
-// checkConflicts follows a new form down from the root. Precedence settles
-// everything except two cases: a sibling segment of equal rank, and a form of
-// equal rank that ends at the same node.
+// checkConflicts returns an error if some URI would match both a new form and a
+// pattern in the tree, and precedence would not choose between them.
+//
+// It follows the form down from the root n, and looks for the two such cases: a
+// sibling segment of equal rank, as {a}.x and x.{a} are, and a form of equal
+// rank that ends at the same node, as a/{x} and a/{y} do.
 func (n *node) checkConflicts(p *Pattern, f *form) error {
 	steps := p.steps(f)
 	for i, s := range steps {
-		for _, rival := range n.rivals(s) {
-			if other := rival.findOverlap(p, f, steps[i+1:]); other != nil {
+		for _, sibling := range n.tiedChildren(s) {
+			if other := sibling.findOverlap(p, f, steps[i+1:]); other != nil {
 				return conflict(p, other)
 			}
 		}
-		if n = n.child(s); n == nil {
+		n = n.child(s)
+		if n == nil {
 			return nil
 		}
 	}
 	for l := n.leaves.Load(); l != nil; l = l.next.Load() {
-		// The last of a rank counts fixed values, which rank only like keys.
+		// The last number of a rank counts fixed values. It settles a tie only between
+		// patterns with the same keys: ?a=1 wins over ?a={a}, but not over ?b={b}.
 		tied := slices.Equal(l.form.rank[:len(l.form.rank)-1], f.rank[:len(f.rank)-1])
-		if tied && extrasOverlap(p, l.pattern) && (slices.Equal(l.form.rank, f.rank) || !refines(p, l.pattern) && !refines(l.pattern, p)) {
+		if !tied || !queriesOverlap(p, l.pattern) {
+			continue
+		}
+		settled := !slices.Equal(l.form.rank, f.rank) && (refines(p, l.pattern) || refines(l.pattern, p))
+		if !settled {
 			return conflict(p, l.pattern)
 		}
 	}
@@ -32,26 +41,51 @@ func (n *node) checkConflicts(p *Pattern, f *form) error {
 }
 
 func conflict(p, other *Pattern) error {
-	return fmt.Errorf("pattern %q conflicts with %q: some URIs match both, and neither is more specific", p, other)
+	advice := ""
+	for _, pair := range [][2]*Pattern{{p, other}, {other, p}} {
+		if wider, narrower := pair[0], pair[1]; addsOptionalKeys(wider, narrower) {
+			advice = fmt.Sprintf("; keep only %q, whose query keys are optional", wider)
+		}
+	}
+	return fmt.Errorf("pattern %q conflicts with %q: some URIs match both, and neither is more specific%s", p, other, advice)
 }
 
-// rivals returns the children that rank as s does, differ from it, and may
+// addsOptionalKeys reports whether p is q with further optional query keys, as
+// x{?format} is x. It then matches every URI that q does.
+func addsOptionalKeys(p, q *Pattern) bool {
+	pPath, _, pFragment := cutSections(p.text)
+	qPath, _, qFragment := cutSections(q.text)
+	if pPath != qPath || pFragment != qFragment || len(p.query) <= len(q.query) {
+		return false
+	}
+	shared := 0
+	for _, key := range p.query {
+		if slices.Contains(q.query, key) {
+			shared++
+		} else if key.required {
+			return false
+		}
+	}
+	return shared == len(q.query)
+}
+
+// tiedChildren returns the children that rank as s does, differ from it, and may
 // match the same text.
-func (n *node) rivals(s *segment) []*node {
+func (n *node) tiedChildren(s *segment) []*node {
 	d := n.dynamic.Load()
 	if d == nil || s.rank == nil {
 		return nil
 	}
-	e := d.edges(s.kind)
-	var rivals []*node
-	for sieve := range e.count {
-		if sieve == s.sieve.key { // then that text must be the same
-			rivals = e.slots.Load().appendAll(rivals, s.hash)
+	e := d.ofKind(s.kind)
+	var tied []*node
+	for mask := range e.count {
+		if mask == s.mask.key { // With the same mask, only the same text can overlap.
+			tied = e.slots.Load().appendAll(tied, s.hash)
 		} else {
-			rivals = slices.AppendSeq(rivals, maps.Keys(e.byRank[s.rankWith(sieve)]))
+			tied = slices.AppendSeq(tied, maps.Keys(e.byRank[s.rankWith(mask)]))
 		}
 	}
-	return slices.DeleteFunc(rivals, func(r *node) bool {
+	return slices.DeleteFunc(tied, func(r *node) bool {
 		return r.segment.key == s.key || !slices.Equal(r.segment.rank, s.rank)
 	})
 }
@@ -60,7 +94,7 @@ func (n *node) rivals(s *segment) []*node {
 // p. The steps, which are f's from here on, only narrow the search.
 func (n *node) findOverlap(p *Pattern, f *form, steps []*segment) *Pattern {
 	for l := n.leaves.Load(); l != nil; l = l.next.Load() {
-		if extrasOverlap(p, l.pattern) && overlap(f.ops, l.form.ops) {
+		if queriesOverlap(p, l.pattern) && overlap(f.ops, l.form.ops) {
 			return l.pattern
 		}
 	}
@@ -70,7 +104,7 @@ func (n *node) findOverlap(p *Pattern, f *form, steps []*segment) *Pattern {
 	} else {
 		children = n.literals.all()
 	}
-	children = append(children, n.plain.Load())
+	children = append(children, n.variable.Load())
 	if d := n.dynamic.Load(); d != nil {
 		children = slices.Concat(children, d.mixed.all(), d.spans.all())
 	}
@@ -94,8 +128,8 @@ func refines(p, q *Pattern) bool {
 	})
 }
 
-// extrasOverlap reports whether one query and fragment can suit both patterns.
-func extrasOverlap(p, q *Pattern) bool {
+// queriesOverlap reports whether one query and fragment can suit both patterns.
+func queriesOverlap(p, q *Pattern) bool {
 	for _, a := range p.query {
 		for _, b := range q.query {
 			if a.key == b.key && a.name == "" && b.name == "" && a.value != b.value {
@@ -111,13 +145,15 @@ func extrasOverlap(p, q *Pattern) bool {
 	})
 }
 
-// An atom matches one decoded byte, or one separator.
+// An atom is a part of an op that matches one decoded byte: c for a literal or a
+// slash, and any byte for a variable.
 type atom struct {
 	*op
 	c      byte
 	repeat bool // any number of times
 }
 
+// atoms splits ops into atoms. A variable is one byte, and then any number more.
 func atoms(ops []op) []atom {
 	var out []atom
 	for i := range ops {
@@ -132,12 +168,13 @@ func atoms(ops []op) []atom {
 	return out
 }
 
-func (a atom) meets(b atom) bool {
+// sharesByte reports whether some byte matches both atoms.
+func (a atom) sharesByte(b atom) bool {
 	switch {
 	case a.kind == opVar:
 		return b.kind != opSlash || a.spans
 	case b.kind == opVar:
-		return b.meets(a)
+		return b.sharesByte(a)
 	case a.fold || b.fold:
 		return a.kind == b.kind && lower(a.c) == lower(b.c)
 	}
@@ -161,11 +198,12 @@ func overlap(x, y []op) bool {
 		if i == len(as) || j == len(bs) {
 			return i == len(as) && j == len(bs)
 		}
-		return as[i].meets(bs[j]) && walk(as[i].after(i), bs[j].after(j))
+		return as[i].sharesByte(bs[j]) && walk(as[i].after(i), bs[j].after(j))
 	}
 	return walk(0, 0)
 }
 
+// after returns the index of the atom to try next, once a, at index i, has matched.
 func (a atom) after(i int) int {
 	if a.repeat {
 		return i

@@ -57,8 +57,10 @@ func unhex(c byte) byte {
 	switch {
 	case '0' <= c && c <= '9':
 		return c - '0'
-	case 'a' <= c|0x20 && c|0x20 <= 'f':
-		return c | 0x20 - 'a' + 10
+	case 'a' <= c && c <= 'f':
+		return c - 'a' + 10
+	case 'A' <= c && c <= 'F':
+		return c - 'A' + 10
 	}
 	return 0xFF
 }
@@ -103,7 +105,8 @@ func decodesTo(raw, text string, fold bool) bool {
 			return false
 		}
 		var c byte
-		if c, i = byteAt(raw, i); fold {
+		c, i = byteAt(raw, i)
+		if fold {
 			c = lower(c)
 		}
 		if c != text[j] {
@@ -114,8 +117,8 @@ func decodesTo(raw, text string, fold bool) bool {
 }
 
 func lower(c byte) byte {
-	if c-'A' < 26 {
-		return c | 0x20
+	if 'A' <= c && c <= 'Z' {
+		return c + ('a' - 'A')
 	}
 	return c
 }

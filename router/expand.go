@@ -107,7 +107,8 @@ func (p part) withName(name, text string) string {
 func truncate(s string, n int) string {
 	count := 0
 	for i := range s {
-		if count++; n > 0 && count > n {
+		count++
+		if n > 0 && count > n {
 			return s[:i]
 		}
 	}

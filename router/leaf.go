@@ -11,8 +11,10 @@ type leaf struct {
 	value   any      // a *T
 	names   []string // of the form's captures
 	query   []queryKey
-	picky   bool // the query or the fragment can rule it out, or must be captured
-	hasList bool
+	hasList bool // a capture is a list, to be split
+	// needsQueryCheck says that the pattern has a required query key or a
+	// fragment, so that a matching path is not enough.
+	needsQueryCheck bool
 
 	next    atomic.Pointer[leaf]
 	pattern *Pattern
@@ -26,8 +28,10 @@ func newLeaf[T any](p *Pattern, f *form, value T) *leaf {
 		leaf
 	}{value: value}
 	l := &block.leaf
-	l.value, l.names, l.query, l.pattern, l.form = &block.value, block.names[:0], p.query, p, f
-	l.picky = p.fragments != nil || slices.ContainsFunc(p.query, func(q queryKey) bool { return q.required })
+	l.value = &block.value
+	l.names = block.names[:0]
+	l.query, l.pattern, l.form = p.query, p, f
+	l.needsQueryCheck = p.fragments != nil || slices.ContainsFunc(p.query, func(q queryKey) bool { return q.required })
 	for _, o := range f.captures {
 		l.names = append(l.names, o.name)
 		l.hasList = l.hasList || o.sep != ""
@@ -45,7 +49,8 @@ func (n *node) addLeaf(l *leaf) {
 	at.Store(l)
 }
 
-// removeLeaves leaves their links alone, for a reader that stands on one.
+// removeLeaves unlinks p's leaves. Each keeps its own next pointer, since a
+// reader may be at it.
 func (n *node) removeLeaves(p *Pattern) {
 	at := &n.leaves
 	for l := at.Load(); l != nil; l = at.Load() {

@@ -26,6 +26,8 @@ func (t *Tree[T]) Match(uri string, buf Values) (T, Values, error) {
 	return *found.value.(*T), buf, nil
 }
 
+// match finds the leaf for a URI below the root n. If the path ends in one slash
+// and has no leaf, it tries again without the slash.
 func (n *node) match(uri string, buf Values) (*leaf, Values, error) {
 	var l lookup
 	if err := l.split(uri); err != nil {
@@ -37,6 +39,7 @@ func (n *node) match(uri string, buf Values) (*leaf, Values, error) {
 	}
 	scheme := n.literals.get(hash, uri[:colon])
 	if scheme == nil || colon == len(uri) {
+		// The scheme is missing, unknown, or not in lower case.
 		if schemeEnd(uri) < 0 {
 			return nil, buf, errNoScheme
 		}
@@ -58,15 +61,22 @@ func (n *node) match(uri string, buf Values) (*leaf, Values, error) {
 	return found, l.appendValues(buf, found), nil
 }
 
-// find matches the path from pos on, which is the start of a segment or is
-// past the end. The segments before it have made the given number of captures.
+// find returns the best leaf below n for the path from pos on, or nil. pos is the
+// start of a segment, or is past the end. captured is the number of variables
+// that the earlier segments have captured.
+//
+// For each segment it tries the literal child, then the mixed ones, then {x},
+// then the spans. With a://f/b/z and a://f/{x}/c, the path "b/c" fails under the
+// literal "b" and succeeds under {x}. This is the hot path, so it is one loop.
 func (n *node) find(l *lookup, pos, captured int) *leaf {
 	path := l.path
 	for pos <= len(path) {
+		// Find the end of the segment, and its literal child.
 		end := pos
 		var literal *node
 		if only := n.literals.only.Load(); only != nil && !l.escaped && !n.fold {
-			if end = endOfSegment(path, pos); only.hasKey(path[pos:end]) {
+			end = endOfSegment(path, pos)
+			if only.hasKey(path[pos:end]) {
 				literal = only
 			}
 		} else if s := n.literals.slots.Load(); s != nil {
@@ -83,14 +93,14 @@ func (n *node) find(l *lookup, pos, captured int) *leaf {
 		} else {
 			end = endOfSegment(path, pos)
 		}
-		plain, dyn := n.plain.Load(), n.dynamic.Load()
+		variable, dyn := n.variable.Load(), n.dynamic.Load()
 		if end == pos {
-			plain = nil
+			variable = nil // {x} does not match an empty segment.
 		}
 
 		// Recurse only where there is something to back out to.
 		if literal != nil {
-			if plain == nil && dyn == nil {
+			if variable == nil && dyn == nil {
 				n, pos = literal, end+1
 				continue
 			}
@@ -103,13 +113,13 @@ func (n *node) find(l *lookup, pos, captured int) *leaf {
 				return found
 			}
 		}
-		if plain != nil {
+		if variable != nil {
 			l.capture(captured, pos, end)
 			if dyn == nil {
-				n, pos, captured = plain, end+1, captured+1
+				n, pos, captured = variable, end+1, captured+1
 				continue
 			}
-			if found := plain.find(l, end+1, captured+1); found != nil {
+			if found := variable.find(l, end+1, captured+1); found != nil {
 				return found
 			}
 		}
@@ -119,8 +129,9 @@ func (n *node) find(l *lookup, pos, captured int) *leaf {
 		return nil
 	}
 
+	// The path is used up.
 	for found := n.leaves.Load(); found != nil; found = found.next.Load() {
-		if !found.picky || l.hasKeys(found.pattern) && l.hasFragment(found.pattern, captured) {
+		if !found.needsQueryCheck || l.hasRequiredKeys(found.pattern) && l.matchFragment(found.pattern, captured) {
 			return found
 		}
 	}
@@ -134,15 +145,16 @@ func endOfSegment(path string, pos int) int {
 	return pos
 }
 
-// find tries the children whose literal text fits the path between pos and end.
-func (e *edges) find(l *lookup, pos, end, captured int) *leaf {
-	var room [8]*node
-	children := room[:0]
+// find tries the children whose literal text fits the path between pos and end,
+// the most specific first.
+func (e *maskedTable) find(l *lookup, pos, end, captured int) *leaf {
+	var buf [8]*node
+	children := buf[:0]
 	if only := e.only.Load(); only != nil {
 		children = append(children, only)
-	} else if s, sieves := e.slots.Load(), e.sieves.Load(); s != nil && sieves != nil {
-		for i := range *sieves {
-			if hash, ok := (*sieves)[i].hash(l.path[pos:end]); ok {
+	} else if s, masks := e.slots.Load(), e.masks.Load(); s != nil && masks != nil {
+		for i := range *masks {
+			if hash, ok := (*masks)[i].hash(l.path[pos:end]); ok {
 				children = s.appendAll(children, hash)
 			}
 		}
@@ -152,7 +164,8 @@ func (e *edges) find(l *lookup, pos, end, captured int) *leaf {
 			if c := slices.Compare(b.segment.rank, a.segment.rank); c != 0 {
 				return c
 			}
-			return strings.Compare(a.segment.key, b.segment.key) // forms of one pattern
+			// Only forms of one pattern can tie. Any fixed order will do.
+			return strings.Compare(a.segment.key, b.segment.key)
 		})
 	}
 	for _, child := range children {
@@ -169,8 +182,8 @@ func (l *lookup) capture(i, start, end int) {
 	l.captures[i].start, l.captures[i].end = int32(start), int32(end)
 }
 
-// hasKeys reports whether the query has every key that p requires.
-func (l *lookup) hasKeys(p *Pattern) bool {
+// hasRequiredKeys reports whether the query has every key that p requires.
+func (l *lookup) hasRequiredKeys(p *Pattern) bool {
 	for i := range p.query {
 		if q := &p.query[i]; q.required && !l.hasKey(q) {
 			return false
@@ -182,14 +195,16 @@ func (l *lookup) hasKeys(p *Pattern) bool {
 func (l *lookup) hasKey(q *queryKey) bool {
 	for rest := l.query; rest != ""; {
 		var key, value string
-		if key, value, rest = nextField(rest); l.is(key, q.key) {
-			return q.name != "" || l.is(value, q.value)
+		key, value, rest = nextField(rest)
+		if l.equals(key, q.key) {
+			return q.name != "" || l.equals(value, q.value)
 		}
 	}
 	return false
 }
 
-func (l *lookup) hasFragment(p *Pattern, captured int) bool {
+// matchFragment reports whether the URI's fragment suits p, and captures its variables.
+func (l *lookup) matchFragment(p *Pattern, captured int) bool {
 	if l.fragment > 0 {
 		for _, ops := range p.fragments {
 			if l.matchOps(ops, l.fragment, len(l.uri), captured) {
@@ -216,7 +231,7 @@ func (l *lookup) appendValues(buf Values, found *leaf) Values {
 			var key, value string
 			key, value, rest = nextField(rest)
 			for i := range keys {
-				if keys[i].name != "" && l.is(key, keys[i].key) {
+				if keys[i].name != "" && l.equals(key, keys[i].key) {
 					buf = append(buf, Value{keys[i].name, l.decode(value)})
 				}
 			}
@@ -232,12 +247,15 @@ func (l *lookup) appendValues(buf Values, found *leaf) Values {
 	return buf
 }
 
+// appendList appends a value for each item of raw, or one if o is not a list.
 func (l *lookup) appendList(buf Values, o *op, raw string) Values {
-	for more := o.sep != ""; more; {
-		var item, rest string
-		if item, rest, more = strings.Cut(raw, o.sep); more {
-			buf, raw = append(buf, Value{o.name, l.decode(item)}), rest
+	for o.sep != "" {
+		item, rest, found := strings.Cut(raw, o.sep)
+		if !found {
+			break
 		}
+		buf = append(buf, Value{o.name, l.decode(item)})
+		raw = rest
 	}
 	return append(buf, Value{o.name, l.decode(raw)})
 }

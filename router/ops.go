@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 )
 
+// An opMatch is the state of one call of matchOps.
 type opMatch struct {
 	text     string             // the URI, cut where the match must end
 	previous [maxCaptures]int32 // each variable's last start; 0 if it had none
@@ -30,7 +31,8 @@ func (m *opMatch) run(l *lookup, ops []op, pos, captured int) bool {
 	for i := range ops {
 		switch o := &ops[i]; o.kind {
 		case opLiteral, opSlash:
-			if pos = o.skipLiteral(m.text, pos); pos < 0 {
+			pos = o.skipLiteral(m.text, pos)
+			if pos < 0 {
 				return false
 			}
 		case opEmpty:
@@ -43,9 +45,11 @@ func (m *opMatch) run(l *lookup, ops []op, pos, captured int) bool {
 	return pos == len(m.text)
 }
 
+// runVar tries the values of the variable o from the longest to the shortest,
+// until the rest of the ops match what follows.
 func (m *opMatch) runVar(l *lookup, o *op, rest []op, start, captured int) bool {
-	text, segments := m.text, o.sep == "/"
-	if segments && strings.HasPrefix(text[start:], "/") {
+	text, isSegmentList := m.text, o.sep == "/"
+	if isSegmentList && strings.HasPrefix(text[start:], "/") {
 		return false
 	}
 	if previous := int(m.previous[captured]); previous > 0 {
@@ -56,7 +60,7 @@ func (m *opMatch) runVar(l *lookup, o *op, rest []op, start, captured int) bool 
 	}
 	m.previous[captured] = int32(start)
 	for end := o.longest(text, start); end > start; end = stepBack(text, end) {
-		if segments && text[end-1] == '/' {
+		if isSegmentList && text[end-1] == '/' {
 			continue
 		}
 		if m.run(l, rest, end, captured+1) {
@@ -79,7 +83,8 @@ func (o *op) longest(text string, pos int) int {
 		}
 		c, next := byteAt(text, pos)
 		if utf8.RuneStart(c) {
-			if count++; o.max > 0 && count > o.max {
+			count++
+			if o.max > 0 && count > o.max {
 				break
 			}
 		}
@@ -96,13 +101,14 @@ func (o *op) skipLiteral(text string, pos int) int {
 		}
 		escaped := text[pos] == '%'
 		var c byte
-		if c, pos = byteAt(text, pos); o.fold {
+		c, pos = byteAt(text, pos)
+		if o.fold {
 			c = lower(c)
 		}
 		switch {
 		case c != o.text[i]:
 			return -1
-		case c == '/' && escaped == (o.kind == opSlash):
+		case c == '/' && escaped == (o.kind == opSlash): // "/" and %2F are not the same.
 			return -1
 		case escaped && o.strict && inSegment[c]:
 			return -1

@@ -26,7 +26,7 @@ type Pattern struct {
 	fragments        [][]op // the forms of the fragment, without the "#"
 	fragmentRequired bool
 
-	alone func() *Tree[struct{}] // holds only this pattern
+	ownTree func() *Tree[struct{}] // a tree of only this pattern, made on first use
 }
 
 // A Var describes one variable of a pattern.
@@ -39,10 +39,10 @@ type Var struct {
 
 // A queryKey is one key that the pattern mentions.
 type queryKey struct {
-	key, wire string // decoded, and as the pattern writes it
-	required  bool
-	name      string // its variable; "" if the pattern fixes the value
-	value     string // the fixed value, decoded
+	key, raw string // decoded, and as the pattern writes it
+	required bool
+	name     string // its variable; "" if the pattern fixes the value
+	value    string // the fixed value, decoded
 }
 
 // Parse parses a pattern. It fails if the pattern is not RFC 6570, has no
@@ -52,7 +52,7 @@ func Parse(pattern string) (*Pattern, error) {
 	if err := p.parse(); err != nil {
 		return nil, fmt.Errorf("pattern %q: %w", pattern, err)
 	}
-	p.alone = sync.OnceValue(func() *Tree[struct{}] {
+	p.ownTree = sync.OnceValue(func() *Tree[struct{}] {
 		t := new(Tree[struct{}])
 		t.insert(p, struct{}{})
 		return t
@@ -90,11 +90,11 @@ func (p *Pattern) parse() error {
 	if err := checkSpans(pathParts); err != nil {
 		return err
 	}
-	drafts, err := spellOut(pathParts, false)
+	forms, err := allForms(pathParts, false)
 	if err != nil {
 		return err
 	}
-	for _, d := range drafts {
+	for _, d := range forms {
 		p.forms = append(p.forms, newForm(p, d))
 	}
 
@@ -117,12 +117,12 @@ func (p *Pattern) parse() error {
 func schemeEnd(s string) int {
 	for i := range len(s) {
 		switch c := s[i]; {
-		case c|0x20-'a' < 26:
+		case 'a' <= lower(c) && lower(c) <= 'z':
 		case i == 0:
 			return -1
 		case c == ':':
 			return i
-		case c-'0' >= 10 && c != '+' && c != '-' && c != '.':
+		case (c < '0' || c > '9') && c != '+' && c != '-' && c != '.':
 			return -1
 		}
 	}
@@ -185,6 +185,7 @@ func checkSpans(parts []part) error {
 	return nil
 }
 
+// parseQuery records the keys of a query such as "?q={q}&format=json{&page}".
 func (p *Pattern) parseQuery(query string) error {
 	// Give each {?a} and {&a} a field of its own, then read field by field.
 	query = strings.NewReplacer("{?", "&{?", "{&", "&{?").Replace(strings.TrimPrefix(query, "?"))
@@ -193,22 +194,22 @@ func (p *Pattern) parseQuery(query string) error {
 		if len(parts) == 0 {
 			continue
 		}
-		wire, value, hasValue := strings.Cut(parts[0].literal, "=")
+		raw, value, hasValue := strings.Cut(parts[0].literal, "=")
 		last := parts[len(parts)-1]
 		switch {
 		case len(parts) == 1 && last.operator == '?':
 			for _, v := range last.vars {
-				p.query = append(p.query, queryKey{key: unescape(v.name), wire: v.name, name: v.name})
+				p.query = append(p.query, queryKey{key: unescape(v.name), raw: v.name, name: v.name})
 				p.vars = append(p.vars, Var{Name: v.name, List: v.explode, Optional: true, Query: true})
 			}
-		case len(parts) == 1 && wire != "":
+		case len(parts) == 1 && raw != "":
 			p.query = append(p.query, queryKey{
-				key: unescape(wire), wire: string(appendReserved(nil, field)), required: true, value: unescape(value),
+				key: unescape(raw), raw: string(appendReserved(nil, field)), required: true, value: unescape(value),
 			})
-		case len(parts) == 2 && wire != "" && hasValue && value == "" &&
+		case len(parts) == 2 && raw != "" && hasValue && value == "" &&
 			len(last.vars) == 1 && (last.operator == 0 || last.operator == '+'):
 			v := last.vars[0]
-			p.query = append(p.query, queryKey{key: unescape(wire), wire: string(appendReserved(nil, wire)), required: true, name: v.name})
+			p.query = append(p.query, queryKey{key: unescape(raw), raw: string(appendReserved(nil, raw)), required: true, name: v.name})
 			p.vars = append(p.vars, Var{Name: v.name, List: v.explode, Query: true})
 		default:
 			return fmt.Errorf("the query holds %q; want key=value, key={var}, {?var} or {&var}", field)
@@ -222,6 +223,8 @@ func (p *Pattern) parseQuery(query string) error {
 	return nil
 }
 
+// parseFragment records the forms of a fragment: "#top" and "#{x}", which a URI
+// must have, or "{#x}", which it may.
 func (p *Pattern) parseFragment(fragment string) error {
 	if fragment == "" {
 		return nil
@@ -238,14 +241,14 @@ func (p *Pattern) parseFragment(fragment string) error {
 		if len(parts) > 1 {
 			return errors.New("something follows {#...}; write #{...} instead")
 		}
-		parts[0].operator = '+' // the same, less the "#"
+		parts[0].operator = '+' // After its "#", {#x} is the same as {+x}.
 	}
 	if err := p.declare(parts, !p.fragmentRequired); err != nil {
 		return err
 	}
-	drafts, err := spellOut(parts, true)
-	for _, d := range drafts {
-		p.fragments = append(p.fragments, tidy(d.ops))
+	forms, err := allForms(parts, true)
+	for _, d := range forms {
+		p.fragments = append(p.fragments, markStrictLiterals(d.ops))
 	}
 	return err
 }

@@ -11,10 +11,10 @@ import (
 type segmentKind uint8
 
 const (
-	literalSegment segmentKind = iota // users
-	mixedSegment                      // {date}.txt
-	plainSegment                      // {id}
-	spanSegment                       // {+path}/ast: the whole rest of the form
+	literalSegment  segmentKind = iota // users
+	mixedSegment                       // {date}.txt
+	variableSegment                    // {id}
+	spanSegment                        // {+path}/ast: the whole rest of the form
 )
 
 // A segment is one step down the tree.
@@ -27,11 +27,13 @@ type segment struct {
 	ops      []op
 	captures int
 	rank     []int // the greater is tried first
-	sieve    sieve
+	mask     literalMask
 }
 
 func (s *segment) isEmpty() bool { return s.kind == literalSegment && s.key == "" }
 
+// cutSegments cuts a form at its slashes, but keeps the rest of it in one segment
+// from a span on. "a/{x}/{+p}/ast" gives "a", "{x}" and "{+p}/ast".
 func cutSegments(ops []op) []*segment {
 	var segments []*segment
 	for {
@@ -65,7 +67,7 @@ func newSegment(ops []op) *segment {
 	case !slices.ContainsFunc(ops, func(o op) bool { return o.captures() }):
 		return newLiteral(literalText(ops))
 	case len(ops) == 1 && ops[0].max == 0:
-		return &segment{kind: plainSegment}
+		return &segment{kind: variableSegment}
 	}
 	return newDynamic(mixedSegment, ops, []int{literalLen(ops)})
 }
@@ -74,8 +76,9 @@ func newLiteral(text string) *segment {
 	return &segment{kind: literalSegment, key: text, hash: hashText(0, text)}
 }
 
-// newSpan ranks by the literal text before the spanning variable, then by that
-// after it, then by the remaining segments from left to right.
+// newSpan makes a span segment. Spans rank by the amount of literal text before
+// the spanning variable, then by that after it, then by the remaining segments
+// from left to right.
 func newSpan(ops []op) *segment {
 	at := slices.IndexFunc(ops, func(o op) bool { return o.spans })
 	rank := []int{literalLen(ops[:max(at, 0)]), literalLen(ops[at+1:])}
@@ -100,6 +103,8 @@ func newSpan(ops []op) *segment {
 	return newDynamic(spanSegment, ops, rank)
 }
 
+// newDynamic makes a mixed or span segment. Its key leaves out the names of
+// variables, so {a}.txt and {b}.txt lead to the same node.
 func newDynamic(kind segmentKind, ops []op, rank []int) *segment {
 	s := &segment{kind: kind, ops: ops, rank: rank}
 	var shape strings.Builder
@@ -110,7 +115,7 @@ func newDynamic(kind segmentKind, ops []op, rank []int) *segment {
 		}
 	}
 	s.key = shape.String()
-	s.sieve, s.hash = newSieve(ops)
+	s.mask, s.hash = newLiteralMask(ops)
 	return s
 }
 

@@ -10,7 +10,7 @@ import (
 // store; growing copies it, which doubling makes cheap on average.
 type table struct {
 	slots atomic.Pointer[slots]
-	only  atomic.Pointer[node] // a short cut, if the table has one node
+	only  atomic.Pointer[node] // set if the table has one node, to save hashing
 }
 
 type slots struct {
@@ -34,7 +34,8 @@ func hashText(h uint32, s string) uint32 {
 func hashDecoded(h uint32, raw string, fold bool) uint32 {
 	for i := 0; i < len(raw); {
 		var c byte
-		if c, i = byteAt(raw, i); fold {
+		c, i = byteAt(raw, i)
+		if fold {
 			c = lower(c)
 		}
 		h = hashByte(h, c)
@@ -42,8 +43,11 @@ func hashDecoded(h uint32, raw string, fold bool) uint32 {
 	return h
 }
 
+// start returns the first slot to try for a hash. The constant, 2^32 divided by
+// the golden ratio, spreads hashes that are close together.
 func (s *slots) start(hash uint32) int { return int(hash * 0x9E3779B1 >> (s.shift & 31)) }
-func (s *slots) next(i int) int        { return (i + 1) & (len(s.nodes) - 1) }
+
+func (s *slots) next(i int) int { return (i + 1) & (len(s.nodes) - 1) }
 
 func (s *slots) get(hash uint32, key string) *node {
 	for i := s.start(hash); ; i = s.next(i) {
@@ -107,6 +111,8 @@ func (t *table) all() []*node {
 	return all
 }
 
+// put adds a node. If that would make the table over half full, it publishes a
+// larger copy, with no tombstones.
 func (t *table) put(n *node) {
 	if s := t.slots.Load(); s != nil && 2*(s.used+1) <= len(s.nodes) {
 		s.put(n)
@@ -120,10 +126,11 @@ func (t *table) put(n *node) {
 		s.put(n)
 	}
 	t.slots.Store(s)
-	if len(all) > 1 {
-		n = nil
+	if len(all) == 1 {
+		t.only.Store(n)
+	} else {
+		t.only.Store(nil)
 	}
-	t.only.Store(n)
 }
 
 func (t *table) delete(n *node) {
@@ -134,7 +141,8 @@ func (t *table) delete(n *node) {
 	}
 	s.nodes[i].Store(tombstone)
 	t.only.Store(nil)
-	if s.live--; s.live == 0 {
+	s.live--
+	if s.live == 0 {
 		t.slots.Store(nil)
 	}
 }

@@ -10,9 +10,9 @@ package router
 // and succeeds under {x}. The span is never tried.
 //
 // Literal children are found by hash. Mixed and span children are found by a
-// hash of their literal text (see sieve), so neither depends on how many
-// siblings there are. Writers publish with atomic stores, and readers take no
-// lock.
+// hash of their literal text (see literalMask), so neither depends on how many
+// siblings there are. segment.go defines these kinds. Writers publish with
+// atomic stores, and readers take no lock.
 //
 // In a large tree the cost of a match is in cache misses. So a node fills one
 // cache line, and the nodes that a form adds lie side by side.
@@ -31,18 +31,20 @@ type Tree[T any] struct {
 	root node
 }
 
+// A node is the place in the tree that a series of segments leads to.
 type node struct {
+	// These repeat parts of segment, so that most matches need not load it.
 	hash   uint32
-	fold   bool     // the children are schemes or authorities
-	keyLen uint8    // at most one more than fits in key
+	fold   bool     // the children are authorities, whose case does not count
+	keyLen uint8    // one more than len(key) if the segment's key does not fit
 	key    [10]byte // the start of segment.key
 
-	literals table
-	plain    atomic.Pointer[node]
-	dynamic  atomic.Pointer[dynamic]
-	leaves   atomic.Pointer[leaf] // the forms that end here, best first
+	literals table                   // the children for literal segments
+	variable atomic.Pointer[node]    // the child for a segment that is one variable
+	dynamic  atomic.Pointer[dynamic] // the other children
+	leaves   atomic.Pointer[leaf]    // the forms that end here, best first
 
-	segment *segment // that leads here
+	segment *segment // the last segment of the series
 }
 
 func (n *node) hasKey(key string) bool {
@@ -53,18 +55,21 @@ func (n *node) hasKey(key string) bool {
 }
 
 // dynamic holds a node's mixed and span children.
-type dynamic struct{ mixed, spans edges }
+type dynamic struct{ mixed, spans maskedTable }
 
-type edges struct {
+// A maskedTable holds a node's mixed children, or its span children. They are
+// hashed by their literal text, so a lookup tries one hash for each mask.
+type maskedTable struct {
 	table
-	sieves atomic.Pointer[[]sieve] // the distinct ones
+	masks atomic.Pointer[[]literalMask] // the distinct masks of the children
 
-	// For writers only.
-	count  map[string]int // by sieve
-	byRank map[rankedSieve]map[*node]bool
+	// Only writers use these, to keep masks up to date and to find conflicts.
+	count  map[string]int // how many children have each mask
+	byRank map[rankAndMask]map[*node]bool
 }
 
-type rankedSieve struct{ rank, sieve string }
+// A rankAndMask is the key of the children that have one rank and one mask.
+type rankAndMask struct{ rank, mask string }
 
 // Add adds a pattern. It fails, naming both patterns, if some URI would match
 // this and an earlier one with neither the more specific.
@@ -80,20 +85,22 @@ func (t *Tree[T]) Add(p *Pattern, value T) error {
 	return nil
 }
 
+// insert adds a leaf for each of p's forms, and the nodes that lead to it.
 func (t *Tree[T]) insert(p *Pattern, value T) {
 	for _, f := range p.forms {
 		n, steps := &t.root, p.steps(f)
-		var fresh []node
+		var unused []node // allocated together, to lie side by side
 		for depth, s := range steps {
 			child := n.child(s)
 			if child == nil {
-				if fresh == nil {
-					fresh = make([]node, len(steps)-depth)
+				if unused == nil {
+					unused = make([]node, len(steps)-depth)
 				}
-				child, fresh = &fresh[0], fresh[1:]
+				child, unused = &unused[0], unused[1:]
 				child.hash, child.segment = s.hash, s
 				child.keyLen = uint8(min(len(s.key), len(child.key)+1))
 				copy(child.key[:], s.key)
+				// In "a://host", the two segments before the authority are empty.
 				child.fold = depth == 2 && n.segment.isEmpty() && s.isEmpty()
 				n.link(child)
 			}
@@ -112,11 +119,12 @@ func (t *Tree[T]) Remove(p *Pattern) {
 	}
 }
 
-// steps returns the way from the root to one of p's forms.
+// steps returns the segments that lead from the root to one of p's forms.
 func (p *Pattern) steps(f *form) []*segment {
 	return append([]*segment{newLiteral(lowerASCII(p.scheme))}, f.segments...)
 }
 
+// remove removes p's leaves at the end of steps, and the nodes that this leaves empty.
 func (n *node) remove(p *Pattern, steps []*segment) {
 	if len(steps) == 0 {
 		n.removeLeaves(p)
@@ -127,12 +135,16 @@ func (n *node) remove(p *Pattern, steps []*segment) {
 		return
 	}
 	child.remove(p, steps[1:])
-	if child.leaves.Load() == nil && child.literals.slots.Load() == nil && child.plain.Load() == nil && child.dynamic.Load() == nil {
+	if child.isEmpty() {
 		n.unlink(child)
 	}
 }
 
-func (d *dynamic) edges(kind segmentKind) *edges {
+func (n *node) isEmpty() bool {
+	return n.leaves.Load() == nil && n.literals.slots.Load() == nil && n.variable.Load() == nil && n.dynamic.Load() == nil
+}
+
+func (d *dynamic) ofKind(kind segmentKind) *maskedTable {
 	if kind == mixedSegment {
 		return &d.mixed
 	}
@@ -143,11 +155,11 @@ func (n *node) child(s *segment) *node {
 	switch s.kind {
 	case literalSegment:
 		return n.literals.get(s.hash, s.key)
-	case plainSegment:
-		return n.plain.Load()
+	case variableSegment:
+		return n.variable.Load()
 	}
 	if d := n.dynamic.Load(); d != nil {
-		return d.edges(s.kind).get(s.hash, s.key)
+		return d.ofKind(s.kind).get(s.hash, s.key)
 	}
 	return nil
 }
@@ -156,11 +168,11 @@ func (n *node) link(child *node) {
 	switch kind := child.segment.kind; kind {
 	case literalSegment:
 		n.literals.put(child)
-	case plainSegment:
-		n.plain.Store(child)
+	case variableSegment:
+		n.variable.Store(child)
 	default:
 		n.dynamic.CompareAndSwap(nil, new(dynamic))
-		n.dynamic.Load().edges(kind).add(child)
+		n.dynamic.Load().ofKind(kind).add(child)
 	}
 }
 
@@ -168,45 +180,48 @@ func (n *node) unlink(child *node) {
 	switch kind := child.segment.kind; kind {
 	case literalSegment:
 		n.literals.delete(child)
-	case plainSegment:
-		n.plain.Store(nil)
+	case variableSegment:
+		n.variable.Store(nil)
 	default:
 		d := n.dynamic.Load()
-		d.edges(kind).remove(child)
+		d.ofKind(kind).remove(child)
 		if len(d.mixed.count)+len(d.spans.count) == 0 {
 			n.dynamic.Store(nil)
 		}
 	}
 }
 
-func (s *segment) rankWith(sieve string) rankedSieve { return rankedSieve{fmt.Sprint(s.rank), sieve} }
+func (s *segment) rankWith(mask string) rankAndMask { return rankAndMask{fmt.Sprint(s.rank), mask} }
 
-func (e *edges) add(n *node) {
+func (e *maskedTable) add(n *node) {
 	if e.count == nil {
-		e.count, e.byRank = map[string]int{}, map[rankedSieve]map[*node]bool{}
-		e.sieves.Store(new([]sieve))
+		e.count, e.byRank = map[string]int{}, map[rankAndMask]map[*node]bool{}
+		e.masks.Store(new([]literalMask))
 	}
-	key := n.segment.rankWith(n.segment.sieve.key)
+	key := n.segment.rankWith(n.segment.mask.key)
 	if e.byRank[key] == nil {
 		e.byRank[key] = map[*node]bool{}
 	}
 	e.byRank[key][n] = true
 	e.put(n)
-	if e.count[key.sieve]++; e.count[key.sieve] == 1 {
-		sieves := append(slices.Clone(*e.sieves.Load()), n.segment.sieve)
-		e.sieves.Store(&sieves)
+	e.count[key.mask]++
+	if e.count[key.mask] == 1 {
+		masks := append(slices.Clone(*e.masks.Load()), n.segment.mask)
+		e.masks.Store(&masks)
 	}
 }
 
-func (e *edges) remove(n *node) {
-	key := n.segment.rankWith(n.segment.sieve.key)
-	if delete(e.byRank[key], n); len(e.byRank[key]) == 0 {
+func (e *maskedTable) remove(n *node) {
+	key := n.segment.rankWith(n.segment.mask.key)
+	delete(e.byRank[key], n)
+	if len(e.byRank[key]) == 0 {
 		delete(e.byRank, key)
 	}
 	e.delete(n)
-	if e.count[key.sieve]--; e.count[key.sieve] == 0 {
-		delete(e.count, key.sieve)
-		sieves := slices.DeleteFunc(slices.Clone(*e.sieves.Load()), func(s sieve) bool { return s.key == key.sieve })
-		e.sieves.Store(&sieves)
+	e.count[key.mask]--
+	if e.count[key.mask] == 0 {
+		delete(e.count, key.mask)
+		masks := slices.DeleteFunc(slices.Clone(*e.masks.Load()), func(m literalMask) bool { return m.key == key.mask })
+		e.masks.Store(&masks)
 	}
 }

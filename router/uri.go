@@ -23,19 +23,19 @@ type lookup struct {
 	captures    [maxCaptures]struct{ start, end int32 }
 }
 
-// What a byte means to split. Most URIs have none of these.
+// The classes of byte that make split do more work. Most URIs have none of them.
 const (
-	markEscape = 1 << iota
-	markSection
-	markSuspect
+	classEscape  = 1 << iota // starts an escape
+	classSection             // starts the query or the fragment
+	classSuspect             // may make the URI invalid
 )
 
-var marks = func() (m [256]uint8) {
+var byteClasses = func() (m [256]uint8) {
 	for c := range ' ' {
-		m[c] = markSuspect
+		m[c] = classSuspect
 	}
-	m['{'], m['}'], m[0x7F], m[0xC2] = markSuspect, markSuspect, markSuspect, markSuspect // C2 starts U+0080 to U+009F
-	m['%'], m['?'], m['#'] = markEscape, markSection, markSection
+	m['{'], m['}'], m[0x7F], m[0xC2] = classSuspect, classSuspect, classSuspect, classSuspect // C2 starts U+0080 to U+009F
+	m['%'], m['?'], m['#'] = classEscape, classSection, classSection
 	return m
 }()
 
@@ -44,19 +44,19 @@ func (l *lookup) split(uri string) error {
 	var found uint8
 	rest := uri
 	for ; len(rest) >= 8; rest = rest[8:] {
-		found |= marks[rest[0]] | marks[rest[1]] | marks[rest[2]] | marks[rest[3]] |
-			marks[rest[4]] | marks[rest[5]] | marks[rest[6]] | marks[rest[7]]
+		found |= byteClasses[rest[0]] | byteClasses[rest[1]] | byteClasses[rest[2]] | byteClasses[rest[3]] |
+			byteClasses[rest[4]] | byteClasses[rest[5]] | byteClasses[rest[6]] | byteClasses[rest[7]]
 	}
 	for i := range len(rest) {
-		found |= marks[rest[i]]
+		found |= byteClasses[rest[i]]
 	}
-	l.uri, l.path, l.escaped = uri, uri, found&markEscape != 0
-	if found&(markEscape|markSuspect) != 0 {
+	l.uri, l.path, l.escaped = uri, uri, found&classEscape != 0
+	if found&(classEscape|classSuspect) != 0 {
 		if err := checkBytes(uri); err != nil {
 			return err
 		}
 	}
-	if found&markSection != 0 {
+	if found&classSection != 0 {
 		if i := strings.IndexByte(uri, '#'); i >= 0 {
 			l.path, l.fragment = uri[:i], i+1
 		}
@@ -70,7 +70,7 @@ func (l *lookup) split(uri string) error {
 func checkBytes(uri string) error {
 	for i := range len(uri) {
 		switch c := uri[i]; {
-		case marks[c]&(markEscape|markSuspect) == 0:
+		case byteClasses[c]&(classEscape|classSuspect) == 0:
 		case c == '%':
 			if !isEscape(uri, i) {
 				return fmt.Errorf("%w: %q at byte %d: want two hex digits after %%, and %%25 for the sign itself",
@@ -99,8 +99,8 @@ func nextField(query string) (key, value, rest string) {
 	return key, value, rest
 }
 
-// is reports whether raw, a piece of the URI, stands for text.
-func (l *lookup) is(raw, text string) bool {
+// equals reports whether raw, a piece of the URI, stands for text.
+func (l *lookup) equals(raw, text string) bool {
 	if l.escaped {
 		return decodesTo(raw, text, false)
 	}
