@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs clients that share no code with ours: the MCP conformance suite against
-# internal/harness/conformance, and the MCP Inspector against `mcpres serve -demo`.
+# internal/harness/conformance, and the MCP Inspector and the TypeScript SDK's
+# clients against `mcpres serve`.
 set -euo pipefail
 source .ci/lib.sh
 
@@ -12,6 +13,8 @@ server=
 trap '[ -z "$server" ] || { kill "$server" && wait "$server"; }; rm -rf "$tmp"' EXIT
 go build -o "$tmp/" ./internal/harness/conformance ./examples/mcpres
 mv "$tmp/conformance" "$tmp/fixture"
+cp .ci/clients/*.mjs "$tmp"
+ln -s "$NODE_CLIENTS/node_modules" "$tmp"
 cd "$tmp"
 
 failures=0
@@ -30,14 +33,21 @@ stateless=("${both[@]}" sep-2164-resource-not-found caching)
 # or only warns, so its results are read too.
 scenarios() {
 	local version=$1 scenario
+	local -A runs
 	shift
+	rm -rf results
+	mkdir results
 	for scenario; do
-		rm -rf results
-		if conformance server --url "$url" --scenario "$scenario" --spec-version "$version" -o results >log 2>&1 &&
+		conformance server --url "$url" --scenario "$scenario" --spec-version "$version" -o "results/$scenario" >"results/$scenario.log" 2>&1 &
+		runs[$scenario]=$!
+	done
+	for scenario; do
+		if wait "${runs[$scenario]}" &&
 			jq -e 'any(.status == "SUCCESS") and all(.status != "FAILURE" and .status != "WARNING")' \
-				results/*/checks.json >/dev/null; then
+				"results/$scenario"/*/checks.json >/dev/null; then
 			echo "ok   conformance $mode $version $scenario"
 		else
+			cp "results/$scenario.log" log
 			fail "conformance $mode $version $scenario"
 		fi
 	done
@@ -74,14 +84,20 @@ for era in legacy modern; do
 	fi
 done
 
-while read -r uri; do
+# The Inspector is slow to start, so it reads one resource of each kind.
+for uri in aam://packages/installed air://context libregnum://screenshot/current; do
 	if inspect legacy --method resources/read --uri "$uri" >result.json &&
 		jq -e --arg uri "$uri" '.contents[0] | .uri == $uri and (.text // .blob | type == "string")' result.json >/dev/null; then
 		echo "ok   inspector reads $uri"
 	else
 		fail "inspector reads $uri"
 	fi
-done <want
+done
+
+mkdir large
+: >log
+timeout 120 node read-all.mjs "$tmp/mcpres" || fail "reading the demo"
+timeout 300 node large-message.mjs "$tmp/mcpres" "$tmp/large" || fail "large messages"
 
 ls -A scratch >log
 [ ! -s log ] || fail "the demo left temporary files"

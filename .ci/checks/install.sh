@@ -54,8 +54,8 @@ echo "go get"
 cd "$tmp/host"
 cp "$tmp/repo/examples/hello/main.go" .
 go mod init example.com/host
-go get "$module/resources@v0.0.1"
+go get "$module/resources@v0.0.1" "$module/resources/serve@v0.0.1"
 go build -o host .
-heavy=$(go list -deps . | grep -E 'yaml|fsnotify|^image' || true)
+heavy=$(go list -deps . | grep -E 'yaml|fsnotify|jsonpath|^image' || true)
 [ -z "$heavy" ] || { echo "a host of package resources alone links: $heavy" >&2; exit 1; }
 echo "install: ok"
