@@ -72,6 +72,10 @@ func (e *encoder) value(v *Value) {
 		e.scalar([]byte(v.text))
 	case raw:
 		e.invalid = json.Compact(&e.Buffer, []byte(v.text)) != nil || e.invalid
+	case hidden:
+		e.items('{', []Value{{key: "hidden", kind: text, text: v.text}}, '}')
+	case broken:
+		e.items('{', []Value{{key: "error", kind: text, text: v.text}}, '}')
 	case array:
 		e.items('[', v.items, ']')
 	case record:

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,7 +15,10 @@ type plan struct {
 	marshals        bool // the type has MarshalJSON or MarshalText
 	pointerMarshals bool // a pointer to it has
 	bytes           bool // a slice that is written as base64
+	badKey          bool // a map whose keys JSON cannot hold
 	opaque          bool // a struct with state, all of it unexported
+	stringer        bool // it, or a pointer to it, has a String method
+	whyHidden       string
 	fields          []field
 }
 
@@ -37,10 +41,32 @@ func planFor(t reflect.Type) *plan {
 		p.bytes = t.Elem().Kind() == reflect.Uint8 && !marshals(reflect.PointerTo(t.Elem()))
 	case reflect.Struct:
 		p.fields = visible(collect(t, nil, nil))
-		p.opaque = t.Size() > 0 && len(p.fields) == 0 && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
+		p.opaque = t.Size() > 0 && len(p.fields) == 0 && !slices.ContainsFunc(reflect.VisibleFields(t), isExportedData)
+		p.stringer = reflect.PointerTo(t).Implements(reflect.TypeFor[fmt.Stringer]())
+		p.whyHidden = t.String() + " has no exported fields"
+	case reflect.Map:
+		key := reflect.Zero(t.Key())
+		isText := key.Kind() == reflect.String || t.Key().Implements(reflect.TypeFor[encoding.TextMarshaler]())
+		p.badKey = !isText && !key.CanInt() && !key.CanUint() && key.Kind() != reflect.Interface
 	}
 	plans.Store(t, p)
 	return p
+}
+
+// isExportedData is false for an embedded struct, whose own fields count.
+func isExportedData(f reflect.StructField) bool {
+	return f.IsExported() && (!f.Anonymous || f.Tag.Get("json") == "-")
+}
+
+// marshaler returns v, or its address, if that has an encoder of its own.
+func (p *plan) marshaler(v reflect.Value) any {
+	switch {
+	case p.pointerMarshals && v.CanAddr() && v.CanInterface():
+		return v.Addr().Interface()
+	case p.marshals && v.CanInterface():
+		return v.Interface()
+	}
+	return nil
 }
 
 func marshals(t reflect.Type) bool {
@@ -92,14 +118,14 @@ func collect(t reflect.Type, index []int, outer []reflect.Type) []field {
 func visible(fields []field) []field {
 	var kept []field
 	for i, f := range fields {
-		beaten := false
+		outranked := false
 		for j, rival := range fields {
 			if i != j && rival.name == f.name {
 				deeper := len(f.index) - len(rival.index)
-				beaten = beaten || deeper > 0 || deeper == 0 && (rival.tagged || !f.tagged)
+				outranked = outranked || deeper > 0 || deeper == 0 && (rival.tagged || !f.tagged)
 			}
 		}
-		if !beaten {
+		if !outranked {
 			kept = append(kept, f)
 		}
 	}

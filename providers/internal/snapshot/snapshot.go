@@ -1,8 +1,12 @@
 // Package snapshot copies a live Go value so that it can be encoded later, on
 // another goroutine, while the original goes on changing.
 //
-// The JSON is that of encoding/json, except that NaN and the infinities become
-// strings. The work is split: Take reads the value and does nothing else, and
+// The JSON is that of encoding/json, with three differences. NaN and the
+// infinities become strings. A struct with only unexported fields is shown by
+// its String method, or else as {"hidden": reason}. A field that JSON cannot
+// hold, such as a func, becomes {"error": reason}.
+//
+// The work is split: Take reads the value and does nothing else, and
 // MarshalJSON formats numbers, escapes strings and sorts keys.
 package snapshot
 
@@ -12,6 +16,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -50,22 +55,20 @@ const (
 	array
 	record     // an object whose fields keep their order
 	dictionary // an object whose keys are still to be sorted
+	hidden     // a struct with only unexported fields; text says which
+	broken     // a func or the like; text says what
 )
 
 // Take copies v, visiting at most maxValues values. Its errors are fit for a
 // client to see: they hold types and field names, but no text from v's methods.
 func Take(v any, maxValues int) (Value, error) {
 	w := walker{limit: maxValues, left: maxValues}
-	rv := reflect.ValueOf(v)
 	var out Value
-	if f := w.walk(&out, rv, 0); f != nil {
+	if f := w.walk(&out, reflect.ValueOf(v), 0); f != nil {
 		return Value{}, f
 	}
-	if out.kind == record && len(out.items) == 0 {
-		// An empty object would pass for the value's real state.
-		if rv = reflect.Indirect(rv); rv.Kind() == reflect.Struct && planFor(rv.Type()).opaque {
-			return Value{}, failf("%s has no exported fields", rv.Type())
-		}
+	if out.kind == hidden || out.kind == broken { // nothing of it can be shown
+		return Value{}, failf("%s", out.text)
 	}
 	return out, nil
 }
@@ -102,7 +105,12 @@ func (f *failure) Error() string {
 
 type walker struct {
 	limit, left int
-	open        map[reference]bool // those being walked
+
+	// The references that are being walked, to find cycles. Most components
+	// are shallow, so the outermost few are kept without allocating.
+	outer  [4]reference
+	inner  map[reference]bool
+	opened int
 }
 
 // A reference needs its type and length because a struct and its first field,
@@ -114,7 +122,8 @@ type reference struct {
 }
 
 func (w *walker) spend(values int) *failure {
-	if w.left -= values; w.left < 0 {
+	w.left -= values
+	if w.left < 0 {
 		return failf("more than the limit of %d values", w.limit)
 	}
 	return nil
@@ -135,13 +144,8 @@ func (w *walker) walk(out *Value, v reflect.Value, depth int) *failure {
 		}
 	}
 	p := planFor(v.Type())
-	if v.CanInterface() {
-		if p.pointerMarshals && v.CanAddr() {
-			return w.marshal(out, v.Addr().Interface())
-		}
-		if p.marshals {
-			return w.marshal(out, v.Interface())
-		}
+	if m := p.marshaler(v); m != nil {
+		return w.marshal(out, m)
 	}
 
 	switch v.Kind() {
@@ -168,20 +172,48 @@ func (w *walker) walk(out *Value, v reflect.Value, depth int) *failure {
 		}
 		return w.spend(v.Len() / bytesPerValue) // free to share, but not to encode
 	case reflect.Struct:
+		if p.opaque {
+			return w.opaque(out, v, p)
+		}
 		return w.record(out, v, p.fields, depth)
 	case reflect.Array:
 		return w.array(out, v, depth)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		return w.follow(out, v, p, depth)
 	default:
-		return failf("cannot encode a %s", v.Kind())
+		out.kind, out.text = broken, "cannot encode a "+v.Kind().String()
 	}
 	return nil
+}
+
+// opaque shows a struct that has only unexported fields, such as an entity
+// handle. An empty object would pass for its real state.
+func (w *walker) opaque(out *Value, v reflect.Value, p *plan) (f *failure) {
+	out.kind, out.text = hidden, p.whyHidden
+	if !p.stringer || !v.CanInterface() {
+		return nil
+	}
+	if !v.CanAddr() { // String may need a pointer
+		copied := reflect.New(v.Type()).Elem()
+		copied.Set(v)
+		v = copied
+	}
+	defer func() {
+		if recover() != nil {
+			out.kind, out.text = broken, fmt.Sprintf("the String method of %s panicked", v.Type())
+		}
+	}()
+	out.kind, out.text = text, v.Addr().Interface().(fmt.Stringer).String()
+	return w.spend(len(out.text) / bytesPerValue)
 }
 
 // follow walks what a pointer, slice or map refers to.
 func (w *walker) follow(out *Value, v reflect.Value, p *plan, depth int) *failure {
 	if v.IsNil() {
+		return nil
+	}
+	if p.badKey {
+		out.kind, out.text = broken, "cannot encode a map key of type "+v.Type().Key().String()
 		return nil
 	}
 	if p.bytes {
@@ -195,14 +227,10 @@ func (w *walker) follow(out *Value, v reflect.Value, p *plan, depth int) *failur
 	if v.Kind() == reflect.Slice {
 		ref.len = v.Len()
 	}
-	if w.open[ref] {
+	if !w.enter(ref) {
 		return failf("cannot encode a cycle")
 	}
-	if w.open == nil {
-		w.open = map[reference]bool{}
-	}
-	w.open[ref] = true
-	defer delete(w.open, ref)
+	defer w.leave(ref)
 
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -211,6 +239,30 @@ func (w *walker) follow(out *Value, v reflect.Value, p *plan, depth int) *failur
 		return w.array(out, v, depth)
 	default:
 		return w.dictionary(out, v, depth)
+	}
+}
+
+// enter notes that ref is being walked. It returns false if it already is.
+func (w *walker) enter(ref reference) bool {
+	if slices.Contains(w.outer[:min(w.opened, len(w.outer))], ref) || w.inner != nil && w.inner[ref] {
+		return false
+	}
+	if w.opened < len(w.outer) {
+		w.outer[w.opened] = ref
+	} else {
+		if w.inner == nil {
+			w.inner = map[reference]bool{}
+		}
+		w.inner[ref] = true
+	}
+	w.opened++
+	return true
+}
+
+func (w *walker) leave(ref reference) {
+	w.opened--
+	if w.opened >= len(w.outer) {
+		delete(w.inner, ref)
 	}
 }
 

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"math"
 	"math/big"
@@ -154,9 +155,49 @@ func TestCopyIsDeep(t *testing.T) {
 	}
 }
 
+type (
+	handle   struct{ index, generation int }
+	Bare     struct{ index int }
+	byMethod struct{ index int }
+	faulty   struct{ index *int }
+)
+
+func (h handle) String() string    { return fmt.Sprintf("%d:%d", h.index, h.generation) }
+func (b *byMethod) String() string { return fmt.Sprint("#", b.index) }
+func (f faulty) String() string    { return fmt.Sprint(*f.index) }
+
+func TestWhatJSONCannotHoldCostsOneField(t *testing.T) {
+	for _, tt := range []struct {
+		v    any
+		want string
+	}{
+		{handle{7, 2}, `"7:2"`},
+		{struct{ Target handle }{handle{7, 2}}, `{"Target":"7:2"}`},
+		{map[string]any{"a": byMethod{1}, "b": &byMethod{2}}, `{"a":"#1","b":"#2"}`},
+		{struct{ Target *Bare }{&Bare{7}}, `{"Target":{"hidden":"snapshot.Bare has no exported fields"}}`},
+		{[]any{struct{ Bare }{}}, `[{"hidden":"struct { snapshot.Bare } has no exported fields"}]`},
+		{[]faulty{{}}, `[{"error":"the String method of snapshot.faulty panicked"}]`},
+		{struct {
+			OnHit  func()
+			Inbox  chan int
+			Grid   map[image.Point]int
+			Health int
+		}{Grid: map[image.Point]int{{}: 1}, Health: 3}, `{"OnHit":{"error":"cannot encode a func"},"Inbox":{"error":"cannot encode a chan"},` +
+			`"Grid":{"error":"cannot encode a map key of type image.Point"},"Health":3}`},
+	} {
+		if got, err := encode(tt.v); got != tt.want || err != nil {
+			t.Errorf("%T:\n got %s, %v\nwant %s", tt.v, got, err, tt.want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	ring := &link{&link{}}
 	ring.Next.Next = ring
+	lateRing := ring
+	for range 6 {
+		lateRing = &link{lateRing}
+	}
 	selfMap := map[string]any{}
 	selfMap["me"] = selfMap
 	selfSlice := []any{nil}
@@ -177,10 +218,11 @@ func TestRefusals(t *testing.T) {
 		want string
 	}{
 		{ring, "cannot encode a cycle at Next.Next"},
+		{lateRing, "cannot encode a cycle at Next.Next.Next.Next.Next.Next.Next.Next"},
 		{selfMap, "cannot encode a cycle at me"},
 		{selfSlice, "cannot encode a cycle at [0]"},
 		{selfPointer, "cannot encode a cycle"},
-		{struct{ Hooks []func() }{[]func(){nil}}, "cannot encode a func at Hooks[0]"},
+		{func() {}, "cannot encode a func"},
 		{make(chan int), "cannot encode a chan"},
 		{1i, "cannot encode a complex128"},
 		{map[image.Point]int{{}: 1}, "cannot encode a map key of type image.Point"},
