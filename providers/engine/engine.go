@@ -3,6 +3,8 @@
 //	engine/info      frame rate, whether it runs or is paused, version
 //	engine/config    target frame rate, vsync, fixed timestep
 //	engine/registry  the kinds of things that the game registered
+//	engine/stats     frame times, ticks, heap, GC pauses, and the cost of reads
+//	engine/log       recent log records, if [WithLog] is given
 package engine
 
 import (
@@ -65,12 +67,20 @@ func On(r gameloop.Runner) Option {
 	return func(g *group) { g.runner = r }
 }
 
+// WithLog adds engine/log{?level,after,limit}, which serves the records of log.
+func WithLog(log *Log) Option {
+	return func(g *group) { g.log = log }
+}
+
 // Routes returns the group's routes. With a nil src, each read fails and says
 // that no engine is attached.
 func Routes(src Source, opts ...Option) []resources.Route {
 	g := &group{src: src}
 	for _, opt := range opts {
 		opt(g)
+	}
+	if loop, ok := g.runner.(*gameloop.Loop); ok {
+		loop.Stats() // starts the timing, so that the first read has a past to show
 	}
 	route := func(pattern, name, title, description string) resources.Route {
 		r := resources.Route{Pattern: pattern, Name: name, Title: title, Description: description}
@@ -81,24 +91,33 @@ func Routes(src Source, opts ...Option) []resources.Route {
 		}
 		return r
 	}
-	return []resources.Route{
+	routes := []resources.Route{
 		resources.Typed(route("engine/info", "engine-info", "Engine info",
 			"The frame rate, whether the engine runs or is paused, and its version."), g.info),
 		resources.Typed(route("engine/config", "engine-config", "Engine configuration",
 			"The target frame rate, vsync, and whether the timestep is fixed."), g.config),
 		resources.Typed(route("engine/registry", "engine-registry", "Type registry",
 			"The names of the kinds of things that the game has registered."), g.registry),
+		resources.Typed(route("engine/stats", "engine-stats", "Engine statistics",
+			"Over the last seconds: frame times, ticks, the heap, GC pauses, and what reads cost the game's loop."), g.stats),
 	}
+	if g.log != nil {
+		routes = append(routes, g.log.store.route())
+	}
+	return routes
 }
 
 type group struct {
 	src    Source
 	runner gameloop.Runner
+	log    *Log
 }
+
+var errNoEngine = resources.Failf("no engine is attached")
 
 func (g *group) state(ctx context.Context) (State, error) {
 	if g.src == nil {
-		return State{}, resources.Failf("no engine is attached")
+		return State{}, errNoEngine
 	}
 	return gameloop.Call(ctx, g.runner, func() (State, error) {
 		s, err := g.src.EngineState(ctx)

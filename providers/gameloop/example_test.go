@@ -89,3 +89,33 @@ func ExampleLocked() {
 	fmt.Println(res.Contents[0].Text)
 	// Output: {"blue":5,"red":3}
 }
+
+// Long work keeps to the budget by stopping at the deadline, and going on in a
+// later tick.
+func ExampleLoop_Deadline() {
+	tiles := make([]int, 100_000)
+	tiles[99_999] = 7
+
+	loop := gameloop.New(nil)
+	ctx, quit := context.WithCancel(context.Background())
+	defer quit()
+	go func() { // the game's loop
+		for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
+			loop.Tick()
+		}
+	}()
+
+	sum := 0
+	for rows := slices.Collect(slices.Chunk(tiles, 1000)); len(rows) > 0; {
+		err := loop.Do(ctx, func() {
+			for deadline := loop.Deadline(); len(rows) > 0 && time.Now().Before(deadline); rows = rows[1:] {
+				sum += slices.Max(rows[0])
+			}
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	fmt.Println(sum)
+	// Output: 7
+}

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcpres/mcpres/providers/internal/fanout"
@@ -60,6 +61,9 @@ type Loop struct {
 	opts         Options
 	ticks, draws queue
 
+	tickCount atomic.Int64
+	history   atomic.Pointer[history] // nil until Stats is called
+
 	frame   image.Image // set during Drawn
 	copier  pixels.Copier
 	viewers fanout.Set
@@ -72,8 +76,9 @@ func New(opts *Options) *Loop {
 
 // Tick runs waiting reads, within the budget. Call it once a tick, where the
 // game's state is consistent, and also while the game is paused. With nothing
-// waiting it costs one atomic load.
+// waiting it only counts the tick.
 func (l *Loop) Tick() {
+	l.tickCount.Add(1)
 	if !l.ticks.idle.Load() {
 		l.tick()
 	}
@@ -82,17 +87,37 @@ func (l *Loop) Tick() {
 func (l *Loop) tick() {
 	l.ticks.resume()
 	l.draws.resume()
-	l.ticks.serve(l.opts.Budget)
+	l.serve(&l.ticks)
 }
+
+func (l *Loop) serve(q *queue) {
+	start := time.Now()
+	jobs := q.serve(start.Add(l.opts.Budget))
+	if h := l.history.Load(); h != nil && jobs > 0 {
+		h.addReads(start, jobs)
+	}
+}
+
+// Ticks returns how many times Tick has been called. During a tick, that is the
+// tick's number.
+func (l *Loop) Ticks() int64 { return l.tickCount.Load() }
+
+// Deadline returns when the function that Do is running should return: what is
+// left of the tick's budget, shared with the other reads that wait. Call it only
+// from that function. Long work stops then, and goes on in a further Do.
+func (l *Loop) Deadline() time.Time { return l.ticks.deadline() }
 
 // Drawn copies the pixels of frame if a screenshot is waiting. Call it after
 // drawing; it does not keep frame. With nothing waiting and no subscriber it
-// costs one atomic load.
+// only notes the time, for [Loop.Stats]. A game that draws nothing may pass nil.
 //
 // An *image.RGBA, NRGBA, Gray or Paletted is copied as it is. An image with
 // the method ReadPixels([]byte), as Ebitengine's has, is asked for its
 // premultiplied RGBA bytes. Any other goes through package image/draw.
 func (l *Loop) Drawn(frame image.Image) {
+	if h := l.history.Load(); h != nil {
+		h.addFrame(l.Ticks())
+	}
 	if !l.draws.idle.Load() {
 		l.drawn(frame)
 	}
@@ -102,7 +127,7 @@ func (l *Loop) drawn(frame image.Image) {
 	// A frame without bounds fails the screenshot that tries to copy it.
 	_ = protect(func() { l.copier.Expect(frame) })
 	l.frame = frame
-	l.draws.serve(l.opts.Budget)
+	l.serve(&l.draws)
 	l.frame = nil
 	if !l.viewers.Empty() {
 		l.viewers.NotifyAll()

@@ -240,6 +240,7 @@ func TestRead(t *testing.T) {
 
 func TestIdleAllocatesNothing(t *testing.T) {
 	loop, frame := gameloop.New(nil), image.NewRGBA(image.Rect(0, 0, 8, 8))
+	loop.Stats() // as engine.Routes does
 	if n := testing.AllocsPerRun(100, func() {
 		loop.Tick()
 		loop.Drawn(frame)
@@ -250,6 +251,7 @@ func TestIdleAllocatesNothing(t *testing.T) {
 
 func BenchmarkIdle(b *testing.B) {
 	loop, frame := gameloop.New(nil), image.NewRGBA(image.Rect(0, 0, 8, 8))
+	loop.Stats() // as engine.Routes does
 	b.Run("Tick", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
@@ -260,6 +262,23 @@ func BenchmarkIdle(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			loop.Drawn(frame)
+		}
+	})
+}
+
+func TestLongReadsShareATick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		loop := gameloop.New(nil)
+		var shares []time.Duration
+		for range 4 {
+			queue(t.Context(), loop, func() {
+				shares = append(shares, time.Until(loop.Deadline()))
+				time.Sleep(time.Until(loop.Deadline()))
+			})
+		}
+		loop.Tick()
+		if want := slices.Repeat([]time.Duration{250 * time.Microsecond}, 4); !slices.Equal(shares, want) || loop.Ticks() != 1 {
+			t.Errorf("the shares of tick %d were %v", loop.Ticks(), shares)
 		}
 	})
 }

@@ -22,6 +22,8 @@ type queue struct {
 	mu               sync.Mutex
 	jobs             list.List // of *job
 	started, stopped bool
+
+	end time.Time // of the present visit's budget; only the game's goroutine uses it
 }
 
 type job struct {
@@ -68,16 +70,29 @@ func (q *queue) push(j *job, maxPending int) (*list.Element, error) {
 	return q.jobs.PushBack(j), nil
 }
 
-// serve runs jobs until none is left or the budget is spent. It always runs
-// one, so that a job dearer than the budget still gets its turn.
-func (q *queue) serve(budget time.Duration) {
-	start := time.Now()
+// serve runs jobs until none is left or end has passed, and returns how many it
+// ran. It always runs one, so that a job longer than the budget gets its turn.
+func (q *queue) serve(end time.Time) (ran int) {
+	q.end = end
 	for j := q.pop(); j != nil; j = q.pop() {
 		j.done <- protect(j.run)
-		if time.Since(start) >= budget {
-			return
+		ran++
+		if time.Until(end) <= 0 {
+			break
 		}
 	}
+	return ran
+}
+
+// deadline gives the running job an equal share of the time that is left, so
+// that a long search does not hold up the short reads behind it.
+func (q *queue) deadline() time.Time {
+	const maxShares = 8 // smaller shares would go mostly on starting and stopping
+	q.mu.Lock()
+	shares := min(q.jobs.Len()+1, maxShares)
+	q.mu.Unlock()
+	now := time.Now()
+	return now.Add(q.end.Sub(now) / time.Duration(shares))
 }
 
 func (q *queue) pop() *job {

@@ -1,0 +1,93 @@
+package journal
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/internal/pagefit"
+	"github.com/mcpres/mcpres/resources"
+)
+
+const defaultLimit, maxLimit = 50, 1000
+
+// Vars are the variables of a route whose pattern has {?after,limit}.
+type Vars struct {
+	After *int64 `uri:"after"`
+	Limit *int   `uri:"limit"`
+}
+
+// A Position tells a client where an answer lies in the journal.
+type Position struct {
+	Last    int64  `json:"last"`              // the value of after that gives what follows
+	Dropped int64  `json:"dropped,omitempty"` // entries that were asked for and are gone
+	Next    string `json:"next,omitempty"`    // set if later entries did not fit
+	Earlier string `json:"earlier,omitempty"` // set if earlier entries did not fit
+}
+
+// Read answers a request for the entries after a number, or with no number for
+// the newest. Either way they come oldest first. show turns an entry into what
+// the client sees, or returns false to leave it out. wrap makes the whole answer.
+func Read[T, Shown, Answer any](ctx context.Context, req *resources.Request, in Vars, j *Journal[T],
+	show func(number int64, entry T) (Shown, bool), wrap func([]Shown, Position) Answer,
+) (*mcp.ReadResourceResult, error) {
+	entries, last := j.Entries()
+	limit, after, newest := defaultLimit, int64(0), in.After == nil
+	if in.Limit != nil {
+		limit = *in.Limit
+	}
+	if !newest {
+		after = *in.After
+	}
+	switch {
+	case limit < 1 || limit > maxLimit:
+		return nil, resources.Invalidf("limit is %d; expected 1 to %d", limit, maxLimit)
+	case after < 0 || after > last:
+		return nil, resources.Invalidf("after is %d; expected 0 to %d, the newest number. Numbers start again when the game does", after, last)
+	}
+	gone := last - int64(len(entries))
+	entries = entries[max(after-gone, 0):]
+
+	// Gather a second page too, to learn whether there is one and where it lies.
+	var shown []Shown
+	var numbers []int64
+	for i := 0; i < len(entries) && len(shown) < 2*limit && ctx.Err() == nil; i++ {
+		at := i
+		if newest {
+			at = len(entries) - 1 - i
+		}
+		number := max(after, gone) + int64(at) + 1
+		if s, ok := show(number, entries[at]); ok {
+			shown, numbers = append(shown, s), append(numbers, number)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+
+	return pagefit.Largest(min(limit, len(shown)), req.Budget(), func(n int) (Answer, error) {
+		page, at := append([]Shown{}, shown[:n]...), Position{Last: last, Dropped: max(gone-after, 0)}
+		var err error
+		switch cut := n < len(shown); {
+		case cut && newest:
+			at.Dropped = 0
+			at.Earlier, err = uriAfter(req, numbers[min(2*n, len(numbers))-1]-1)
+		case cut:
+			at.Last = numbers[n-1]
+			at.Next, err = uriAfter(req, at.Last)
+		}
+		if newest {
+			slices.Reverse(page)
+		}
+		return wrap(page, at), err
+	})
+}
+
+// uriAfter returns the request's URI with another value of after.
+func uriAfter(req *resources.Request, after int64) (string, error) {
+	vars := req.Vars()
+	vars["after"] = strconv.FormatInt(after, 10)
+	return req.URIFor(req.Route.Name, vars)
+}
