@@ -12,6 +12,7 @@ import (
 	"encoding/base64"
 	"image"
 	"math"
+	"net/url"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -28,7 +29,9 @@ const (
 type Source interface {
 	// Frame returns the present frame. The image is only read. Unless [On] is
 	// used, it must not change afterwards. One capture serves several reads,
-	// so ctx holds none of their values, and ends when all have given up.
+	// so ctx holds none of their values, and ends when all have given up. Under
+	// a base with variables it holds those of the first read, and is shared only
+	// by reads with the same variables; see resources.RequestFrom.
 	// A client sees an error made by resources.Failf; any other is logged.
 	Frame(ctx context.Context) (image.Image, error)
 }
@@ -46,13 +49,13 @@ type Func func(ctx context.Context) (image.Image, error)
 func (f Func) Frame(ctx context.Context) (image.Image, error) { return f(ctx) }
 
 // An Option changes the routes.
-type Option func(*camera)
+type Option func(*capturer)
 
 // On has the source called, and its pixels copied, through r. The source may
 // then return the image that the game draws into. A source that is itself a
 // [*gameloop.Loop] does this already, and On is ignored.
 func On(r gameloop.Runner) Option {
-	return func(c *camera) {
+	return func(c *capturer) {
 		if _, ok := c.src.(*gameloop.Loop); !ok {
 			c.runner = r
 		}
@@ -61,7 +64,7 @@ func On(r gameloop.Runner) Option {
 
 // Routes returns the group's routes.
 func Routes(src Source, opts ...Option) []resources.Route {
-	c := &camera{src: src}
+	c := &capturer{src: src, last: map[string]*round{}}
 	for _, opt := range opts {
 		opt(c)
 	}
@@ -98,7 +101,7 @@ type currentVars struct {
 	Max *int `uri:"max"`
 }
 
-func (c *camera) current(ctx context.Context, req *resources.Request, in currentVars) (*mcp.ReadResourceResult, error) {
+func (c *capturer) current(ctx context.Context, req *resources.Request, in currentVars) (*mcp.ReadResourceResult, error) {
 	switch {
 	case in.Max == nil:
 		return c.read(ctx, req, math.MaxInt)
@@ -108,8 +111,19 @@ func (c *camera) current(ctx context.Context, req *resources.Request, in current
 	return c.read(ctx, req, *in.Max)
 }
 
-func (c *camera) read(ctx context.Context, req *resources.Request, longest int) (*mcp.ReadResourceResult, error) {
-	p, err := c.shoot(ctx, longest)
+// tenantOf returns the values of the base's variables, or "" if it has none.
+func tenantOf(req *resources.Request) string {
+	values := url.Values{}
+	for name, value := range req.Vars() {
+		if name != "max" {
+			values.Set(name, value)
+		}
+	}
+	return values.Encode()
+}
+
+func (c *capturer) read(ctx context.Context, req *resources.Request, longest int) (*mcp.ReadResourceResult, error) {
+	p, err := c.request(ctx, tenantOf(req), longest)
 	if err != nil {
 		return nil, err
 	}

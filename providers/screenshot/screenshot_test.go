@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
 	"github.com/mcpres/mcpres/internal/testing/gametest"
@@ -209,5 +210,34 @@ func TestLiveFrames(t *testing.T) {
 				c.Subscribe("screenshot/current?max=10")()
 			}
 		})
+	}
+}
+
+// Red's game is stuck, which must neither hold up blue nor give blue its frame.
+func TestEachTenantHasItsOwnFrames(t *testing.T) {
+	redAsked, release := make(chan struct{}), make(chan struct{})
+	mux := resources.NewMux(nil)
+	err := mux.Add(gametest.Base+"{tenant}/", screenshot.Routes(screenshot.Func(func(ctx context.Context) (image.Image, error) {
+		tenant := resources.RequestFrom(ctx).Var("tenant")
+		if tenant == "red" {
+			close(redAsked)
+			<-release
+		}
+		return image.NewGray(image.Rect(0, 0, len(tenant), 1)), nil
+	}))...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := gametest.Client{Client: resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "game"}, nil), nil), TB: t}
+	red := make(chan int, 1)
+	go func() {
+		defer close(red)
+		red <- c.Image("red/screenshot/current").Bounds().Dx()
+	}()
+	<-redAsked
+	blue := c.Image("blue/screenshot/thumbnail").Bounds().Dx()
+	close(release)
+	if red := <-red; red != len("red") || blue != len("blue") {
+		t.Errorf("red's frame is %d wide, and blue's %d", red, blue)
 	}
 }

@@ -16,89 +16,105 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// A camera serves reads in rounds, one round at a time: it captures a frame,
+// A capturer serves reads in rounds, one round at a time: it captures a frame,
 // then encodes it once for each size that was asked for. A read joins the open
 // round until the frame arrives, and after that waits for the next. So a flood
 // costs one frame's memory and one core, and no read gets a frame that was
 // captured before it asked.
-type camera struct {
+//
+// Under a base with variables, each tenant has rounds of its own.
+type capturer struct {
 	src    Source
 	runner gameloop.Runner
 	copier pixels.Copier
 
-	working sync.Mutex // held through a round
-
 	mu   sync.Mutex
-	open *round
+	last map[string]*round // by tenant: the newest round, until it has finished
 }
 
 type round struct {
-	orders  []*order
-	waiting int
-	cancel  context.CancelFunc
+	tenant   string
+	readers  []*reader
+	waiting  int
+	cancel   context.CancelFunc
+	closed   bool // it takes no more readers
+	finished chan struct{}
 }
 
-// An order is one read's part in a round.
-type order struct {
-	longest int
-	gone    <-chan struct{}
-	done    chan picture
+// A reader is one read that waits for a round.
+type reader struct {
+	longest   int
+	cancelled <-chan struct{}
+	done      chan encoded
 }
 
-type picture struct {
+type encoded struct {
 	png  []byte
 	size image.Point
 	err  error
 }
 
-func (c *camera) shoot(ctx context.Context, longest int) (picture, error) {
-	o := &order{longest: longest, gone: ctx.Done(), done: make(chan picture, 1)}
-	defer c.leave(c.join(o))
+func (c *capturer) request(ctx context.Context, tenant string, longest int) (encoded, error) {
+	rd := &reader{longest: longest, cancelled: ctx.Done(), done: make(chan encoded, 1)}
+	defer c.leave(c.join(ctx, tenant, rd))
 	select {
-	case p := <-o.done:
+	case p := <-rd.done:
 		return p, p.err
 	case <-ctx.Done():
-		return picture{}, ctx.Err()
+		return encoded{}, ctx.Err()
 	}
 }
 
-func (c *camera) join(o *order) *round {
+func (c *capturer) join(ctx context.Context, tenant string, rd *reader) *round {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.open == nil {
-		ctx, cancel := context.WithCancel(context.Background())
-		c.open = &round{cancel: cancel}
-		go c.run(ctx, c.open)
+	r := c.last[tenant]
+	if r == nil || r.closed {
+		previous := r
+		shared := context.Background()
+		if tenant != "" {
+			shared = context.WithoutCancel(ctx) // so that the source can tell which tenant
+		}
+		shared, cancel := context.WithCancel(shared)
+		r = &round{tenant: tenant, cancel: cancel, finished: make(chan struct{})}
+		c.last[tenant] = r
+		go c.run(shared, r, previous)
 	}
-	c.open.orders = append(c.open.orders, o)
-	c.open.waiting++
-	return c.open
+	r.readers = append(r.readers, rd)
+	r.waiting++
+	return r
 }
 
-func (c *camera) leave(r *round) {
+func (c *capturer) leave(r *round) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if r.waiting--; r.waiting == 0 {
+	r.waiting--
+	if r.waiting == 0 {
 		r.cancel()
-		c.closeLocked(r)
+		r.closed = true
 	}
 }
 
-func (c *camera) closeLocked(r *round) {
-	if c.open == r {
-		c.open = nil
+func (c *capturer) finish(r *round) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(r.finished)
+	if c.last[r.tenant] == r {
+		delete(c.last, r.tenant)
 	}
 }
 
-func (c *camera) run(ctx context.Context, r *round) {
-	c.working.Lock()
-	defer c.working.Unlock()
+func (c *capturer) run(ctx context.Context, r, previous *round) {
+	defer c.finish(r)
+	if previous != nil {
+		<-previous.finished
+	}
 	if ctx.Err() != nil {
 		return
 	}
 	frame, err := c.capture(ctx)
 	c.mu.Lock()
-	c.closeLocked(r)
+	r.closed = true
 	c.mu.Unlock()
 
 	var rgba *image.RGBA
@@ -116,15 +132,15 @@ func (c *camera) run(ctx context.Context, r *round) {
 			return
 		}
 		err = failed("captured", err)
-		for _, o := range r.orders {
-			o.done <- picture{err: err}
+		for _, rd := range r.readers {
+			rd.done <- encoded{err: err}
 		}
 		return
 	}
-	develop(ctx, rgba, r.orders)
+	encodeAll(ctx, rgba, r.readers)
 }
 
-func (c *camera) capture(ctx context.Context) (image.Image, error) {
+func (c *capturer) capture(ctx context.Context) (image.Image, error) {
 	if c.runner == nil {
 		return gameloop.Call(ctx, nil, func() (image.Image, error) { return c.src.Frame(ctx) })
 	}
@@ -138,24 +154,24 @@ func (c *camera) capture(ctx context.Context) (image.Image, error) {
 	})
 }
 
-// develop fills the orders, smallest first, since those are the quickest.
-func develop(ctx context.Context, frame *image.RGBA, orders []*order) {
-	slices.SortFunc(orders, func(a, b *order) int { return cmp.Compare(a.longest, b.longest) })
-	var last picture
-	for _, o := range orders {
+// encodeAll answers the readers, smallest first, since those are the quickest.
+func encodeAll(ctx context.Context, frame *image.RGBA, readers []*reader) {
+	slices.SortFunc(readers, func(a, b *reader) int { return cmp.Compare(a.longest, b.longest) })
+	var last encoded
+	for _, rd := range readers {
 		select {
-		case <-o.gone:
+		case <-rd.cancelled:
 			continue
 		default:
 		}
-		if size := pixels.Fit(frame.Rect.Size(), o.longest); size != last.size {
+		if size := pixels.Fit(frame.Rect.Size(), rd.longest); size != last.size {
 			data, err := gameloop.Call(ctx, nil, func() ([]byte, error) { return encode(pixels.Flatten(frame, size)) })
-			last = picture{png: data, size: size}
+			last = encoded{png: data, size: size}
 			if err != nil {
 				last.err = failed("encoded", err)
 			}
 		}
-		o.done <- last
+		rd.done <- last
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 func TestConcurrentReadsShareTheWork(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captures, drawn := 0, make(chan struct{})
-		c := &camera{src: Func(func(ctx context.Context) (image.Image, error) {
+		c := &capturer{last: map[string]*round{}, src: Func(func(ctx context.Context) (image.Image, error) {
 			captures++
 			<-drawn
 			return image.NewRGBA(image.Rect(0, 0, 300, 200)), ctx.Err()
@@ -24,14 +24,14 @@ func TestConcurrentReadsShareTheWork(t *testing.T) {
 		// The read that started the capture gives up; the rest must not suffer.
 		first, giveUp := context.WithCancel(t.Context())
 		go func() {
-			if _, err := c.shoot(first, 7); !errors.Is(err, context.Canceled) {
+			if _, err := c.request(first, "", 7); !errors.Is(err, context.Canceled) {
 				t.Errorf("error = %v", err)
 			}
 		}()
 		synctest.Wait()
-		pictures := make([]picture, 32)
-		for i := range pictures {
-			go func() { pictures[i], _ = c.shoot(t.Context(), []int{256, 300, 1000}[i%3]) }()
+		answers := make([]encoded, 32)
+		for i := range answers {
+			go func() { answers[i], _ = c.request(t.Context(), "", []int{256, 300, 1000}[i%3]) }()
 		}
 		synctest.Wait()
 		giveUp()
@@ -40,7 +40,7 @@ func TestConcurrentReadsShareTheWork(t *testing.T) {
 		synctest.Wait()
 
 		encodings := map[*byte]int{}
-		for _, p := range pictures {
+		for _, p := range answers {
 			if p.err != nil {
 				t.Fatal(p.err)
 			}
@@ -55,18 +55,18 @@ func TestConcurrentReadsShareTheWork(t *testing.T) {
 func TestCaptureEndsWithItsLastReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captures := 0
-		c := &camera{src: Func(func(ctx context.Context) (image.Image, error) {
+		c := &capturer{last: map[string]*round{}, src: Func(func(ctx context.Context) (image.Image, error) {
 			if captures++; captures == 1 {
 				<-ctx.Done()
 			}
 			return image.NewRGBA(image.Rect(0, 0, 1, 1)), ctx.Err()
 		})}
 		ctx, cancel := context.WithCancel(t.Context())
-		go func() { _, _ = c.shoot(ctx, 1) }()
+		go func() { _, _ = c.request(ctx, "", 1) }()
 		synctest.Wait()
 		cancel()
 		synctest.Wait()
-		if _, err := c.shoot(t.Context(), 1); err != nil {
+		if _, err := c.request(t.Context(), "", 1); err != nil {
 			t.Errorf("the next read: %v", err)
 		}
 	})
@@ -90,17 +90,17 @@ func TestLateReadGetsANewFrame(t *testing.T) {
 		<-release
 	})
 	var shade uint8
-	c := &camera{src: Func(func(context.Context) (image.Image, error) {
+	c := &capturer{last: map[string]*round{}, src: Func(func(context.Context) (image.Image, error) {
 		shade++
 		return slowImage{&image.Gray{Pix: []byte{shade}, Stride: 1, Rect: image.Rect(0, 0, 1, 1)}, wait}, nil
 	})}
-	orders := []*order{{longest: 1, done: make(chan picture, 1)}, {longest: 1, done: make(chan picture, 1)}}
-	defer c.leave(c.join(orders[0]))
+	readers := []*reader{{longest: 1, done: make(chan encoded, 1)}, {longest: 1, done: make(chan encoded, 1)}}
+	defer c.leave(c.join(t.Context(), "", readers[0]))
 	<-captured
-	defer c.leave(c.join(orders[1]))
+	defer c.leave(c.join(t.Context(), "", readers[1]))
 	close(release)
-	for i, o := range orders {
-		img, err := png.Decode(bytes.NewReader((<-o.done).png))
+	for i, rd := range readers {
+		img, err := png.Decode(bytes.NewReader((<-rd.done).png))
 		if err != nil {
 			t.Fatal(err)
 		}
