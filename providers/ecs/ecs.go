@@ -4,22 +4,35 @@
 //	ecs/world/{name}{?limit,cursor,component}
 //	ecs/object/{id}
 //	ecs/object/{id}/transform
-//	ecs/object/{id}/components         if the source is a ComponentSource
-//	ecs/object/{id}/components/{type}  likewise
 //
-// The game need not be built as an entity component system. There are three
-// ways to a [Source]: [Scan] needs no change to the game and suits up to about
-// a thousand objects; an [Index] is told of spawns and deaths, and suits any
-// number; a game with ordered storage of its own can implement the interface.
+// If the source is a [ComponentSource], it also serves:
+//
+//	ecs/object/{id}/components
+//	ecs/object/{id}/components/{type}
+//	ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}
+//	ecs/types
+//
+// An [Index] adds ecs/events{?after,limit}.
+//
+// The game need not be built as an entity component system. Choose a [Source]
+// by what the game can do:
+//
+//   - [Scan]: list its objects. It suits up to about a thousand.
+//   - [Lookup]: list their handles, and find an object by its handle.
+//   - [Slots]: give the object at a position that is fixed for its life.
+//   - [Index]: report spawns and deaths. It suits any number.
+//
+// A game with ordered storage of its own can implement the interface.
 //
 // # Component values
 //
 // A value is copied in depth where the source is called (see [On]), and encoded
 // afterwards. The JSON is that of encoding/json, so tags and marshalers apply
 // and unexported fields are left out, but NaN and the infinities become the
-// strings "NaN", "+Inf" and "-Inf". A value that holds a cycle, a func or a
-// channel, that is over [MaxValues], or that has only unexported fields, is
-// replaced by {"error": reason} among the object's other components.
+// strings "NaN", "+Inf" and "-Inf". A struct with only unexported fields is
+// shown by its String method, or else as {"hidden": reason}. A func or a channel
+// is shown as {"error": reason}. So is a whole component that holds a cycle or
+// is over [MaxValues]; the object's other components are unaffected.
 package ecs
 
 import (
@@ -55,6 +68,16 @@ type Completer interface {
 	ComponentTypes(ctx context.Context, world string) ([]string, error)
 }
 
+// A Walker is a [ComponentSource] that gives many objects with their values in
+// one call. That makes queries faster: for any other source they call Object
+// and Components for each object that Objects returns.
+type Walker interface {
+	// Walk passes visit the objects that q asks for, in the order of pages,
+	// until visit returns false. It ignores q.Limit. With each object goes the
+	// cursor of a page that starts there.
+	Walk(ctx context.Context, q Query, visit func(cursor string, e Entity) bool) error
+}
+
 // A Watcher is a [Source] that announces changes. Its methods are called on
 // any goroutine, never through [On]. They return at once, and call changed
 // until ctx ends. The Mux bounds the rate at which subscribers hear of it.
@@ -81,6 +104,19 @@ type Object struct {
 	Active     bool
 	Transform  *Transform // nil if it has none
 	Components []string   // type names, in a stable order
+	Parent     string     // the id of its parent, if it has one
+	Children   []string   // the ids of its children
+}
+
+// An Entity is an [Object] with the values of its components.
+type Entity struct {
+	ID         string // see Object.ID
+	Name       string
+	Active     bool
+	Transform  *Transform
+	Components []Component
+	Parent     string
+	Children   []string
 }
 
 // A Component is a part of an object's state.
@@ -89,12 +125,22 @@ type Component struct {
 	Value any    // it may point into the game's state, and is copied only on request
 }
 
-// A Transform places an object in two dimensions. It is served as it is given:
-// the game decides between local and world coordinates.
+// A Transform places an object. It is served as it is given: the game decides
+// between local and world coordinates. Queries measure distances between
+// transforms, so they need world coordinates.
 type Transform struct {
 	X, Y           float64
 	Rotation       float64 // in degrees
 	ScaleX, ScaleY float64
+
+	// A game in two dimensions leaves these zero, and they are not shown.
+	Z, ScaleZ  float64
+	Quaternion Quaternion
+}
+
+// A Quaternion is a rotation in three dimensions. No rotation is {W: 1}.
+type Quaternion struct {
+	X, Y, Z, W float64
 }
 
 // A Query asks for a page of a world's objects.
@@ -145,7 +191,8 @@ func MaxLimit(n int) Option {
 
 // MaxValues sets how many fields and elements one component may hold, which
 // bounds the time taken to copy it. Each 256 bytes of a string or a byte slice
-// count as one. The default is 10,000.
+// count as one. It also bounds the children that are shown for one object. The
+// default is 10,000.
 func MaxValues(n int) Option {
 	return func(g *group) { g.maxValues = n }
 }

@@ -3,7 +3,6 @@ package ecs
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,14 +14,19 @@ import (
 // objects. The game calls Put when an object spawns and Remove when it dies.
 // A read then looks only at the objects that it returns, in order of id.
 //
-// It is also a [ComponentSource], a [Completer] and a [Watcher]. The zero
-// value is empty and ready. An Index is part of the game's state, and no more
+// It is also a [ComponentSource], a [Completer] and a [Watcher], and it keeps
+// the last 4,096 spawns and deaths for ecs/events. The zero value is empty and
+// ready. An Index is part of the game's state, and no more
 // safe for concurrent use than the rest: serve it with [On].
 type Index struct {
 	worlds  map[string]*indexedWorld
 	entries map[string]*entry
 
+	events eventLog
+
 	worldWatchers, objectWatchers fanout.Set
+	anyWatchers                   fanout.Set // hear of every change
+	listWatchers                  fanout.Set // hear when a world comes or goes
 }
 
 type indexedWorld struct {
@@ -34,9 +38,10 @@ type indexedWorld struct {
 
 type entry struct {
 	id       string
-	world    *indexedWorld
-	types    []string // as of the last Put
 	describe func() Entity
+	world    *indexedWorld
+	name     string   // as of the last Put
+	types    []string // likewise
 }
 
 // Put adds an object to a world, which is created active if it is new. It
@@ -49,9 +54,11 @@ func (x *Index) Put(world string, describe func() Entity) {
 	now := describe()
 	if old := x.entries[now.ID]; old != nil {
 		x.unlink(old)
+	} else {
+		x.events.add(spawn, now.ID, now.Name, world)
 	}
 	w := x.world(world)
-	e := &entry{id: now.ID, world: w, describe: describe, types: now.types()}
+	e := &entry{id: now.ID, world: w, describe: describe, name: now.Name, types: now.types()}
 	x.entries[e.id] = e
 	w.all.insert(e)
 	for _, name := range e.types {
@@ -67,6 +74,7 @@ func (x *Index) Put(world string, describe func() Entity) {
 func (x *Index) Remove(id string) {
 	if e := x.entries[id]; e != nil {
 		x.unlink(e)
+		x.events.add(death, id, e.name, e.world.name)
 	}
 }
 
@@ -75,7 +83,8 @@ func (x *Index) unlink(e *entry) {
 	w := e.world
 	w.all.remove(e)
 	for _, name := range e.types {
-		if w.byType[name].remove(e); w.byType[name].len == 0 {
+		w.byType[name].remove(e)
+		if w.byType[name].len == 0 {
 			delete(w.byType, name)
 		}
 	}
@@ -97,8 +106,10 @@ func (x *Index) RemoveWorld(name string) {
 	for e := range w.all.from("") {
 		delete(x.entries, e.id)
 		x.objectWatchers.Notify(e.id)
+		x.events.add(death, e.id, e.name, name)
 	}
 	delete(x.worlds, name)
+	x.listWatchers.NotifyAll()
 	x.announceWorld(name)
 }
 
@@ -108,6 +119,7 @@ func (x *Index) world(name string) *indexedWorld {
 	}
 	if x.worlds[name] == nil {
 		x.worlds[name] = &indexedWorld{name: name, active: true, byType: map[string]*sortedSet{}}
+		x.listWatchers.NotifyAll()
 	}
 	return x.worlds[name]
 }
@@ -116,6 +128,7 @@ func (x *Index) world(name string) *indexedWorld {
 // that any may have. Put and Remove announce themselves. With no subscriber
 // it costs next to nothing, so a game may call it each tick.
 func (x *Index) Notify(ids ...string) {
+	x.anyWatchers.NotifyAll()
 	if x.objectWatchers.Empty() && x.worldWatchers.Empty() {
 		return
 	}
@@ -139,6 +152,7 @@ func (x *Index) announce(e *entry) {
 func (x *Index) announceWorld(name string) {
 	x.worldWatchers.Notify(name)
 	x.worldWatchers.Notify("")
+	x.anyWatchers.NotifyAll()
 }
 
 // WatchWorld implements [Watcher].
@@ -168,25 +182,11 @@ func (x *Index) Objects(_ context.Context, q Query) (Page, error) {
 	if w == nil {
 		return Page{}, resources.ErrNotFound
 	}
-	set := &w.all
-	if q.Component != "" {
-		if set = w.byType[q.Component]; set == nil {
-			return Page{Active: w.active}, nil
-		}
-	}
+	set := w.having(q.Component)
 	page := Page{Active: w.active, Total: set.len}
-	// In a large world each entry is a cache miss. A tight loop that only
-	// gathers them lets the processor overlap those.
-	entries := make([]entry, 0, min(q.Limit, set.len))
-	for e := range set.from(q.Cursor) {
-		if len(entries) == q.Limit {
-			page.Next = e.id
-			break
-		}
-		entries = append(entries, *e)
-	}
-	for i := range entries {
-		_ = reflect.ValueOf(entries[i].describe).Pointer() // likewise, this loads each closure
+	entries := set.load(q.Cursor, make([]entry, 0, min(q.Limit, set.len)+1))
+	if len(entries) > q.Limit {
+		entries, page.Next = entries[:q.Limit], entries[q.Limit].id
 	}
 	page.Objects = make([]Summary, len(entries))
 	for i := range entries {
@@ -199,6 +199,63 @@ func (x *Index) Objects(_ context.Context, q Query) (Page, error) {
 	return page, nil
 }
 
+// having returns the objects that have a component type, or with "" all.
+func (w *indexedWorld) having(component string) *sortedSet {
+	if component == "" {
+		return &w.all
+	}
+	if set := w.byType[component]; set != nil {
+		return set
+	}
+	return &sortedSet{}
+}
+
+// walk is not exported as [Walker], because a type that embeds an Index and
+// replaces its Components would then be bypassed.
+func (x *Index) walk(q Query, visit visitFunc) error {
+	w := x.worlds[q.World]
+	if w == nil {
+		return resources.ErrNotFound
+	}
+	const batch = 128
+	set, buf := w.having(q.Component), make([]entry, 0, batch+1)
+	var now Entity
+	cursor := func() (string, error) { return now.ID, nil }
+	for from := q.Cursor; ; {
+		entries := set.load(from, buf)
+		for i := range min(len(entries), batch) {
+			now = entries[i].describe()
+			if now.ID != entries[i].id {
+				return errReplaced(entries[i].id)
+			}
+			if !visit(&now, cursor) {
+				return nil
+			}
+		}
+		if len(entries) <= batch {
+			return nil
+		}
+		from = entries[batch].id
+	}
+}
+
+// typeCounts returns how many objects of some worlds have each component type.
+func (x *Index) typeCounts(worlds []string) map[string]int {
+	counts := map[string]int{}
+	for _, name := range worlds {
+		if w := x.worlds[name]; w != nil {
+			for component, set := range w.byType {
+				counts[component] += set.len
+			}
+		}
+	}
+	return counts
+}
+
+func errReplaced(id string) error {
+	return resources.Failf("the game replaced object %q without removing it from the index", id)
+}
+
 // current describes e, unless the game has reused its memory for another object.
 func (e *entry) current() (Entity, error) {
 	if e == nil {
@@ -206,7 +263,7 @@ func (e *entry) current() (Entity, error) {
 	}
 	now := e.describe()
 	if now.ID != e.id {
-		return Entity{}, resources.Failf("the game replaced object %q without removing it from the index", e.id)
+		return Entity{}, errReplaced(e.id)
 	}
 	return now, nil
 }
@@ -245,3 +302,6 @@ func (x *Index) ComponentTypes(_ context.Context, world string) ([]string, error
 	}
 	return slices.Collect(maps.Keys(w.byType)), nil
 }
+
+// index is promoted to a type that embeds an Index, which so keeps its events.
+func (x *Index) index() *Index { return x }

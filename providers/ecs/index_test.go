@@ -39,7 +39,7 @@ func TestIndexNeverServesAnotherObjectUnderAnOldID(t *testing.T) {
 	x.Put("w", func() ecs.Entity { return pooled })
 	pooled.ID = "1:2"
 	c := gametest.Serve(t, nil, ecs.Routes(&x))
-	for _, uri := range []string{"ecs/object/1%3A1", "ecs/object/1%3A1/components", "ecs/world/w"} {
+	for _, uri := range []string{"ecs/object/1%3A1", "ecs/object/1%3A1/components", "ecs/world/w", "ecs/query"} {
 		c.WantError(uri, gametest.Failed, "without removing it")
 	}
 }
@@ -104,6 +104,13 @@ func TestIndexLooksOnlyAtWhatItReturns(t *testing.T) {
 			t.Errorf("%s described %d objects, want %d", uri, looks, want)
 		}
 	}
+	// 250 objects have the type. A query looks at one of them again after each turn.
+	for uri, most := range map[string]int{"ecs/query?with=Rare&name=nobody": 500, "ecs/query?where=Rare<0": 500, "ecs/query": 110, "ecs/types": 16} {
+		looks = 0
+		if c.Content(uri, "application/json"); looks > most {
+			t.Errorf("%s described %d objects, want at most %d", uri, looks, most)
+		}
+	}
 	if got := complete(t, c, "ecs/object/{id}", "id", "99999", nil); !slices.Equal(got, []string{"99999"}) {
 		t.Errorf("the last id completes to %q", got)
 	}
@@ -147,7 +154,8 @@ func TestSubscriptions(t *testing.T) {
 	gametest.Run(t, loop.Tick)
 	c := gametest.Serve(t, nil, ecs.Routes(x, ecs.On(loop)))
 	var waits []func()
-	for _, uri := range []string{"ecs/worlds", "ecs/world/harbour?limit=1", "ecs/object/ferry-7/transform", "ecs/object/ferry-7/components/Hull"} {
+	for _, uri := range []string{"ecs/worlds", "ecs/world/harbour?limit=1", "ecs/object/ferry-7/transform", "ecs/object/ferry-7/components/Hull",
+		"ecs/query?where=Hull.Health<10", "ecs/types", "ecs/events"} {
 		waits = append(waits, c.Subscribe(uri))
 	}
 	gametest.Do(t, loop, func() { x.Remove("ferry-7") })

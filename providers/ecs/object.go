@@ -3,10 +3,8 @@ package ecs
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/mcpres/mcpres/providers/gameloop"
-	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -18,81 +16,74 @@ type objectJSON struct {
 	Summary
 	Transform  *transformJSON `json:"transform,omitempty"`
 	Components []string       `json:"components"`
+	familyJSON
 }
 
-type transformJSON struct {
-	X        snapshot.Float `json:"x"`
-	Y        snapshot.Float `json:"y"`
-	Rotation snapshot.Float `json:"rotation"`
-	ScaleX   snapshot.Float `json:"scale_x"`
-	ScaleY   snapshot.Float `json:"scale_y"`
-}
-
-func (g *group) readObject(ctx context.Context, _ *resources.Request, in objectVars) (objectJSON, error) {
-	return gameloop.Call(ctx, g.runner, func() (objectJSON, error) {
-		o, err := g.src.Object(ctx, in.ID)
-		out := objectJSON{Summary: Summary{o.ID, o.Name, o.Active}, Components: append([]string{}, o.Components...)}
-		if t := o.Transform; t != nil {
-			type f = snapshot.Float
-			out.Transform = &transformJSON{f(t.X), f(t.Y), f(t.Rotation), f(t.ScaleX), f(t.ScaleY)}
+// withObject calls use through the runner, with a source that finds the object
+// at once. For a [Slots] with no find function, that takes a search first.
+func withObject[T any](ctx context.Context, g *group, id string, use func(Source) (T, error)) (T, error) {
+	src := g.src
+	if s, ok := src.(*storage); ok && s.find == nil {
+		var err error
+		if src, err = s.locate(ctx, id); err != nil {
+			var zero T
+			return zero, err
 		}
-		return out, err
+	}
+	return gameloop.Call(ctx, g.runner, func() (T, error) { return use(src) })
+}
+
+func (g *group) object(ctx context.Context, id string) (objectJSON, error) {
+	return withObject(ctx, g, id, func(src Source) (objectJSON, error) {
+		o, err := src.Object(ctx, id)
+		return objectJSON{
+			Summary:    Summary{o.ID, o.Name, o.Active},
+			Transform:  copyTransform(o.Transform),
+			Components: append([]string{}, o.Components...),
+			familyJSON: copyFamily(o.Parent, o.Children, g.maxValues),
+		}, err
 	})
 }
 
+func (g *group) readObject(ctx context.Context, req *resources.Request, in objectVars) (objectJSON, error) {
+	o, err := g.object(ctx, in.ID)
+	if o.Parent != "" || len(o.Children) > 0 {
+		o.familyJSON = newAccess(ctx, req).family(o.familyJSON)
+	}
+	return o, err
+}
+
 func (g *group) readTransform(ctx context.Context, req *resources.Request, in objectVars) (*transformJSON, error) {
-	o, err := g.readObject(ctx, req, in)
+	o, err := g.object(ctx, in.ID)
 	if err == nil && o.Transform == nil {
-		err = resources.NotFoundf("the object exists, but its transform is missing")
+		err = missingPart(ctx, req, "the object exists, but its transform is missing")
 	}
 	return o.Transform, err
 }
 
-// A component is the copy of a value, or the reason why there is none.
-type component struct {
-	value snapshot.Value
-	err   error
-}
-
-func (c component) encode() (json.RawMessage, error) {
-	if c.err != nil {
-		return nil, c.err
+// missingPart is the error for an object that lacks what was asked for. A denied
+// resource has no reason, so where any can be denied a missing one has none.
+func missingPart(ctx context.Context, req *resources.Request, reason string) error {
+	if newAccess(ctx, req).restricted {
+		return resources.ErrNotFound
 	}
-	return c.value.MarshalJSON()
+	return resources.NotFoundf("%s", reason)
 }
 
 // components copies the object's components whose types keep accepts.
-func (g *group) components(ctx context.Context, id string, keep func(string) bool) (map[string]component, error) {
-	return gameloop.Call(ctx, g.runner, func() (map[string]component, error) {
-		live, err := g.src.(ComponentSource).Components(ctx, id)
+func (g *group) components(ctx context.Context, id string, keep func(string) bool) ([]componentCopy, error) {
+	return withObject(ctx, g, id, func(src Source) ([]componentCopy, error) {
+		live, err := src.(ComponentSource).Components(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		copies := make(map[string]component, len(live))
-		for _, c := range live {
-			if _, again := copies[c.Type]; again {
-				copies[c.Type] = component{err: errors.New("the object has several components of this type")}
-			} else if keep(c.Type) {
-				value, err := snapshot.Take(c.Value, g.maxValues)
-				copies[c.Type] = component{value, err}
-			}
-		}
-		return copies, nil
+		return copyComponents(live, g.maxValues, keep), nil
 	})
 }
 
-func (g *group) readComponents(ctx context.Context, _ *resources.Request, in objectVars) (map[string]any, error) {
+func (g *group) readComponents(ctx context.Context, _ *resources.Request, in objectVars) (map[string]json.RawMessage, error) {
 	copies, err := g.components(ctx, in.ID, func(string) bool { return true })
-	if err != nil {
-		return nil, err
-	}
-	out := make(map[string]any, len(copies))
-	for name, c := range copies {
-		if out[name], err = c.encode(); err != nil {
-			out[name] = map[string]string{"error": err.Error()}
-		}
-	}
-	return out, nil
+	return encodeComponents(copies), err
 }
 
 type componentVars struct {
@@ -100,16 +91,15 @@ type componentVars struct {
 	Type string `uri:"type"`
 }
 
-func (g *group) readComponent(ctx context.Context, _ *resources.Request, in componentVars) (json.RawMessage, error) {
+func (g *group) readComponent(ctx context.Context, req *resources.Request, in componentVars) (json.RawMessage, error) {
 	copies, err := g.components(ctx, in.ID, func(name string) bool { return name == in.Type })
 	if err != nil {
 		return nil, err
 	}
-	c, ok := copies[in.Type]
-	if !ok {
-		return nil, resources.NotFoundf("the object exists, but has no such component")
+	if len(copies) == 0 {
+		return nil, missingPart(ctx, req, "the object exists, but has no such component")
 	}
-	data, err := c.encode()
+	data, err := copies[0].encode()
 	if err != nil {
 		return nil, resources.Failf("component %s: %w", in.Type, err)
 	}

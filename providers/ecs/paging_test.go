@@ -97,7 +97,7 @@ func TestBadLimitsAndCursors(t *testing.T) {
 		"ecs/world/w?cursor=e0002", "ecs/world/w?cursor=%00", next[:len(next)-1], next + "A",
 		next + "&component=Third", strings.Replace(next, "/w?", "/other?", 1),
 	} {
-		c.WantError(uri, gametest.Invalid, "cursor is not valid")
+		c.WantError(uri, gametest.Invalid, `invalid variable "cursor"`)
 	}
 
 	// Cursors hold no state, so another server takes them.
@@ -105,7 +105,7 @@ func TestBadLimitsAndCursors(t *testing.T) {
 	if got := walk(other, next, nil); len(got) != 7 {
 		t.Errorf("the rest is %q", got)
 	}
-	other.WantError("ecs/world/w?limit=4", gametest.Invalid, "expected 1 to 3")
+	other.WantError("ecs/world/w?limit=4", gametest.Invalid, "from 1 to 3")
 	if other.Decode("ecs/world/w", &first); len(first.Objects) != 3 {
 		t.Errorf("the default page has %d objects, over MaxLimit", len(first.Objects))
 	}

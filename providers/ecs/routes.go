@@ -1,14 +1,17 @@
 package ecs
 
 import (
-	"context"
-
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
 )
 
-const worldRoute = "ecs-world"
+// The names of the routes that others refer to.
+const (
+	worldRoute     = "ecs-world"
+	objectRoute    = "ecs-object"
+	componentRoute = "ecs-component"
+)
 
 type group struct {
 	src                 Source
@@ -28,12 +31,35 @@ func Routes(src Source, opts ...Option) []resources.Route {
 	if g.maxValues <= 0 {
 		g.maxValues = snapshot.DefaultMaxValues
 	}
-	routes := []resources.Route{
+	if s, ok := src.(*storage); ok {
+		withRunner := *s
+		withRunner.runner = g.runner
+		g.src = &withRunner
+	}
+
+	watch := g.watchFuncs()
+	routes := g.objectRoutes(watch)
+	if _, ok := src.(ComponentSource); ok {
+		routes = append(routes, g.valueRoutes(watch)...)
+	}
+	if indexed, ok := src.(interface{ index() *Index }); ok {
+		routes = append(routes, g.eventsRoute(&indexed.index().events))
+	}
+	for i := range routes {
+		routes[i].AllowDotDot = true // names and ids are not paths
+	}
+	return routes
+}
+
+// objectRoutes are those that every source has.
+func (g *group) objectRoutes(watch watchFuncs) []resources.Route {
+	return []resources.Route{
 		resources.Typed(resources.Route{
 			Pattern:     "ecs/worlds",
 			Name:        "ecs-worlds",
 			Title:       "Worlds",
 			Description: "Every world, with its number of objects and whether it is active.",
+			Watch:       watch.worlds,
 		}, g.readWorlds),
 		resources.Typed(resources.Route{
 			Pattern:     "ecs/world/{name}{?limit,cursor,component}",
@@ -42,13 +68,16 @@ func Routes(src Source, opts ...Option) []resources.Route {
 			Description: "A world's objects, 200 to a page unless limit is given; next is the URI of the next page. component keeps the objects that have that type.",
 			List:        g.listWorlds,
 			Complete:    g.complete,
+			Watch:       watch.world,
+			WatchList:   watch.worldNames,
 		}, g.readWorld),
 		resources.Typed(resources.Route{
 			Pattern:     "ecs/object/{id}",
-			Name:        "ecs-object",
+			Name:        objectRoute,
 			Title:       "Object",
 			Description: "An object of any world, with its transform and the types of its components.",
 			Complete:    g.complete,
+			Watch:       watch.object,
 		}, g.readObject),
 		resources.Typed(resources.Route{
 			Pattern:     "ecs/object/{id}/transform",
@@ -56,38 +85,61 @@ func Routes(src Source, opts ...Option) []resources.Route {
 			Title:       "Transform",
 			Description: "An object's position, rotation in degrees, and scale.",
 			Complete:    g.complete,
+			Watch:       watch.object,
 		}, g.readTransform),
 	}
-	if _, ok := src.(ComponentSource); ok {
-		routes = append(routes,
-			resources.Typed(resources.Route{
-				Pattern:     "ecs/object/{id}/components",
-				Name:        "ecs-components",
-				Title:       "Components",
-				Description: "The values of an object's components, by type name.",
-				Complete:    g.complete,
-			}, g.readComponents),
-			resources.Typed(resources.Route{
-				Pattern:     "ecs/object/{id}/components/{type}",
-				Name:        "ecs-component",
-				Title:       "Component",
-				Description: "The value of one of an object's components.",
-				Complete:    g.complete,
-			}, g.readComponent))
-	}
-	for i := range routes {
-		routes[i].AllowDotDot = true // names and ids are not paths
-		if _, ok := src.(Watcher); ok {
-			routes[i].Watch = g.watch
-		}
-	}
-	return routes
 }
 
-func (g *group) watch(ctx context.Context, req *resources.Request, changed func()) error {
-	w := g.src.(Watcher)
-	if id := req.Var("id"); id != "" {
-		return w.WatchObject(ctx, id, changed)
+// valueRoutes are those of a ComponentSource.
+func (g *group) valueRoutes(watch watchFuncs) []resources.Route {
+	return []resources.Route{
+		resources.Typed(resources.Route{
+			Pattern:     "ecs/object/{id}/components",
+			Name:        "ecs-components",
+			Title:       "Components",
+			Description: "The values of an object's components, by type name.",
+			Complete:    g.complete,
+			Watch:       watch.object,
+		}, g.readComponents),
+		resources.Typed(resources.Route{
+			Pattern:     "ecs/object/{id}/components/{type}",
+			Name:        componentRoute,
+			Title:       "Component",
+			Description: "The value of one of an object's components.",
+			Complete:    g.complete,
+			Watch:       watch.object,
+		}, g.readComponent),
+		resources.Typed(resources.Route{
+			Pattern: "ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}",
+			Name:    "ecs-query",
+			Title:   "Query",
+			Description: "Finds objects and shows their values, in one read. with and without: component types. name: part of a name. " +
+				"where=Hull.Health<10: a path, then = != < <= > or >=, then a value; repeat it to require several. " +
+				"near: an id or x,y, nearest first, within radius. fields=Hull,Lamp: the values to show. ecs/types has the types and their paths.",
+			MIMEType: "application/json",
+			Complete: g.completeQuery,
+			Watch:    watch.anything,
+		}, g.readQuery),
+		resources.Typed(resources.Route{
+			Pattern:     "ecs/types",
+			Name:        "ecs-types",
+			Title:       "Component types",
+			Description: "Each component type, how many objects have it, and the JSON Schema of its value.",
+			Watch:       watch.worlds,
+		}, g.readTypes),
 	}
-	return w.WatchWorld(ctx, req.Var("name"), changed)
+}
+
+func (g *group) eventsRoute(events *eventLog) resources.Route {
+	if loop, ok := g.runner.(*gameloop.Loop); ok {
+		events.loop.Store(loop)
+	}
+	return resources.Typed(resources.Route{
+		Pattern:     "ecs/events{?after,limit}",
+		Name:        "ecs-events",
+		Title:       "Events",
+		Description: "The newest spawns and deaths, oldest first. after=N gives those after event N.",
+		MIMEType:    "application/json",
+		Watch:       watchSet(&events.watchers),
+	}, events.read)
 }

@@ -58,12 +58,6 @@ func scan(world string, entities ...ecs.Entity) ecs.Source {
 // plain hides a source's optional abilities.
 type plain struct{ ecs.Source }
 
-// eachSource runs test on an Index and on a Scan of the same world.
-func eachSource(t *testing.T, world string, entities []ecs.Entity, test func(*testing.T, ecs.Source)) {
-	t.Run("Index", func(t *testing.T) { test(t, put(new(ecs.Index), world, entities...)) })
-	t.Run("Scan", func(t *testing.T) { test(t, scan(world, entities...)) })
-}
-
 func TestFields(t *testing.T) {
 	eachSource(t, "harbour", harbour, func(t *testing.T, src ecs.Source) {
 		const transform = `{"x":-12.5,"y":340,"rotation":90,"scale_x":2,"scale_y":3}`
@@ -73,6 +67,8 @@ func TestFields(t *testing.T) {
 		c.Want("ecs/world/harbour", `{"name":"harbour","active":true,"objects":[{"id":"barrel-2","name":"Barrel","active":false},{"id":"ferry-7","name":"Night ferry","active":true}]}`)
 		c.Want("ecs/world/harbour?component=Hull", `{"name":"harbour","active":true,"objects":[{"id":"ferry-7","name":"Night ferry","active":true}]}`)
 		c.Want("ecs/world/harbour?component=Wings", `{"name":"harbour","active":true,"objects":[]}`)
+		c.Want("ecs/world/harbour?component=hull", `{"name":"harbour","active":true,"objects":[],`+
+			`"hint":"no object in this world has the component type \"hull\"; did you mean \"Hull\"?"}`)
 		c.Want("ecs/object/ferry-7", `{"id":"ferry-7","name":"Night ferry","active":true,"transform":`+transform+`,"components":["Crew","Hull"]}`)
 		c.Want("ecs/object/barrel-2", `{"id":"barrel-2","name":"Barrel","active":false,"components":[]}`)
 		c.Want("ecs/object/ferry-7/transform", transform)
@@ -176,6 +172,8 @@ func complete(t *testing.T, c gametest.Client, pattern, name, prefix string, cho
 	return res.Completion.Values
 }
 
+const query = "ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}"
+
 func TestDiscovery(t *testing.T) {
 	const world, component = "ecs/world/{name}{?limit,cursor,component}", "ecs/object/{id}/components/{type}"
 	eachSource(t, "harbour", harbour, func(t *testing.T, src ecs.Source) {
@@ -192,6 +190,14 @@ func TestDiscovery(t *testing.T) {
 			{world, "cursor", "", nil, nil},
 			{"ecs/object/{id}", "id", "", nil, []string{"barrel-2", "ferry-7"}},
 			{"ecs/object/{id}/transform", "id", "f", nil, []string{"ferry-7"}},
+			{query, "world", "H", nil, []string{"harbour"}},
+			{query, "with", "h", nil, []string{"Hull"}},
+			{query, "without", "", map[string]string{"world": "moon"}, nil},
+			{query, "fields", "Hull,C", nil, []string{"Hull,Crew"}},
+			{query, "where", "", nil, []string{"Crew", "Crew.0", "Hull", "Hull.Health"}},
+			{query, "where", "hull.h", nil, []string{"Hull.Health"}},
+			{query, "name", "ni", nil, []string{"Night ferry"}},
+			{query, "near", "f", nil, []string{"ferry-7"}},
 			{component, "id", "b", nil, []string{"barrel-2"}},
 			{component, "type", "H", map[string]string{"id": "ferry-7"}, []string{"Hull"}},
 			{component, "type", "", map[string]string{"id": "ghost"}, nil},
@@ -211,13 +217,18 @@ func TestDiscovery(t *testing.T) {
 			}
 			listed = append(listed, r.URI)
 		}
-		if slices.Sort(listed); !slices.Equal(listed, []string{"libregnum://ecs/world/harbour", "libregnum://ecs/worlds"}) {
+		want := []string{"libregnum://ecs/query", "libregnum://ecs/types", "libregnum://ecs/world/harbour", "libregnum://ecs/worlds"}
+		if _, ok := src.(*ecs.Index); ok {
+			want = slices.Insert(want, 0, "libregnum://ecs/events")
+		}
+		slices.Sort(listed)
+		if !slices.Equal(listed, want) {
 			t.Errorf("listed %q", listed)
 		}
 	})
 }
 
-var everyRead = []string{"ecs/worlds", "ecs/world/w", "ecs/object/x", "ecs/object/x/transform", "ecs/object/x/components", "ecs/object/x/components/Hull"}
+var everyRead = []string{"ecs/worlds", "ecs/world/w", "ecs/object/x", "ecs/object/x/transform", "ecs/object/x/components", "ecs/object/x/components/Hull", "ecs/query", "ecs/types"}
 
 func TestStoppedGame(t *testing.T) {
 	loop := gameloop.New(nil)
@@ -306,5 +317,6 @@ func TestFaultySources(t *testing.T) {
 
 	c := gametest.Serve(t, nil, ecs.Routes(scan("w", ecs.Entity{ID: "x"}, ecs.Entity{ID: "x"})))
 	c.WantError("ecs/world/w?limit=1", gametest.Failed, `several objects with the id "x"`)
+	c.WantError("ecs/query", gametest.Failed, `several objects with the id "x"`)
 	c.WantError("ecs/object/x", gametest.Failed, `several objects with the id "x"`)
 }

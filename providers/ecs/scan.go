@@ -9,36 +9,10 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// An Entity describes an object to [Scan] or an [Index]. It is an [Object]
-// with the values of its components.
-type Entity struct {
-	ID         string // see Object.ID
-	Name       string
-	Active     bool
-	Transform  *Transform
-	Components []Component
-}
-
-func (e *Entity) summary() Summary { return Summary{e.ID, e.Name, e.Active} }
-
-func (e *Entity) object() Object {
-	return Object{e.ID, e.Name, e.Active, e.Transform, e.types()}
-}
-
-// types returns the component types, each once.
-func (e *Entity) types() []string {
-	types := make([]string, 0, len(e.Components))
-	for _, c := range e.Components {
-		if !slices.Contains(types, c.Type) {
-			types = append(types, c.Type)
-		}
-	}
-	return types
-}
-
 // Scan returns a Source with one world, for a game that keeps no index. Each
 // read calls objects, which passes every object to add, in any order. So a
-// read takes time in proportion to the world; for a large one use an [Index].
+// read takes time in proportion to the world; for a large one use [Lookup],
+// [Slots] or an [Index].
 //
 // Pages are in order of id. The source is also a [ComponentSource] and a
 // [Completer]. Use it with [On].
@@ -63,7 +37,7 @@ func (s *scan) Objects(_ context.Context, q Query) (Page, error) {
 	}
 	page := Page{Active: true}
 	s.each(func(e Entity) {
-		if q.Component == "" || slices.ContainsFunc(e.Components, func(c Component) bool { return c.Type == q.Component }) {
+		if q.Component == "" || e.has(q.Component) {
 			page.Total++
 			if e.ID >= q.Cursor {
 				page.Objects = append(page.Objects, e.summary())
@@ -80,6 +54,34 @@ func (s *scan) Objects(_ context.Context, q Query) (Page, error) {
 		page.Objects, page.Next = page.Objects[:q.Limit], page.Objects[q.Limit].ID
 	}
 	return page, nil
+}
+
+// walk has the game list all of its objects for each call, since it cannot
+// start in the middle.
+func (s *scan) walk(q Query, visit visitFunc) error {
+	if q.World != s.world {
+		return resources.ErrNotFound
+	}
+	var entities []*Entity
+	s.each(func(e Entity) {
+		if e.ID >= q.Cursor && (q.Component == "" || e.has(q.Component)) {
+			kept := e
+			entities = append(entities, &kept)
+		}
+	})
+	slices.SortFunc(entities, func(a, b *Entity) int { return strings.Compare(a.ID, b.ID) })
+	var e *Entity
+	cursor := func() (string, error) { return e.ID, nil }
+	for i := range entities {
+		e = entities[i]
+		if i+1 < len(entities) && entities[i+1].ID == e.ID {
+			return errDuplicate(e.ID)
+		}
+		if !visit(e, cursor) {
+			break
+		}
+	}
+	return nil
 }
 
 func (s *scan) find(id string) (Entity, error) {

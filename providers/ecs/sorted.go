@@ -2,6 +2,7 @@ package ecs
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 	"sort"
 )
@@ -30,7 +31,8 @@ func (s *sortedSet) search(id string) (run, i int) {
 // insert adds e, whose id must be absent.
 func (s *sortedSet) insert(e *entry) {
 	run, i := s.search(e.id)
-	if s.len++; s.len == 1 {
+	s.len++
+	if s.len == 1 {
 		s.runs = [][]*entry{{e}}
 		return
 	}
@@ -47,7 +49,8 @@ func (s *sortedSet) insert(e *entry) {
 func (s *sortedSet) remove(e *entry) {
 	run, i := s.search(e.id)
 	s.len--
-	if s.runs[run] = slices.Delete(s.runs[run], i, i+1); len(s.runs[run]) == 0 {
+	s.runs[run] = slices.Delete(s.runs[run], i, i+1)
+	if len(s.runs[run]) == 0 {
 		s.runs = slices.Delete(s.runs, run, run+1)
 	}
 }
@@ -63,4 +66,21 @@ func (s *sortedSet) from(id string) iter.Seq[*entry] {
 			}
 		}
 	}
+}
+
+// load fills buf, up to its capacity, with copies of the entries from id on.
+//
+// In a large world each entry, and each describe function, is a cache miss.
+// Tight loops that only fetch them let the processor overlap those misses.
+func (s *sortedSet) load(id string, buf []entry) []entry {
+	for e := range s.from(id) {
+		if len(buf) == cap(buf) {
+			break
+		}
+		buf = append(buf, *e)
+	}
+	for i := range buf {
+		_ = reflect.ValueOf(buf[i].describe).Pointer()
+	}
+	return buf
 }

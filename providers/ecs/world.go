@@ -2,12 +2,13 @@ package ecs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/gameloop"
+	"github.com/mcpres/mcpres/providers/internal/pagefit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -15,13 +16,46 @@ import (
 // for at once, so that a large page is spread over several ticks.
 const pageSize = 200
 
+var errBadCursor = resources.Invalidf("cursor is not valid; expected the one in next")
+
+// pageVars are read by Request.Page, but Typed needs a field for each variable.
+type pageVars struct {
+	Limit  *int   `uri:"limit"`
+	Cursor string `uri:"cursor"`
+}
+
+// listRunner returns the runner for the source's lists. It is nil for a source
+// that calls the runner itself.
+func (g *group) listRunner() gameloop.Runner {
+	if _, ok := g.src.(*storage); ok {
+		return nil
+	}
+	return g.runner
+}
+
 func (g *group) worlds(ctx context.Context) ([]World, error) {
-	worlds, err := gameloop.Call(ctx, g.runner, func() ([]World, error) {
+	worlds, err := gameloop.Call(ctx, g.listRunner(), func() ([]World, error) {
 		worlds, err := g.src.Worlds(ctx)
 		return append([]World{}, worlds...), err
 	})
 	slices.SortFunc(worlds, func(a, b World) int { return strings.Compare(a.Name, b.Name) })
 	return worlds, err
+}
+
+// worldNames is sorted. It does not have the objects counted if that takes a walk.
+func (g *group) worldNames(ctx context.Context) ([]string, error) {
+	switch src := g.src.(type) {
+	case *storage:
+		return []string{src.world}, nil
+	case *scan:
+		return []string{src.world}, nil
+	}
+	worlds, err := g.worlds(ctx)
+	names := make([]string, len(worlds))
+	for i, w := range worlds {
+		names[i] = w.Name
+	}
+	return names, err
 }
 
 type worldsJSON struct {
@@ -34,12 +68,12 @@ func (g *group) readWorlds(ctx context.Context, _ *resources.Request, _ struct{}
 }
 
 func (g *group) listWorlds(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
-	worlds, err := g.worlds(ctx)
+	names, err := g.worldNames(ctx)
 	if err != nil {
 		return err
 	}
-	for _, w := range worlds {
-		if !yield(resources.Instance{Vars: resources.Vars{"name": w.Name}, Title: "World " + w.Name}) {
+	for _, name := range names {
+		if !yield(resources.Instance{Vars: resources.Vars{"name": name}, Title: "World " + name}) {
 			break
 		}
 	}
@@ -48,9 +82,8 @@ func (g *group) listWorlds(ctx context.Context, _ *resources.Request, yield func
 
 type worldVars struct {
 	Name      string `uri:"name"`
-	Limit     *int   `uri:"limit"`
-	Cursor    string `uri:"cursor"`
 	Component string `uri:"component"`
+	pageVars
 }
 
 type worldJSON struct {
@@ -59,45 +92,78 @@ type worldJSON struct {
 	Objects []Summary `json:"objects"`
 	Total   *int      `json:"total,omitempty"`
 	Next    string    `json:"next,omitempty"`
+	Hint    string    `json:"hint,omitempty"`
 }
 
 func (g *group) readWorld(ctx context.Context, req *resources.Request, in worldVars) (*worldJSON, error) {
-	q := Query{World: in.Name, Component: in.Component, Limit: min(pageSize, g.maxLimit)}
-	if in.Limit != nil {
-		if q.Limit = *in.Limit; q.Limit < 1 || q.Limit > g.maxLimit {
-			return nil, resources.Invalidf("limit is %d; expected 1 to %d", q.Limit, g.maxLimit)
-		}
-	}
-	if in.Cursor != "" {
-		var ok bool
-		if q.Cursor, ok = openCursor(q, in.Cursor); !ok {
-			return nil, resources.Invalidf("cursor is not valid; expected the one in next, from a page of the same world and component")
-		}
-	}
-	page, err := g.page(ctx, q)
+	paging, err := req.Page(min(pageSize, g.maxLimit), g.maxLimit)
 	if err != nil {
-		return nil, err
+		return nil, g.unlessMissing(ctx, in.Name, err)
 	}
+	q := Query{World: in.Name, Component: in.Component, Cursor: paging.After, Limit: paging.Limit}
+	for {
+		page, err := g.page(ctx, q)
+		if err != nil {
+			return nil, g.unlessMissing(ctx, in.Name, err)
+		}
+		out := &worldJSON{Name: in.Name, Active: page.Active, Objects: page.Objects}
+		if q.Cursor != "" || page.Next != "" {
+			out.Total = &page.Total
+		}
+		if page.Next != "" {
+			if out.Next, err = paging.Next(page.Next); err != nil {
+				return nil, err
+			}
+		}
+		if q.Component != "" && out.Total == nil && len(out.Objects) == 0 {
+			out.Hint, err = g.componentHint(ctx, req, q)
+			return out, err
+		}
 
-	out := &worldJSON{Name: in.Name, Active: page.Active, Objects: page.Objects}
-	if in.Cursor != "" || page.Next != "" {
-		out.Total = &page.Total
-	}
-	if page.Next != "" {
-		vars := resources.Vars{"name": in.Name, "cursor": sealCursor(q, page.Next)}
-		if in.Limit != nil {
-			vars["limit"] = strconv.Itoa(q.Limit)
+		// Only the source knows the cursor of a shorter page, so it is asked again.
+		q.Limit = pagefit.Count(len(out.Objects), req.Budget(), func(n int) (worldJSON, error) {
+			shorter := *out
+			shorter.Objects = out.Objects[:n]
+			return shorter, nil
+		})
+		if q.Limit == len(out.Objects) {
+			return out, nil
 		}
-		if in.Component != "" {
-			vars["component"] = in.Component
-		}
-		out.Next, err = req.URIFor(worldRoute, vars)
 	}
-	return out, err
+}
+
+// unlessMissing returns not-found in place of a complaint about the limit or the
+// cursor, if there is no such world. A denied world is not found whatever its
+// query, so a missing one must be too.
+func (g *group) unlessMissing(ctx context.Context, world string, err error) error {
+	if !errors.Is(err, resources.ErrInvalid) {
+		return err
+	}
+	if names, failure := g.worldNames(ctx); failure == nil && !slices.Contains(names, world) {
+		return resources.ErrNotFound
+	}
+	return err
+}
+
+// componentHint explains an empty page, if the component type is a likely slip.
+func (g *group) componentHint(ctx context.Context, req *resources.Request, q Query) (string, error) {
+	s, err := g.newScope(ctx, req)
+	if err != nil {
+		return "", err
+	}
+	types, err := s.typesOf(q.World)
+	near := nearNames(q.Component, types)
+	if len(near) == 0 || slices.Contains(types, q.Component) {
+		return "", err
+	}
+	return fmt.Sprintf("no object in this world has the component type %q%s", q.Component, suggest(q.Component, near)), err
 }
 
 // page answers a query of any limit, in parts of at most pageSize.
 func (g *group) page(ctx context.Context, q Query) (Page, error) {
+	if s, ok := g.src.(*storage); ok {
+		return s.Objects(ctx, q)
+	}
 	all := Page{Objects: []Summary{}, Next: q.Cursor}
 	for {
 		part := q
@@ -105,17 +171,9 @@ func (g *group) page(ctx context.Context, q Query) (Page, error) {
 		objects := slices.Grow(all.Objects, part.Limit) // here, not on the loop
 		var err error
 		all, err = gameloop.Call(ctx, g.runner, func() (Page, error) {
-			page, err := g.src.Objects(ctx, part)
-			switch {
-			case err != nil:
-				return Page{}, err
-			case len(page.Objects) > part.Limit:
-				return Page{}, fmt.Errorf("ecs: the source returned %d objects for a limit of %d", len(page.Objects), part.Limit)
-			case page.Next != "" && page.Next == part.Cursor:
-				return Page{}, fmt.Errorf("ecs: the source's cursor %q does not advance", page.Next)
-			}
+			page, err := checkedObjects(ctx, g.src, part)
 			page.Objects = append(objects, page.Objects...)
-			return page, nil
+			return page, err
 		})
 		if err != nil || all.Next == "" || len(all.Objects) == q.Limit {
 			return all, err

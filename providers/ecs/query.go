@@ -1,0 +1,296 @@
+package ecs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/internal/pagefit"
+	"github.com/mcpres/mcpres/resources"
+)
+
+const (
+	queryPageSize = 50
+	// minMatchBytes is the size of the shortest object in an answer.
+	minMatchBytes = len(`{"id":"1","name":"","active":true,"world":"w"},`)
+)
+
+type queryVars struct {
+	World   string   `uri:"world"`
+	With    []string `uri:"with"`
+	Without []string `uri:"without"`
+	Name    string   `uri:"name"`
+	Where   []string `uri:"where"`
+	Near    string   `uri:"near"`
+	Radius  *float64 `uri:"radius"`
+	Fields  []string `uri:"fields"`
+	pageVars
+}
+
+type queryJSON struct {
+	Objects []json.RawMessage `json:"objects"`
+	Ticks   *tickRange        `json:"ticks,omitempty"`
+	Next    string            `json:"next,omitempty"`
+	Hint    string            `json:"hint,omitempty"`
+}
+
+type matchJSON struct {
+	Summary
+	World      string                     `json:"world"`
+	Distance   *float64                   `json:"distance,omitempty"`
+	Transform  *transformJSON             `json:"transform,omitempty"`
+	Components map[string]json.RawMessage `json:"components"`
+	familyJSON
+}
+
+// A match is the copy of an object that a query keeps.
+type match struct {
+	Summary
+	rank       rank
+	at         position
+	transform  *transformJSON
+	family     familyJSON
+	components []componentCopy
+	compared   []string // the types whose values the conditions looked at
+}
+
+// A rank is an object's place in the answer to a query with near.
+type rank struct {
+	Distance float64 `json:"d,omitempty"`
+	ID       string  `json:"i,omitempty"`
+}
+
+func (r rank) compare(other rank) int {
+	if r.Distance != other.Distance {
+		return cmp.Compare(r.Distance, other.Distance)
+	}
+	return cmp.Compare(r.ID, other.ID)
+}
+
+// A queryCursor says where a page starts. With near it also holds the centre, so
+// that all pages measure from one point while the object there moves or dies.
+type queryCursor struct {
+	position
+	rank
+	Centre *point `json:"p,omitempty"`
+}
+
+// A search is one page of a query.
+type search struct {
+	*scope
+	*filter
+	fields []string // nil to show the types of with and where
+	limit  int
+	start  queryCursor
+
+	near   string
+	radius float64
+
+	matches []*match // at most limit+1: the last tells where the next page starts
+	ticks   *tickRange
+}
+
+func (g *group) readQuery(ctx context.Context, req *resources.Request, in queryVars) (*mcp.ReadResourceResult, error) {
+	page, err := req.Page(min(queryPageSize, g.maxLimit), g.maxLimit)
+	if err != nil {
+		return nil, err
+	}
+	s, err := parseSearch(in, page)
+	if err != nil {
+		return nil, err
+	}
+	if budget := req.Budget(); budget > 0 {
+		s.limit = min(s.limit, budget/minMatchBytes+1) // no more can fit
+	}
+	all, err := g.newScope(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+
+	// A name that the first page knew may be gone by a later one, which is no error.
+	firstPage := page.After == ""
+	s.scope = all.only(in.World)
+	if firstPage && in.World != "" && len(s.worlds) == 0 {
+		return nil, resources.Invalidf("no world is named %q%s", in.World, suggest(in.World, all.worlds))
+	}
+	if s.near != "" && s.start.Centre == nil {
+		centre, err := all.centre(s.near)
+		if err != nil {
+			return nil, err
+		}
+		s.start.Centre = &centre
+	}
+	if err := s.run(); err != nil {
+		return nil, err
+	}
+	var hint string
+	if firstPage {
+		if hint, err = s.checkNames(all); err != nil {
+			return nil, err
+		}
+	}
+	return s.answer(page, req.Budget(), hint)
+}
+
+func parseSearch(in queryVars, page resources.Page) (*search, error) {
+	f, err := parseFilter(in)
+	if err != nil {
+		return nil, err
+	}
+	s := &search{filter: f, fields: splitTypes(in.Fields), limit: page.Limit, near: in.Near, radius: math.MaxFloat64}
+	if page.After != "" && json.Unmarshal([]byte(page.After), &s.start) != nil {
+		return nil, errBadCursor
+	}
+	switch {
+	case in.Radius == nil:
+	case in.Near == "":
+		return nil, resources.Invalidf("radius needs near: an object's id, or a point such as 10,20")
+	case *in.Radius < 0 || !isFinite(*in.Radius):
+		return nil, resources.Invalidf("radius is %v; expected a distance of 0 or more", *in.Radius)
+	default:
+		s.radius = *in.Radius
+	}
+	return s, nil
+}
+
+// run fills s.matches. Without near it stops when the page is full. With near it
+// goes through every object, and keeps the nearest.
+func (s *search) run() error {
+	sweep := s.sweep(s.narrowest(s.counts), s.limit+1)
+	if s.near != "" {
+		sweep.want = 0
+	} else if s.start.World != "" {
+		first, found := slices.BinarySearch(s.worlds, s.start.World)
+		sweep.worlds = s.worlds[first:]
+		if found {
+			sweep.cursor = s.start.Cursor
+		}
+	}
+
+	var compared []string
+	err := runSweep(s.ctx, sweep, func(v *visit) (*match, bool) {
+		r, ok := s.rank(v.Entity)
+		if ok {
+			compared, ok = s.keeps(v.Entity, s.maxValues, compared[:0])
+		}
+		if !ok {
+			return nil, false
+		}
+		return s.copyMatch(v, r, compared), true
+	}, s.take)
+	if err != nil {
+		return err
+	}
+	s.ticks = sweep.ticks
+	return nil
+}
+
+// rank returns false for an object that near rules out: it is too far, was on an
+// earlier page, or is further than all of a page that is already full.
+func (s *search) rank(e *Entity) (rank, bool) {
+	if s.near == "" {
+		return rank{}, true
+	}
+	if e.Transform == nil {
+		return rank{}, false
+	}
+	r := rank{s.start.Centre.distanceTo(e.Transform), e.ID}
+	inRange := r.Distance <= s.radius // false for NaN
+	if !inRange || len(s.matches) > s.limit && r.compare(s.matches[s.limit].rank) >= 0 {
+		return r, false
+	}
+	return r, e.ID != s.near && r.compare(s.start.rank) >= 0
+}
+
+func (s *search) copyMatch(v *visit, r rank, compared []string) *match {
+	m := &match{
+		Summary:   v.summary(),
+		rank:      r,
+		at:        position{World: v.world},
+		transform: copyTransform(v.Transform),
+		family:    copyFamily(v.Parent, v.Children, s.maxValues),
+		compared:  slices.Clone(compared),
+	}
+	if s.near == "" {
+		m.at = v.position()
+	}
+	m.components = copyComponents(v.Components, s.maxValues, func(component string) bool {
+		if s.fields != nil {
+			return slices.Contains(s.fields, component)
+		}
+		return slices.Contains(s.with, component) || slices.Contains(compared, component)
+	})
+	return m
+}
+
+// take adds a turn's matches, and reports whether the search must go on.
+func (s *search) take(found []*match) bool {
+	byRank := func(a, b *match) int { return a.rank.compare(b.rank) }
+	if s.near != "" {
+		slices.SortFunc(found, byRank)
+	}
+	// An object that changes worlds during the search may be met twice.
+	seen := make(map[string]bool, len(s.matches))
+	for _, m := range s.matches {
+		seen[m.ID] = true
+	}
+	added := 0
+	for _, m := range found {
+		if added <= s.limit && !seen[m.ID] && s.visible(m) {
+			s.matches = append(s.matches, m)
+			added++
+		}
+	}
+	if s.near != "" {
+		slices.SortFunc(s.matches, byRank)
+	}
+	s.matches = s.matches[:min(len(s.matches), s.limit+1)]
+	return s.near != "" || len(s.matches) <= s.limit
+}
+
+// visible also needs the values that were compared, or where could be used to
+// guess them.
+func (s *search) visible(m *match) bool {
+	return s.may.object(m.ID) && !slices.ContainsFunc(m.compared, func(component string) bool { return !s.may.value(m.ID, component) })
+}
+
+func (s *search) answer(page resources.Page, budget int, hint string) (*mcp.ReadResourceResult, error) {
+	objects := make([]json.RawMessage, min(len(s.matches), s.limit))
+	for i := range objects {
+		res, err := resources.JSON(s.show(s.matches[i]))
+		if err != nil {
+			return nil, err
+		}
+		objects[i] = json.RawMessage(res.Contents[0].Text)
+	}
+	return pagefit.Largest(len(objects), budget, func(n int) (queryJSON, error) {
+		out := queryJSON{Objects: objects[:n], Ticks: s.ticks, Hint: hint}
+		if n == len(s.matches) {
+			return out, nil
+		}
+		key, err := json.Marshal(queryCursor{s.matches[n].at, s.matches[n].rank, s.start.Centre})
+		if err == nil {
+			out.Next, err = page.Next(string(key))
+		}
+		return out, err
+	})
+}
+
+func (s *search) show(m *match) matchJSON {
+	m.components = slices.DeleteFunc(m.components, func(c componentCopy) bool { return !s.may.value(m.ID, c.typ) })
+	out := matchJSON{
+		Summary:    m.Summary,
+		World:      m.at.World,
+		Transform:  m.transform,
+		Components: encodeComponents(m.components),
+		familyJSON: s.may.family(m.family),
+	}
+	if s.near != "" {
+		out.Distance = &m.rank.Distance
+	}
+	return out
+}
