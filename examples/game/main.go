@@ -32,7 +32,7 @@ func main() {
 	}
 	mux := resources.NewMux(nil)
 	err := mux.Add("libregnum://", slices.Concat(
-		engine.Routes(engine.Func(demogame.Version, game.State), engine.On(loop)),
+		engine.Routes(engine.Func(demogame.Version, game.State), engine.On(loop), engine.WithLog(game.Log)),
 		ecs.Routes(&game.Objects, ecs.On(loop)),
 		screenshot.Routes(loop),
 		[]resources.Route{stats},

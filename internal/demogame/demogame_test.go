@@ -57,6 +57,29 @@ func TestStartAndStop(t *testing.T) {
 	}
 }
 
+// These are the steps of "Find a bug" in docs/games.md.
+func TestWalkThrough(t *testing.T) {
+	h := Start()
+	defer h.Stop()
+	c := gametest.Serve(t, nil, h.Routes())
+	for uri, want := range map[string][]string{
+		"ecs/query?where=Hull.health<10&fields=Hull,Damage": {`{"objects":[{"id":"sailboat-3","name":"Dunlin"`, `"Damage":{"hits":5,"by":"kelp-7"},"Hull":{"health":5,`, `"children":["barrel-2"]}]`},
+		"engine/log?level=warn":                             {`"attrs":{"id":"sailboat-3","health":25,"tick":30}`, `"health":5,"tick":150}}]`},
+		"engine/log":                                        {`"scores":"https://`, `***@scores.example`},
+		"ecs/query?near=sailboat-3&name=kelp&radius=40":     {`{"objects":[],`},
+		"ecs/query?near=sailboat-3&name=kelp&limit=1":       {`{"objects":[{"id":"kelp-7"`, `"distance":23`, `"x":618,"y":527`},
+		"ecs/types": {`{"name":"Damage","count":1,"schema":{"type":"object","properties":{"hits":{"type":"integer"},"by":{"type":"string"}}}}`},
+	} {
+		got := c.Content(uri, "application/json").Text
+		for _, part := range want {
+			if !strings.Contains(got, part) {
+				t.Errorf("%s lacks %s:\n%s", uri, part, got)
+			}
+		}
+	}
+	c.Subscribe("ecs/query?where=Hull.health<10")()
+}
+
 // The game announces a change at each of its 30 ticks a second.
 func TestNotificationRateIsBounded(t *testing.T) {
 	const interval = 200 * time.Millisecond
@@ -82,6 +105,7 @@ func TestThirtyTwoReaders(t *testing.T) {
 		"engine/info", "engine/config", "engine/registry", "ecs/worlds", "ecs/world/harbour", "ecs/world/reef?limit=5",
 		"ecs/world/reef?component=Life", "ecs/object/gull-1", "ecs/object/ferry-1/transform", "ecs/object/fish-1/components",
 		"ecs/object/lighthouse-1/components/Lamp", "screenshot/current", "screenshot/thumbnail", "my-game/stats",
+		"ecs/query?world=reef&where=Life.age>1", "ecs/types", "ecs/events", "engine/log", "engine/stats",
 	}
 	var readers sync.WaitGroup
 	for reader := range 32 {
@@ -111,14 +135,14 @@ func checkAnswer(uri string, content *mcp.ResourceContents) error {
 		return err
 	}
 	var answer struct {
-		Stats
-		Objects []ecs.Summary
+		Alive, Spawned, Died int
+		Objects              []ecs.Summary
 	}
 	if err := json.Unmarshal([]byte(content.Text), &answer); err != nil {
 		return err
 	}
 	if answer.Alive != answer.Spawned-answer.Died {
-		return fmt.Errorf("torn stats: %+v", answer.Stats)
+		return fmt.Errorf("torn stats: %+v", answer)
 	}
 	for i := 1; i < len(answer.Objects); i++ {
 		if answer.Objects[i-1].ID >= answer.Objects[i].ID {

@@ -2,6 +2,7 @@ package demogame
 
 import (
 	"image"
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -27,8 +28,10 @@ const (
 // A Game is the simulation. It is not safe for concurrent use.
 type Game struct {
 	Objects ecs.Index
+	Log     *engine.Log
 	Stats   Stats
 
+	logger *slog.Logger
 	things []*thing
 	serial map[*kind]int // never reused, so an old id cannot reach a new object
 	random *rand.Rand
@@ -81,6 +84,10 @@ type thing struct {
 	hull     *hull
 	lamp     *lamp
 	life     *life
+	damage   *damage
+
+	parent   string
+	children []string
 }
 
 type (
@@ -99,7 +106,17 @@ type (
 		Age  float64 `json:"age"`
 		Span float64 `json:"span"`
 	}
+	damage struct {
+		Hits int    `json:"hits"`
+		By   handle `json:"by"`
+	}
 )
+
+// A handle refers to another thing. Like an ECS's entity, it has no exported
+// field, so a client sees what String returns.
+type handle struct{ id string }
+
+func (h handle) String() string { return h.id }
 
 func (t *thing) describe() ecs.Entity {
 	var parts []ecs.Component
@@ -115,12 +132,20 @@ func (t *thing) describe() ecs.Entity {
 	if t.life != nil {
 		parts = append(parts, ecs.Component{Type: "Life", Value: t.life})
 	}
-	return ecs.Entity{ID: t.id, Name: t.name, Active: !t.moored, Transform: &t.at, Components: parts}
+	if t.damage != nil {
+		parts = append(parts, ecs.Component{Type: "Damage", Value: t.damage})
+	}
+	return ecs.Entity{
+		ID: t.id, Name: t.name, Active: !t.moored, Transform: &t.at, Components: parts,
+		Parent: t.parent, Children: t.children,
+	}
 }
 
 // New returns a game that is a few seconds old. Every game runs the same way.
 func New() *Game {
-	g := &Game{serial: map[*kind]int{}, random: rand.New(rand.NewPCG(7, 11))}
+	g := &Game{serial: map[*kind]int{}, random: rand.New(rand.NewPCG(7, 11)), Log: engine.NewLog(nil)}
+	g.logger = slog.New(g.Log)
+	g.logger.Info("the harbour opens", "version", Version, "scores", "https://harbour:tide-table@scores.example")
 	g.spawn(lighthouse, "North light", 850, waterline-38, 1, thing{lamp: &lamp{Bearing: 50}})
 	g.spawn(ferry, "Night ferry", 300, waterline, 1, thing{velocity: &velocity{X: 22}, hull: &hull{100, []string{"mail", "bicycles"}}})
 	g.spawn(sailboat, "Petrel", 700, waterline, 1, thing{velocity: &velocity{X: -12}, hull: &hull{80, []string{"nets"}}, colour: rgb(0xfff1dc)})
@@ -137,15 +162,27 @@ func New() *Game {
 		colours := []colour{rgb(0xffb347), rgb(0xff7a6b), rgb(0x8fe3d8)}
 		g.spawn(fish, "Fish", (float64(i)+g.between(0, 1))*width/18, g.between(345, 475), g.between(0.6, 1.2), thing{velocity: &velocity{X: speed}, colour: colours[i%3]})
 	}
+	g.anchorDinghy()
 	for range 5 * tickRate {
 		g.advance()
 	}
 	return g
 }
 
+// anchorDinghy adds a boat that lies nearer to the viewer than the rest, and its
+// buoy. They are the only things with a depth, and with a parent or a child.
+func (g *Game) anchorDinghy() {
+	dinghy := g.spawn(sailboat, "Dunlin", 618, waterline, 0.5, thing{hull: &hull{30, []string{"pots"}}, damage: &damage{}, colour: rgb(0x8fe3d8)})
+	buoy := g.spawn(barrel, "Anchor buoy", 588, waterline, 0.5, thing{parent: dinghy.id})
+	dinghy.children = []string{buoy.id}
+	for _, t := range []*thing{dinghy, buoy} {
+		t.at.Z, t.at.ScaleZ, t.at.Quaternion = 10, 0.5, ecs.Quaternion{W: 1}
+	}
+}
+
 func (g *Game) between(low, high float64) float64 { return low + (high-low)*g.random.Float64() }
 
-func (g *Game) spawn(k *kind, name string, x, y, scale float64, t thing) {
+func (g *Game) spawn(k *kind, name string, x, y, scale float64, t thing) *thing {
 	g.serial[k]++
 	t.kind, t.name, t.id = k, name, k.name+"-"+strconv.Itoa(g.serial[k])
 	t.at = ecs.Transform{X: x, Y: y, ScaleX: scale, ScaleY: scale}
@@ -156,6 +193,7 @@ func (g *Game) spawn(k *kind, name string, x, y, scale float64, t thing) {
 	g.things = append(g.things, &t)
 	g.Objects.Put(k.world, t.describe)
 	g.Stats.Spawned++
+	return &t
 }
 
 // Update advances the game by one Step.
@@ -175,6 +213,7 @@ func (g *Game) advance() {
 			t.move()
 			t.kind.update(g, t)
 			g.emit(t)
+			g.collide(t)
 		}
 	}
 	g.things = slices.DeleteFunc(g.things, func(t *thing) bool {
@@ -211,12 +250,35 @@ func (g *Game) emit(t *thing) {
 	}
 }
 
+// collide damages, once a second, a boat that touches kelp, until it is a wreck.
+//
+// It has a bug on purpose, which docs/games.md tracks down: it compares only x,
+// so kelp on the seabed hits a boat far above.
+func (g *Game) collide(t *thing) {
+	const reach, blow = 12, 5
+	if t.damage == nil || t.hull.Health <= blow || g.Stats.Ticks%tickRate != 0 {
+		return
+	}
+	for _, other := range g.things {
+		if other.kind == kelp && math.Abs(other.at.X-t.at.X) < reach {
+			t.hull.Health -= blow
+			t.damage.Hits++
+			t.damage.By = handle{other.id}
+			g.logger.Warn("hull damaged", "id", t.id, "health", t.hull.Health, "tick", g.Stats.Ticks)
+			return
+		}
+	}
+}
+
 func (*Game) turnLamp(t *thing) { t.lamp.Bearing = math.Mod(t.lamp.Bearing+25.0/tickRate, 360) }
 func (*Game) glide(t *thing)    { t.velocity.Y = 7 * math.Sin(1.3*t.phase) }
 func (*Game) sway(t *thing)     { t.at.Rotation = 6 * math.Sin(t.phase) }
 
 func (*Game) bob(t *thing) {
 	t.at.Y, t.at.Rotation = waterline+1.5*math.Sin(1.7*t.phase), 1.6*math.Sin(1.1*t.phase)
+	if t.at.Z != 0 {
+		t.at.Quaternion.Z, t.at.Quaternion.W = math.Sincos(t.at.Rotation * math.Pi / 360)
+	}
 }
 
 func (*Game) billow(t *thing) {

@@ -60,7 +60,7 @@ func (h *Host) Stop() {
 // a base such as "libregnum://".
 func (h *Host) Routes() []resources.Route {
 	return slices.Concat(
-		engine.Routes(engine.Func(Version, h.game.State), engine.On(h.loop)),
+		engine.Routes(engine.Func(Version, h.game.State), engine.On(h.loop), engine.WithLog(h.game.Log)),
 		ecs.Routes(&h.game.Objects, ecs.On(h.loop)),
 		screenshot.Routes(h.loop),
 		[]resources.Route{{

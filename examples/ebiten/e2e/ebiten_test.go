@@ -65,8 +65,8 @@ func TestGameThroughMCP(t *testing.T) {
 			t.Fatal("the game did not start")
 		}
 	}
-	c.Want("engine/registry", `{"types":["ball"]}`)
-	c.Want("ecs/worlds", `{"worlds":[{"name":"court","object_count":3,"active":true}]}`)
+	c.Want("engine/registry", `{"types":["ball","spark"]}`)
+	checkQuestions(t, c)
 
 	var before, after, at struct{ X, Y float64 }
 	var colour color.RGBA
@@ -98,5 +98,37 @@ func TestGameThroughMCP(t *testing.T) {
 	}
 	if c.Decode("ecs/object/amber/transform", &after); after == before {
 		t.Errorf("the amber ball stayed at %v", before)
+	}
+}
+
+// checkQuestions reads the query, the types, the events, the log and the statistics.
+func checkQuestions(t *testing.T, c gametest.Client) {
+	type objects struct {
+		Objects []struct {
+			ID, Parent string
+			Transform  struct{ Z *float64 }
+		}
+	}
+	var still, sparks objects
+	if c.Decode("ecs/query?world=court&where=Speed.X=0", &still); len(still.Objects) != 1 || still.Objects[0].ID != "mint" {
+		t.Errorf("the balls that stand still are %+v", still)
+	}
+	for deadline := time.Now().Add(time.Minute); len(sparks.Objects) == 0; c.Decode("ecs/query?name=spark", &sparks) {
+		if time.Now().After(deadline) {
+			t.Fatal("no ball threw a spark")
+		}
+	}
+	if s := sparks.Objects[0]; s.Parent == "" || s.Transform.Z == nil {
+		t.Errorf("a spark has no parent or no z: %+v", s)
+	}
+	for uri, want := range map[string]string{
+		"ecs/types":    `{"name":"Speed","count":3,`,
+		"ecs/events":   `"kind":"spawn","id":"spark-`,
+		"engine/log":   `"msg":"bounce"`,
+		"engine/stats": `"median_ms"`,
+	} {
+		if got := c.Content(uri, "application/json").Text; !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s: %s", uri, want, got)
+		}
 	}
 }
