@@ -1,0 +1,3 @@
+# examples/sql's tests start and stop a server of their own, on a socket in a
+# temporary folder.
+apt_install postgresql
