@@ -109,7 +109,7 @@ func (c command) execute(ctx context.Context, args []string) error {
 
 // parse takes flags from both sides of the URI.
 func (c command) parse(fs *flag.FlagSet, args []string, s *settings) error {
-	if err := fs.Parse(args); err != nil {
+	if err := fs.Parse(s.connect.cutCommand(args)); err != nil {
 		return err
 	}
 	if c.takesURI {

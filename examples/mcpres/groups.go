@@ -48,6 +48,7 @@ var groups = []*group{
 	goGroup,
 	npmGroup,
 	filesGroup,
+	connectGroup,
 }
 
 // groupNames returns the names that -groups takes, of the groups that pass keep.
@@ -83,6 +84,8 @@ func (g *group) isUseful(ctx context.Context, w *workspace) bool {
 // chooseGroups returns the names of the groups to serve when -groups is not given.
 func chooseGroups(ctx context.Context, w *workspace) []string {
 	switch {
+	case w.connect.given() && w.dir == "" && !w.demo && len(w.skills.folders) == 0:
+		return []string{} // no folder was named, so the other server is all that is wanted
 	case w.assistant, w.demo:
 		return groupNames(func(g *group) bool { return g.isUseful(ctx, w) })
 	case len(w.skills.folders) > 0:

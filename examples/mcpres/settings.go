@@ -30,6 +30,7 @@ type settings struct {
 	air     airFlags
 	crinkle crinkleFlags
 	skills  skillsFlags
+	connect connectFlags
 
 	// The flags and arguments of commands.
 	serve serveFlags
@@ -88,7 +89,7 @@ func (s *settings) check() error {
 			return fmt.Errorf("-dir %s: no such folder", s.dir)
 		}
 	}
-	return nil
+	return s.connect.check()
 }
 
 func (s *settings) logger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }

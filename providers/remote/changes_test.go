@@ -239,7 +239,7 @@ func TestHungUpstreamIsReplaced(t *testing.T) {
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			if hung.Load() {
-				<-ctx.Done()
+				<-t.Context().Done()
 			}
 			return next(ctx, method, req)
 		}

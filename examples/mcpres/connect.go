@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/remote"
+)
+
+// connectFlags name another server, the upstream, whose resources are served.
+type connectFlags struct {
+	url     string
+	command []string
+	prefix  string
+}
+
+var connectGroup = &group{
+	name: "connect",
+	flags: func(fs *flag.FlagSet, s *settings) {
+		fs.StringVar(&s.connect.url, "connect", "", "use the resources of the MCP server at this `URL`; its bearer token, if any, is MCPRES_CONNECT_TOKEN")
+		// cutCommand takes this flag before the parser could. It is here for the help.
+		fs.Func("exec", "use the resources of the MCP server that this `command` starts; the rest of the line is its arguments",
+			func(string) error { return errors.New("write -exec PROGRAM ARGUMENTS..., with no =") })
+		fs.StringVar(&s.connect.prefix, "prefix", "", "with -connect or -exec, put this `text`, such as docs+, before each of that server's URIs")
+	},
+	enabled: func(s *settings) bool { return s.connect.given() },
+	add: func(ctx context.Context, b *builder, _ string) error {
+		connect := startCommand(b.connect.command)
+		if b.connect.url != "" {
+			token := strings.TrimSpace(os.Getenv("MCPRES_CONNECT_TOKEN"))
+			connect = remote.URL(b.connect.url, &http.Client{Transport: tokenTransport(token)})
+		}
+		upstream, err := remote.Mount(ctx, b.mux, connect, &remote.Options{Prefix: b.connect.prefix, Logger: b.log})
+		if err != nil {
+			return err
+		}
+		b.onExit(upstream.Close)
+		if b.connect.prefix == "" {
+			b.instruct("The lists", "have the resources of another server, but not its tools.")
+		} else {
+			b.instruct(b.connect.prefix, "has the resources of another server. Put that prefix before a URI that you find in one of them.")
+		}
+		return nil
+	},
+}
+
+func (f *connectFlags) given() bool { return f.url != "" || f.command != nil }
+
+// cutCommand takes -exec and all that follows it, and returns the arguments
+// before it. The command thus needs no quoting, and meets no shell.
+func (f *connectFlags) cutCommand(args []string) []string {
+	i := slices.IndexFunc(args, func(arg string) bool { return arg == "-exec" || arg == "--exec" })
+	if i < 0 {
+		return args
+	}
+	f.command = args[i+1:]
+	return args[:i]
+}
+
+func (f *connectFlags) check() error {
+	switch {
+	case f.command != nil && len(f.command) == 0:
+		return errors.New("-exec needs a program to run")
+	case f.command != nil && f.url != "":
+		return errors.New("-connect and -exec cannot be used together")
+	case f.prefix != "" && !f.given():
+		return errors.New("-prefix needs -connect or -exec")
+	case f.url == "":
+		return nil
+	}
+	u, err := url.Parse(f.url)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return fmt.Errorf("-connect %s: want a URL such as http://localhost:8080/mcp; for a program, use -exec", f.url)
+	}
+	return nil
+}
+
+// startCommand is like remote.Command, but keeps our tokens from the program.
+func startCommand(command []string) remote.ConnectFunc {
+	return func(ctx context.Context, client *mcp.Client) (*mcp.ClientSession, error) {
+		cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+		cmd.Env = append(os.Environ(), "MCPRES_TOKEN=", "MCPRES_CONNECT_TOKEN=")
+		cmd.Stderr = os.Stderr
+		return client.Connect(ctx, &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second}, nil)
+	}
+}
+
+// A tokenTransport sends its token, if any, with each request. The SDK
+// follows no redirect to another origin, so no other host gets it.
+type tokenTransport string
+
+func (token tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if token != "" {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+string(token))
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}

@@ -1,0 +1,30 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestWatchThroughExec(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	dir := save(t, t.TempDir(), "f", "one")
+	cmd := mcpres(t, "watch", "file:///f", "-exec", self, "serve", "-groups", "files", "-dir", dir)
+	lines := start(t, cmd)
+	next(t, lines, "one")
+	save(t, dir, "f", "two")
+	next(t, lines, "two")
+	stop(t, cmd, os.Interrupt, lines) // the lines end only once the upstream has exited too
+}
+
+func TestExecKeepsTokensFromTheProgram(t *testing.T) {
+	cmd := mcpres(t, "list", "-exec", "sh", "-c", "env >&2")
+	cmd.Env = append(cmd.Env, "MCPRES_TOKEN=our-key", "MCPRES_CONNECT_TOKEN=our-key", "OTHER=passed")
+	_, stderr := output(t, cmd, 1)
+	if strings.Contains(stderr, "our-key") || !strings.Contains(stderr, "OTHER=passed") {
+		t.Error("want the program to have the environment, but not the tokens")
+	}
+}
