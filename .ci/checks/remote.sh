@@ -31,7 +31,7 @@ echo "search, as another client sees it"
 cat >client.json <<END
 {"mcpServers": {"gateway": {"command": "$tmp/mcpres", "args": ["serve", "-assistant", "-exec", "mcp-server-everything", "stdio"]}}}
 END
-timeout 60 mcp-inspector --cli --config client.json --server gateway \
+HOME=$tmp MCP_INSPECTOR_SECRET_STORE=memory timeout 60 mcp-inspector --cli --config client.json --server gateway \
 	--method tools/call --tool-name search_resources --tool-arg query=features >found.json
 jq -e --arg page "$page" '.structuredContent.matches[0].uri == $page' found.json >/dev/null
 echo "remote: ok"
