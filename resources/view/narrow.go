@@ -23,12 +23,17 @@ func narrow(ctx context.Context, req *resources.Request, q query, res *mcp.ReadR
 	if len(contents) == 0 {
 		return res, nil
 	}
+	budget, reminder := req.Budget(), ""
 	if q.selector != "" {
-		matches, err := selectFrom(ctx, contents, q.selector, req.MaxResultBytes())
+		found, err := selectFrom(ctx, contents, q.selector, req.MaxResultBytes())
 		if err != nil {
 			return nil, err
 		}
-		contents = []*mcp.ResourceContents{matches}
+		contents = []*mcp.ResourceContents{found.matches}
+		reminder = found.pageReminder(req.URI, budget)
+		if budget > 0 {
+			budget -= len(reminder)
+		}
 	}
 
 	all := join(contents)
@@ -41,7 +46,7 @@ func narrow(ctx context.Context, req *resources.Request, q query, res *mcp.ReadR
 		linker: linker{req, q.selector},
 		source: sourceOf(contents[i]), offset: all.offsets[i], whole: true,
 		text: contents[i].Text, picture: isPicture(contents[i]),
-		want: want, total: all.size, budget: req.Budget(),
+		want: want, total: all.size, budget: budget,
 	}
 	mayBeCut := p.budget > 0 && want.size()*4/3+4 > int64(p.budget) || len(contents) > 1
 	if q.rev != "" || mayBeCut {
@@ -54,6 +59,7 @@ func narrow(ctx context.Context, req *resources.Request, q query, res *mcp.ReadR
 	if err != nil {
 		return nil, err
 	}
+	pg.note += reminder
 	return pg.reply(res, contents[i]), nil
 }
 

@@ -16,9 +16,15 @@ import (
 
 const selectExample = "write a JSONPath, as in select=$.stats, select=$.items[0:10] or select=$.items[?@.size>100].name"
 
-// selectFrom returns the array of what a selector matches in the first content
-// that is JSON. The array may take up to maxBytes.
-func selectFrom(ctx context.Context, contents []*mcp.ResourceContents, selector string, maxBytes int) (*mcp.ResourceContents, error) {
+// A selection is what a selector matched in a document.
+type selection struct {
+	document rawJSON
+	matches  *mcp.ResourceContents // as a JSON array
+}
+
+// selectFrom applies a selector to the first content that is JSON. The matches
+// may take up to maxBytes.
+func selectFrom(ctx context.Context, contents []*mcp.ResourceContents, selector string, maxBytes int) (*selection, error) {
 	path, err := parseSelector(ctx, selector)
 	if err != nil {
 		return nil, err
@@ -44,7 +50,24 @@ func selectFrom(ctx context.Context, contents []*mcp.ResourceContents, selector 
 		return nil, err // a filter may have given up
 	}
 	from.Text, from.MIMEType = "["+s.matches.String()+"]", "application/json"
-	return &from, nil
+	return &selection{root.raw, &from}, nil
+}
+
+// pageReminder returns a note if the document is one page of a list, and the
+// matches leave out its "next". They would look like those of the whole list.
+func (s *selection) pageReminder(uri string, budget int) string {
+	path, _, _ := strings.Cut(uri, "?")
+	for key, value := range s.document.children() {
+		if key != `"next"` || value.kind() != '"' || !strings.HasPrefix(value.unquote(), path+"?") {
+			continue
+		}
+		note := "[These matches are from one page of a list. Its next page is " + value.unquote() + " ]"
+		if strings.Contains(s.matches.Text, string(value)) || budget > 0 && len(note) > budget/2 {
+			return ""
+		}
+		return note
+	}
+	return ""
 }
 
 // mayBeJSON goes by the text as well as the type, since files such as

@@ -143,6 +143,22 @@ func TestSelectOnUntypedJSONAndWithRanges(t *testing.T) {
 	}
 }
 
+func TestSelectSaysThatAListGoesOn(t *testing.T) {
+	const next = "app://doc?cursor=abc"
+	c := connect(t, 1000, textRoute("doc", "application/json", `{"items":[`+strings.Repeat("1,", 999)+`2],"next":"`+next+`"}`),
+		textRoute("other", "application/json", `{"items":[1],"next":"`+next+`"}`))
+	for uri, want := range map[string]bool{
+		"app://doc?select=$.items[0]": true, "app://doc?select=$.items": true, "app://doc?select=$.next": false, "app://other?select=$.items": false,
+	} {
+		_, pages := follow(t, c, uri, 1000)
+		for _, page := range pages {
+			if got := strings.Contains(page[len(page)-1].Text, "next page is "+next); got != want {
+				t.Errorf("%s: got %s", uri, asJSON(page))
+			}
+		}
+	}
+}
+
 func TestCostlySelectorsAreRefused(t *testing.T) {
 	deep := strings.Repeat("[", 40) + `"` + strings.Repeat("x", 100) + `"` + strings.Repeat("]", 40)
 	mux := newMux(t, resources.Options{View: view.New(0), MaxResultBytes: 100_000}, textRoute("doc", "application/json", deep))

@@ -49,7 +49,9 @@ func TestSubscriptionsWithViewKeys(t *testing.T) {
 			}
 			changes[uri] = changed
 		}
-		mux.Notify("app://a")
+		if err := mux.Notify("app://a"); err != nil {
+			t.Fatal(err)
+		}
 		for uri, changed := range changes {
 			select {
 			case <-changed:
