@@ -60,6 +60,9 @@ func TestAssistantChoosesGroups(t *testing.T) {
 				t.Errorf("%s: has %q and the tools %q, want %q and %q", tt.flags, bases, tools, tt.bases, tt.tools)
 			}
 			contains(t, instructions, "?lines=", "?select=")
+			if strings.Contains(instructions, "files that git ignores") != strings.Contains(tt.bases, "file:") {
+				t.Errorf("%s: the instructions are %s", tt.flags, instructions)
+			}
 			must(t, c.Close())
 		}
 	}
@@ -78,8 +81,11 @@ func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 		{"-assistant -budget 0 file:///long.txt", 0, long},
 		{"-assistant file:///long.txt?line=1", 1, "lines"},
 		{"-assistant -strict=false file:///long.txt?line=1", 0, "123456789"},
+		{"-assistant file:///out.txt", 1, "not found"},
 		{"-assistant -hide-ignored=false file:///out.txt", 0, "built"},
 		{"-assistant file:///.gitignore", 1, "not found"},
+		{"-assistant -hidden file:///.gitignore", 0, "out.txt"},
+		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name -hide-ignored=false", 0, "[\"long.txt\"]\nmcpres: [These matches are from one page"},
 		{"-groups files file:///long.txt", 0, long},
 		{"-groups files -strict file:///long.txt#", 1, "fragment"},
 		{"-budget -1 file:///long.txt", 2, "-budget is a number of bytes"},

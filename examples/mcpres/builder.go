@@ -109,6 +109,9 @@ func (b *builder) muxOptions() *resources.Options {
 // instructionText tells a model which groups there are, and how to ask for less.
 func (b *builder) instructionText() string {
 	lines := append([]string{"This server offers a project as resources, each read by its URI."}, b.instructions...)
+	if b.serves(filesGroup) {
+		lines = append(lines, b.unservedFiles())
+	}
 	if b.tools {
 		lines = append(lines, "Find a URI with search_resources or list_resources, and read it with read_resource.")
 	}
@@ -118,4 +121,16 @@ func (b *builder) instructionText() string {
 		lines = append(lines, fmt.Sprintf("A reply over %d bytes is cut, and ends with a note that gives the URI to go on.", b.budget))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// unservedFiles keeps a model from concluding that a hidden file does not exist.
+func (s *settings) unservedFiles() string {
+	names := "names that start with a dot"
+	if s.hidden {
+		names = ".git and .env*"
+	}
+	if s.hideIgnored {
+		names += ", files that git ignores, and credential files"
+	}
+	return "These are not served, and so look missing: " + names + "."
 }

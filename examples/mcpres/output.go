@@ -13,21 +13,27 @@ import (
 	"github.com/mcpres/mcpres/resources/view"
 )
 
-// emit shows a reply. If it was cut, the content goes where it would have gone
-// and the note goes to standard error, so that the pages of a resource join.
+// emit shows a reply. Of a partial one, only the part goes to the file or to
+// standard output, so that the pages of a resource join.
 func emit(contents []*mcp.ResourceContents, file string) error {
-	var part view.Part
-	if len(contents) > 0 {
-		part, _ = view.PartOf(contents[0])
-	}
-	if part.Next == "" {
+	if len(contents) == 0 {
 		return write(contents, file, true)
 	}
-	if err := write(contents[:1], file, isTerminal(os.Stdout)); err != nil {
+	part, partial := view.PartOf(contents[0])
+	if !partial {
+		return write(contents, file, true)
+	}
+	if err := write(contents[:1], file, part.Next == "" || isTerminal(os.Stdout)); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(os.Stderr, "mcpres: cut after %d of %d bytes. To go on, read:\n  %s\n", part.End, part.Total, part.Next)
-	return err
+	if part.Next != "" {
+		fmt.Fprintf(os.Stderr, "mcpres: cut after %d of %d bytes. To go on, read:\n  %s\n", part.End, part.Total, part.Next)
+		return nil
+	}
+	for _, note := range contents[1:] {
+		fmt.Fprintln(os.Stderr, "mcpres:", note.Text)
+	}
+	return nil
 }
 
 // write sends contents to file exactly, or else to standard output, where a
