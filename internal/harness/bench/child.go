@@ -12,10 +12,12 @@ import (
 
 	mcpgoserver "github.com/mark3labs/mcp-go/server"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 // childKinds gives each server a name that can be part of a file's.
-var childKinds = map[string]string{"floor": floor, "sdk": bareSDK, "mcpres": newServer, "mcpgo": mcpGo}
+var childKinds = map[string]string{"floor": floor, "sdk": bareSDK, "mcpres": newServer, "serve": withServe, "mcpgo": mcpGo}
 
 // serveChild serves a spec such as "stdio-mcpres-100" until stdin closes. Over
 // HTTP it first prints its address.
@@ -38,6 +40,12 @@ func serveChild(spec string) error {
 	server, err := sdkServer(kind, templates)
 	if err != nil {
 		return err
+	}
+	if kind == withServe {
+		if overStdio {
+			return serve.Stdio(context.Background(), server, nil)
+		}
+		return serveHTTP(serve.Handler(context.Background(), server, nil))
 	}
 	if overStdio {
 		return server.Run(context.Background(), &mcp.StdioTransport{})

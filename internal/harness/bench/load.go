@@ -42,7 +42,7 @@ type load struct {
 }
 
 func runLoad() error {
-	length := time.Minute
+	length := 30 * time.Second
 	if *once {
 		length = 3 * time.Second
 	}
@@ -204,7 +204,8 @@ func (l *load) visit(rng *rand.Rand, version string, end time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.latencies = append(l.latencies, latencies...)
-	if l.visits++; l.visits%2 == 0 {
+	l.visits++
+	if l.visits%2 == 0 {
 		l.cutShort++
 		cut()
 	}

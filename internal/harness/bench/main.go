@@ -2,6 +2,7 @@
 // docs/performance.md says what each table measures.
 //
 //	go run . [-run REGEXP] [-once]
+//	go run . -run worst -case '^http.*template'
 package main
 
 import (
@@ -12,6 +13,8 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/pprof"
+	"strings"
+	"time"
 )
 
 var once = flag.Bool("once", false, "run everything briefly, to see that it works; the figures mean nothing")
@@ -31,17 +34,22 @@ var tables = []struct {
 	{"files", benchFiles},
 	{"providers", benchProviders},
 	{"load", runLoad},
+	{"worst", benchWorst},
 }
 
 func main() {
 	log.SetFlags(0)
-	run := flag.String("run", "", "only the tables whose name matches: match, growth, read, stdio, http, fanout, jinja, grep, files, providers, load")
-	serve := flag.String("serve", "", "be a server for the stdio and http tables (internal)")
+	var names []string
+	for _, t := range tables {
+		names = append(names, t.name)
+	}
+	run := flag.String("run", "", "only the tables whose name matches this `regexp`: "+strings.Join(names, ", "))
+	child := flag.String("serve", "", "be a server for the stdio and http tables (internal)")
 	profile := flag.String("profile", "", "write CPU profiles, of this process and of each server, to files with this `prefix`")
 	flag.Parse()
-	if err := profiled(*profile, *serve, func() error {
-		if *serve != "" {
-			return serveChild(*serve)
+	if err := profiled(*profile, *child, func() error {
+		if *child != "" {
+			return serveChild(*child)
 		}
 		return runTables(*run)
 	}); err != nil {
@@ -60,9 +68,11 @@ func runTables(expr string) error {
 		if wanted.MatchString(t.name) {
 			ran = true
 			fmt.Printf("\n== %s\n", t.name)
+			start := time.Now()
 			if err := t.run(); err != nil {
 				return fmt.Errorf("%s: %w", t.name, err)
 			}
+			fmt.Printf("(%s took %v)\n", t.name, time.Since(start).Round(time.Second))
 		}
 	}
 	if !ran {

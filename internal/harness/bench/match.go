@@ -41,7 +41,8 @@ func matching(name, patternFormat string, routes int, uris []string, want string
 	return &contender{name: name, do: func(n int) error {
 		var room [4]router.Value
 		for range n {
-			if next++; next == len(uris) {
+			next++
+			if next == len(uris) {
 				next = 0
 			}
 			_, values, err := tree.Match(uris[next], room[:0])

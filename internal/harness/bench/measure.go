@@ -34,7 +34,7 @@ func each(name string, do func(i int) error) *contender {
 // race times the contenders in turns, so that a busy moment on the machine hits
 // them alike. A ratio is taken within each round, and medians over the rounds.
 func race(contenders ...*contender) error {
-	rounds, turn := 51, 100*time.Millisecond
+	rounds, turn := 51, 50*time.Millisecond
 	if *once {
 		rounds, turn = 1, 0
 	}
@@ -96,6 +96,16 @@ func report(title string, contenders ...*contender) error {
 		fmt.Printf("  %-34s %10s %8.2fx %8.0f allocs\n", c.name, duration(c.ns), c.ratio, c.allocs)
 	}
 	return nil
+}
+
+func verdict(met bool) string {
+	switch {
+	case *once:
+		return "not measured"
+	case met:
+		return "met"
+	}
+	return "MISSED"
 }
 
 func duration(ns float64) string {

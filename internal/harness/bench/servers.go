@@ -44,16 +44,18 @@ func sdkHandler(_ context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResou
 
 // The kinds of server.
 const (
-	floor     = "SDK, fixed URIs (the floor)"
-	bareSDK   = "SDK, templates"
-	newServer = "mcpres NewServer"
-	mounted   = "mcpres Mount"
-	mcpGo     = "mcp-go"
+	floor          = "SDK, fixed URIs (the floor)"
+	bareSDK        = "SDK, templates"
+	newServer      = "mcpres NewServer"
+	withServe      = "mcpres NewServer and serve"
+	sdkOneTemplate = "SDK, one template"
+	mounted        = "mcpres Mount"
+	mcpGo          = "mcp-go"
 )
 
 func sdkServer(kind string, templates int) (*mcp.Server, error) {
 	server := mcp.NewServer(impl, nil)
-	if kind == floor || kind == bareSDK {
+	if kind == floor || kind == bareSDK || kind == sdkOneTemplate {
 		for i := range templates {
 			if kind == floor {
 				server.AddResource(&mcp.Resource{URI: fmt.Sprintf(uriFormat, i), Name: "post"}, sdkHandler)
@@ -64,7 +66,7 @@ func sdkServer(kind string, templates int) (*mcp.Server, error) {
 		return server, nil
 	}
 	mux, err := newMux(templates)
-	if kind == newServer {
+	if kind != mounted {
 		return mux.NewServer(impl, nil), err
 	}
 	mux.Mount(server)

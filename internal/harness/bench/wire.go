@@ -107,7 +107,7 @@ func benchWire(transport string) error {
 func benchWireAt(transport string, templates int) error {
 	uris, want := sample(uriFormat, templates), []byte(`"text":"`+answer+`"`)
 	var contenders []*contender
-	for _, kind := range []string{"mcpres", "floor", "sdk", "mcpgo"} {
+	for _, kind := range []string{"mcpres", "serve", "floor", "sdk", "mcpgo"} {
 		c, err := startChild(transport, kind, templates)
 		if err != nil {
 			return err
