@@ -71,6 +71,7 @@ func TestAssistantChoosesGroups(t *testing.T) {
 func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 	long := strings.Repeat("123456789\n", 5000)
 	dir := save(t, save(t, save(t, t.TempDir(), "long.txt", long), ".gitignore", "out.txt\n"), "out.txt", "built\n")
+	save(t, dir, "short.txt", "")
 	for _, tt := range []struct {
 		args string
 		code int
@@ -85,7 +86,7 @@ func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 		{"-assistant -hide-ignored=false file:///out.txt", 0, "built"},
 		{"-assistant file:///.gitignore", 1, "not found"},
 		{"-assistant -hidden file:///.gitignore", 0, "out.txt"},
-		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name -hide-ignored=false", 0, "[\"long.txt\"]\nmcpres: [These matches are from one page"},
+		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name", 0, "[\"long.txt\"]\nmcpres: [These matches are from one page"},
 		{"-groups files file:///long.txt", 0, long},
 		{"-groups files -strict file:///long.txt#", 1, "fragment"},
 		{"-budget -1 file:///long.txt", 2, "-budget is a number of bytes"},
