@@ -5,12 +5,14 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -42,6 +44,10 @@ var connectGroup = &group{
 			connect = remote.URL(b.connect.url, &http.Client{Transport: tokenTransport(token)})
 		}
 		upstream, err := remote.Mount(ctx, b.mux, connect, &remote.Options{Prefix: b.connect.prefix, Logger: b.log})
+		if errors.Is(err, syscall.EPIPE) || errors.Is(err, io.EOF) {
+			// This must not pass for the closing of our own output, which is no failure.
+			return errors.New("the other server closed the connection before it had answered")
+		}
 		if err != nil {
 			return err
 		}

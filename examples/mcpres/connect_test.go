@@ -81,12 +81,13 @@ func TestExec(t *testing.T) {
 }
 
 func TestConnectFailures(t *testing.T) {
+	url := startUpstream(t)
 	for args, want := range map[string]string{
-		"list -connect localhost:8080":           "want a URL",
-		"list -exec":                             "needs a program",
-		"list -exec=prog":                        "with no =",
-		"list -connect http://localhost -exec x": "cannot be used together",
-		"list -prefix up+":                       "needs -connect or -exec",
+		"list -connect " + strings.TrimPrefix(url, "http://"): "want a URL",
+		"list -exec":                        "needs a program",
+		"list -exec=prog":                   "with no =",
+		"list -connect " + url + " -exec x": "cannot be used together",
+		"list -prefix up+":                  "needs -connect or -exec",
 	} {
 		_, stderr := output(t, mcpres(t, strings.Fields(args)...), 2)
 		contains(t, stderr, want)

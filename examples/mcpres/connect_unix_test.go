@@ -20,6 +20,13 @@ func TestWatchThroughExec(t *testing.T) {
 	stop(t, cmd, os.Interrupt, lines) // the lines end only once the upstream has exited too
 }
 
+func TestExecOfAProgramThatIsNoServer(t *testing.T) {
+	for range 5 { // it ends sometimes before we write to it, and sometimes after
+		_, stderr := output(t, mcpres(t, "list", "-exec", "true"), 1)
+		contains(t, stderr, "closed the connection")
+	}
+}
+
 func TestExecKeepsTokensFromTheProgram(t *testing.T) {
 	cmd := mcpres(t, "list", "-exec", "sh", "-c", "env >&2")
 	cmd.Env = append(cmd.Env, "MCPRES_TOKEN=our-key", "MCPRES_CONNECT_TOKEN=our-key", "OTHER=passed")

@@ -103,6 +103,9 @@ func (s *settings) serves(g *group) bool {
 
 // withGroupHint says so if a request failed because its group is switched off.
 func (s *settings) withGroupHint(err error) error {
+	if s.connect.given() {
+		return err // the URI may well be the other server's
+	}
 	scheme, _, _ := strings.Cut(strings.ToLower(s.uri), ":")
 	for _, g := range groups {
 		if g.enabled == nil && strings.HasPrefix(g.base, scheme+":") && !s.serves(g) {
