@@ -200,10 +200,14 @@ func (c *catalog) addInstance(uri string, r *mcp.Resource) bool {
 		e.describeAlso(canonical, r.Description)
 		return true
 	}
-	e.instances = append(e.instances, resources.Instance{
+	instance := resources.Instance{
 		Vars: vars, Key: canonical, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
 		Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta, Size: r.Size,
-	})
+	}
+	if instance.Meta == nil {
+		instance.Meta = mcp.Meta{} // or the Mux would repeat the template's, which may hold whole schemas
+	}
+	e.instances = append(e.instances, instance)
 	return true
 }
 

@@ -84,12 +84,13 @@ func TestResultsAreNeverPublic(t *testing.T) {
 
 func TestListsEveryPageAndInstance(t *testing.T) {
 	server := mcp.NewServer(impl, &mcp.ServerOptions{PageSize: 100})
-	server.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: "n://{i}", Name: "n"}, nil)
+	server.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: "n://{i}", Name: "n", Meta: mcp.Meta{"k": "v"}}, nil)
 	for i := range 450 {
 		server.AddResource(&mcp.Resource{URI: fmt.Sprint("n://", i), Name: "n"}, nil)
 	}
 	c := gateway(t, startUpstream(t, inMemory, server), &resources.Options{PageSize: 70}, remote.Options{})
 	equal(t, listed(t, c.ClientSession), listed(t, resourcetest.Connect(t, server, nil).ClientSession))
+	equal(t, len(must(c.ListResources(t.Context(), nil)).Resources[0].Meta), 0)
 	// This upstream has no completion, so its list supplies the values.
 	equal(t, fmt.Sprint(complete(t, c, "n://{i}", "i", "44").Values), "[44 440 441 442 443 444 445 446 447 448 449]")
 }
