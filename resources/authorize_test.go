@@ -2,6 +2,7 @@ package resources_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -205,6 +206,29 @@ func TestSubscribingToDeniedLooksLikeMissing(t *testing.T) {
 		for _, uri := range []string{"app://d/secret", "app://d/nothing"} {
 			_, err := c.Watch(uri)
 			equal(s, wireError(s, err), c.Error(uri))
+		}
+	})
+}
+
+// Neither a slip elsewhere in the URI nor a bad query tells the two apart.
+func TestMistakesDoNotTellDeniedFromMissing(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		posts := resources.Typed(echo("users/{id}/posts{?limit}"), func(context.Context, *request, struct {
+			ID    string
+			Limit int
+		}) (int, error) {
+			return 0, resources.ErrNotFound
+		})
+		_, c := s.serve(&resources.Options{
+			StrictQueries: true,
+			Authorize:     func(_ context.Context, req *request) bool { return !strings.HasPrefix(req.Var("id"), "denied") },
+		}, posts)
+		for _, uri := range []string{"users/ID/posts", "user/ID/posts", "users/ID/x/posts", "users/ID/posts?limit=x", "users/ID/posts?nope=1"} {
+			answer := func(id string) string {
+				err := c.Error("app://" + strings.Replace(uri, "ID", id, 1))
+				return strings.ReplaceAll(fmt.Sprint(err.Code, err.Message, string(err.Data)), id, "ID")
+			}
+			equal(s, answer("denied"), answer("absent"))
 		}
 	})
 }

@@ -103,3 +103,61 @@ func TestHostCompletesItsOwnTemplate(t *testing.T) {
 		equal(s, complete(s, s.connect(server).ClientSession, "app://u/{id}", "id", "", nil).Values, []string{"host"})
 	})
 }
+
+func TestEscapedSlashIsSuggested(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		_, c := s.serve(nil, echo("packages/{name}{?v}"), echo("repos/{name}/issues/{id}"))
+		for uri, want := range map[string][]string{
+			"app://packages/@studio/code-review?v=1": {"app://packages/%40studio%2Fcode-review?v=1"},
+			"app://packages/golang.org/x/mod":        {"app://packages/golang.org%2Fx%2Fmod"},
+			"app://repos/a/b/issues/7":               {"app://repos/a%2Fb/issues/7"},
+			"app://other/a/b":                        {},
+		} {
+			equal(s, suggestions(s, c.Error(uri)), want)
+		}
+	})
+}
+
+func TestRouteMakesItsOwnSuggestions(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		quiet, own := failing("quiet/{id}", resources.ErrNotFound), failing("own/{id}", resources.ErrNotFound)
+		quiet.Suggest = resources.NoSuggestions
+		quiet.List = func(context.Context, *request, func(resources.Instance) bool) error {
+			s.Error("a miss called List")
+			return nil
+		}
+		own.Suggest = func(_ context.Context, req *request) ([]resources.Vars, error) {
+			return ids("z", req.Var("id"), "secret", "a"), nil
+		}
+		_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("id") != "secret" }}, quiet, own)
+		equal(s, suggestions(s, c.Error("app://quiet/x")), nil)
+		equal(s, suggestions(s, c.Error("app://own/x")), []string{"app://own/z", "app://own/a"})
+	})
+}
+
+func TestCompletionMaySayThatThereIsMore(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		r := echo("u/{id}")
+		r.Complete = func(context.Context, *request, string, string) ([]string, error) {
+			return []string{"a"}, resources.ErrMore
+		}
+		_, c := s.serve(nil, r)
+		equal(s, complete(s, c.ClientSession, "app://u/{id}", "id", "", nil), mcp.CompletionResultDetails{Values: []string{"a"}, HasMore: true})
+	})
+}
+
+func TestCompletingAnUnknownPrompt(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		server := s.server(newMux(s, nil, echo("x")), nil)
+		server.AddPrompt(&mcp.Prompt{Name: "known"}, nil)
+		c := s.connect(server)
+		ask := func(name string) error {
+			_, err := c.Complete(s.Context(), &mcp.CompleteParams{
+				Ref: &mcp.CompleteReference{Type: "ref/prompt", Name: name}, Argument: mcp.CompleteParamsArgument{Name: "a"},
+			})
+			return err
+		}
+		must(s, ask("known"))
+		wantError(s, ask("unknown"), -32602, `unknown prompt "unknown"`)
+	})
+}

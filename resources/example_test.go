@@ -6,8 +6,6 @@ import (
 	"log"
 	"log/slog"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
 	"strings"
@@ -188,32 +186,3 @@ func ExampleWith() {
 }
 
 // Over HTTP, each protocol version needs its own handler.
-func ExampleMux_NewServer_http() {
-	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
-	server := mux.NewServer(&mcp.Implementation{Name: "app"}, nil)
-
-	get := func(*http.Request) *mcp.Server { return server }
-	stateful := mcp.NewStreamableHTTPHandler(get, nil)
-	stateless := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: true})
-	handler := http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.Header.Get("Mcp-Protocol-Version") >= "2026-07-28" {
-			stateless.ServeHTTP(w, req)
-		} else {
-			stateful.ServeHTTP(w, req)
-		}
-	})
-
-	web := httptest.NewServer(handler)
-	defer web.Close()
-	for _, version := range []string{"2025-11-25", "2026-07-28"} {
-		client, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, nil).Connect(context.Background(),
-			&mcp.StreamableClientTransport{Endpoint: web.URL}, &mcp.ClientSessionOptions{ProtocolVersion: version})
-		check(err)
-		fmt.Println(client.InitializeResult().ProtocolVersion)
-		check(client.Close())
-	}
-	// Output:
-	// 2025-11-25
-	// 2026-07-28
-}

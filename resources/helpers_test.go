@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -295,3 +296,36 @@ func (l *logBuffer) String() string {
 }
 
 func (l *logBuffer) logger() *slog.Logger { return slog.New(slog.NewTextHandler(l, nil)) }
+
+// A rawClient speaks protocol 2026-07-28 message by message, where the SDK's
+// client would hide their order.
+type rawClient struct {
+	*testing.T
+	mcp.Connection
+}
+
+func rawConnect(t *testing.T, server *mcp.Server) rawClient {
+	near, far := mcp.NewInMemoryTransports()
+	session, err := server.Connect(t.Context(), far, nil)
+	must(t, err)
+	conn, err := near.Connect(t.Context())
+	must(t, err)
+	t.Cleanup(func() { _, _ = conn.Close(), session.Close() })
+	return rawClient{t, conn}
+}
+
+func (c rawClient) send(id float64, method, params string) {
+	requestID, err := jsonrpc.MakeID(id)
+	must(c, err)
+	meta := `"_meta":{"io.modelcontextprotocol/protocolVersion":"` + modern + `","io.modelcontextprotocol/clientCapabilities":{}}`
+	must(c, c.Write(c.Context(), &jsonrpc.Request{ID: requestID, Method: method, Params: json.RawMessage("{" + meta + "," + params + "}")}))
+}
+
+func (c rawClient) nextMethod() string {
+	message, err := c.Read(c.Context())
+	must(c, err)
+	if req, ok := message.(*jsonrpc.Request); ok {
+		return req.Method
+	}
+	return fmt.Sprintf("a response: %+v", message)
+}

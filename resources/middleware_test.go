@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -229,4 +231,46 @@ func TestCacheSharesNoPrivateResultWithWaiters(t *testing.T) {
 		}
 		wg.Wait()
 	})
+}
+
+func TestNotifyDropsOnlyItsOwnResource(t *testing.T) {
+	mux := cached(t, &resources.CacheOptions{TTL: time.Hour}, counting("u/{id}{?view}", 0))
+	equal(t, textOf(t.Context(), mux, "u/8"), "1")
+	for i := range 100 {
+		equal(t, textOf(t.Context(), mux, "u/7?view=a"), fmt.Sprint(i+2))
+		must(t, mux.Notify("app://u/7"))
+		equal(t, textOf(t.Context(), mux, "u/8"), "1")
+	}
+}
+
+func TestCacheFreesWhatHasExpired(t *testing.T) {
+	var kept weak.Pointer[byte]
+	mux := cached(t, &resources.CacheOptions{TTL: time.Millisecond}, reading("big", func(context.Context, *request) (*result, error) {
+		data := make([]byte, 1<<20)
+		kept = weak.Make(&data[0])
+		return resources.Blob(data, "")
+	}))
+	textOf(t.Context(), mux, "big")
+	eventually(t, "the result is freed", func() bool {
+		runtime.GC()
+		return kept.Value() == nil
+	})
+	runtime.KeepAlive(mux)
+}
+
+func TestCacheTellsTestClientsApart(t *testing.T) {
+	eachTransport(t, func(s setup) {
+		server := s.server(cached(s, &resources.CacheOptions{TTL: time.Hour}, counting("x", 0)), nil)
+		first, second := s.as("read").connect(server), s.as("read").connect(server)
+		equal(s, []string{first.Text("app://x"), first.Text("app://x"), second.Text("app://x")}, []string{"1 ann", "1 ann", "2 ann"})
+	})
+}
+
+func TestLogsMaskTheQuery(t *testing.T) {
+	log := new(logBuffer)
+	s := setup{T: t}
+	_, c := s.serve(&resources.Options{Logger: log.logger(), Middleware: []resources.Middleware{resources.Log(log.logger())}},
+		failing("x{?page,api_key}", errors.New("no database")))
+	_ = c.Error("app://x?page=2&api_key=Zq8vN3kT1xWm5Rb7")
+	equal(t, []int{strings.Count(log.String(), "page=2&api_key="), strings.Count(log.String(), "Zq8v")}, []int{2, 0})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -88,6 +89,7 @@ func TestErrorTable(t *testing.T) {
 		_, c := s.serve(&resources.Options{Logger: log.logger()},
 			failing("missing", fmt.Errorf("%w: %w", secret, resources.ErrNotFound)),
 			failing("sdk", mcp.ResourceNotFoundError("x")),
+			failing("on-disk", &fs.PathError{Op: "open", Path: "/srv/hunter2", Err: fs.ErrNotExist}),
 			failing("partly", resources.NotFoundf("no transform")),
 			failing("bad", resources.Invalidf("want a number")),
 			failing("shown", fmt.Errorf("%w: %w", secret, resources.Failf("a.yaml:3: %w", resources.ErrNotFound))),
@@ -108,6 +110,7 @@ func TestErrorTable(t *testing.T) {
 			"no route": {Code: s.notFoundCode(), Message: "Resource not found: app://no route"},
 			"missing":  {Code: s.notFoundCode(), Message: "Resource not found: app://missing"},
 			"sdk":      {Code: s.notFoundCode(), Message: "Resource not found: app://sdk"},
+			"on-disk":  {Code: s.notFoundCode(), Message: "Resource not found: app://on-disk"},
 			"partly":   {Code: s.notFoundCode(), Message: "Resource not found: app://partly (no transform)"},
 			"bad":      {Code: -32602, Message: "want a number"},
 			"shown":    {Code: -32603, Message: "a.yaml:3: resource not found"},

@@ -1,7 +1,9 @@
 package resources_test
 
 import (
+	"context"
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -67,4 +69,122 @@ func TestTools(t *testing.T) {
 		equal(s, toolText(callTool(s, c, "read_resource", "uri", "app://nil"))[:14], "internal error")
 		equal(s, callTool(s, c, "list_resources", "cursor", "junk").IsError, true)
 	})
+}
+
+type searchOutput struct {
+	Matches []struct{ URI, URITemplate string }
+	Note    string
+}
+
+func callSearch(tb testing.TB, c *mcp.ClientSession, arguments map[string]any) (out searchOutput, size int) {
+	tb.Helper()
+	res, err := c.CallTool(tb.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: arguments})
+	must(tb, err)
+	must(tb, json.Unmarshal([]byte(toolText(res)), &out))
+	return out, jsonSize(tb, res)
+}
+
+func searchURIs(tb testing.TB, c *mcp.ClientSession, query string) []string {
+	tb.Helper()
+	out, _ := callSearch(tb, c, map[string]any{"query": query})
+	var uris []string
+	for _, match := range out.Matches {
+		uris = append(uris, match.URI+match.URITemplate)
+	}
+	return uris
+}
+
+func TestSearchTool(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		config, logs := echo("config"), echo("logs/{day}")
+		config.Description, logs.Description = "Settings of the API server.", "One day's requests."
+		files := enumerated("f/{+id}", append(numbered(300), ids("roles/etcd/tasks/main.yml", "docs/etcd.md", "kube_apiServer.go", "secret/etcd.key", "résumé.txt")...)...)
+		mux := newMux(s, &resources.Options{
+			View:      showKeys(3000),
+			Authorize: func(_ context.Context, req *request) bool { return !strings.Contains(req.URI, "secret") },
+		}, config, logs, files)
+		c := s.connect(s.server(mux, nil, mux.AddTools)).ClientSession
+		for query, want := range map[string][]string{
+			"etcd":       {"app://f/docs/etcd.md", "app://f/roles/etcd/tasks/main.yml"},
+			"ETCD task":  {"app://f/roles/etcd/tasks/main.yml", "app://f/docs/etcd.md"},
+			"api server": {"app://f/kube_apiServer.go", "app://config"},
+			"apiserver":  {"app://f/kube_apiServer.go"},
+			"request":    {"app://logs/{day}"},
+			"Résumé":     {"app://f/r%C3%A9sum%C3%A9.txt"},
+			"secret":     nil,
+		} {
+			equal(s, searchURIs(s, c, query), want)
+		}
+		out, _ := callSearch(s, c, map[string]any{"query": "etcd", "limit": 1})
+		equal(s, []any{len(out.Matches), out.Note}, []any{1, "These are the best 1 of 2. Add words to narrow the search."})
+		out, size := callSearch(s, c, map[string]any{"query": "f", "limit": 200})
+		if size > 3000 || !strings.Contains(out.Note, "of 305") {
+			s.Errorf("%d bytes, with the note %q", size, out.Note)
+		}
+		equal(s, toolText(callTool(s, c, "search_resources", "query", " ? ")), "invalid query: want from 1 to 16 words")
+	})
+}
+
+func TestListToolNarrowsAndFits(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		mux := newMux(s, &resources.Options{View: showKeys(2000)}, enumerated("n/{id}", numbered(999)...), echo("n/about"), echo("other/{id}"))
+		c := s.connect(s.server(mux, nil, mux.AddTools)).ClientSession
+		list := func(prefix string) (all []string) {
+			for cursor := ""; all == nil || cursor != ""; {
+				res, err := c.CallTool(s.Context(), &mcp.CallToolParams{Name: "list_resources", Arguments: map[string]string{"prefix": prefix, "cursor": cursor}})
+				must(s, err)
+				if size := jsonSize(s, res); size > 2000 {
+					s.Errorf("a page has %d bytes", size)
+				}
+				var page struct {
+					Resources, ResourceTemplates []struct{ URI, URITemplate string }
+					NextCursor                   string
+				}
+				must(s, json.Unmarshal([]byte(toolText(res)), &page))
+				for _, entry := range append(page.ResourceTemplates, page.Resources...) {
+					all = append(all, entry.URI+entry.URITemplate)
+				}
+				cursor = page.NextCursor
+			}
+			return all
+		}
+		equal(s, list("")[:4], []string{"app://n/{id}", "app://other/{id}", "app://n/about", "app://n/000"})
+		equal(s, list("app://n/99"), []string{"app://n/{id}", "app://n/990", "app://n/991", "app://n/992", "app://n/993", "app://n/994", "app://n/995", "app://n/996", "app://n/997", "app://n/998"})
+		equal(s, list("app://o"), []string{"app://other/{id}"})
+	})
+}
+
+func TestReadToolTakesViewKeysUnescaped(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		mux := newMux(s, &resources.Options{View: showKeys(0), StrictQueries: true}, echo("x{?a}"))
+		res, err := s.connect(s.server(mux, nil, mux.AddTools)).CallTool(s.Context(), &mcp.CallToolParams{
+			Name: "read_resource", Arguments: map[string]string{"uri": "app://x?lines=9&a=1", "select": "$[?@.a=='#{%} +' && @.b]", "lines": "-2"},
+		})
+		must(s, err)
+		equal(s, toolText(res), "app://x?a=1 select=$[?@.a=='#{%} +' && @.b] lines=-2")
+	})
+}
+
+func TestToolsSendOnlyMediaThatClientsTake(t *testing.T) {
+	part := ok(resources.Blob([]byte(pngMark), "image/png"))
+	part.Contents[0].Meta = mcp.Meta{"mcpres/part": map[string]int{"end": 8}}
+	mux := newMux(t, nil, returning("part", part),
+		returning("mislabelled", ok(resources.Blob([]byte("GIF89a"), "image/png"))), returning("broken", ok(resources.Blob([]byte("<html>"), "image/png"))),
+		returning("bmp", ok(resources.Blob([]byte("BM"), "image/bmp"))), returning("wav", ok(resources.Blob([]byte{1}, "audio/wav"))))
+	for version, audio := range map[string]string{"2024-11-05": "embedded audio/wav", legacy: "audio", modern: "audio"} {
+		s := setup{T: t}
+		s.opts.ProtocolVersion = version
+		c := s.connect(s.server(mux, nil, mux.AddTools)).ClientSession
+		const opaque = "embedded application/octet-stream"
+		for name, want := range map[string]string{"mislabelled": "image/gif", "broken": opaque, "bmp": opaque, "part": opaque, "wav": audio} {
+			got := "audio"
+			switch content := callTool(t, c, "read_resource", "uri", "app://"+name).Content[0].(type) {
+			case *mcp.ImageContent:
+				got = content.MIMEType
+			case *mcp.EmbeddedResource:
+				got = "embedded " + content.Resource.MIMEType
+			}
+			equal(t, got, want)
+		}
+	}
 }

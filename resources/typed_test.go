@@ -2,10 +2,13 @@ package resources_test
 
 import (
 	"context"
+	"encoding/json"
 	"net/netip"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
 )
@@ -112,5 +115,85 @@ func TestTypedText(t *testing.T) {
 		equal(s, c.Text("app://ip/0::B"), `{"IP":"::b"}`)
 		wantError(s, c.Error("app://at/noon"), -32602, `variable "at": got "noon", want an RFC 3339 time`)
 		wantError(s, c.Error("app://x/1"), -32603, "internal error")
+	})
+}
+
+func TestTypedHonoursTheRoutesType(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		typed := func(pattern, mimeType string, out any) route {
+			return resources.Typed(route{Pattern: pattern, Name: pattern, MIMEType: mimeType},
+				func(context.Context, *request, struct{}) (any, error) { return out, nil })
+		}
+		geo := returning("geo", ok(resources.JSON([]int{1})))
+		geo.MIMEType = "application/geo+json"
+		_, c := s.serve(nil, geo, typed("md", "text/markdown", "# \"a\"\n"), typed("png", "image/png", []byte{1}),
+			typed("json", "", "a"), typed("ld", "application/ld+json; charset=utf-8", "a"))
+		for name, want := range map[string]mcp.ResourceContents{
+			"geo":  {MIMEType: "application/geo+json", Text: "[1]"},
+			"md":   {MIMEType: "text/markdown", Text: "# \"a\"\n"},
+			"png":  {MIMEType: "image/png", Blob: []byte{1}},
+			"json": {MIMEType: "application/json", Text: `"a"`},
+			"ld":   {MIMEType: "application/ld+json; charset=utf-8", Text: `"a"`},
+		} {
+			want.URI = "app://" + name
+			equal(s, *read(s, c.ClientSession, want.URI).Contents[0], want)
+		}
+	})
+}
+
+func TestTypedPublishesItsSchemas(t *testing.T) {
+	type args struct {
+		ProjectID int       `jsonschema:"the project"`
+		Tag       []string  `default:"a,b"`
+		Since     time.Time `uri:"t"`
+		Exact     bool      `default:"1"`
+	}
+	type out struct {
+		Project int             `json:"project"`
+		Raw     json.RawMessage `json:"raw,omitempty"`
+	}
+	eachSetup(t, func(s setup) {
+		r := resources.Typed(route{Pattern: "p/{project_id}{?tag*,t,exact}", Name: "p", Meta: mcp.Meta{"own": true}},
+			func(_ context.Context, _ *request, in args) (out, error) { return out{Project: in.ProjectID}, nil })
+		_, c := s.serve(nil, r)
+		equal(s, c.Text("app://p/007"), `{"project":7}`)
+		list, err := c.ListResourceTemplates(s.Context(), nil)
+		must(s, err)
+		var want mcp.Meta
+		must(s, json.Unmarshal([]byte(`{"own": true,
+			"mcpres/variables": {"type": "object", "required": ["project_id"], "properties": {
+				"project_id": {"type": "integer", "description": "the project"},
+				"tag": {"type": "array", "items": {"type": "string"}, "default": ["a", "b"]},
+				"t": {"type": "string", "format": "date-time"},
+				"exact": {"type": "boolean", "default": true}}},
+			"mcpres/result": {"type": "object", "required": ["project"], "additionalProperties": false,
+				"properties": {"project": {"type": "integer"}, "raw": true}}}`), &want))
+		equal(s, list.ResourceTemplates[0].Meta, want)
+	})
+}
+
+// A field takes its exact name before one that differs by underscores.
+func TestTypedPrefersTheExactName(t *testing.T) {
+	type args struct {
+		AB    string
+		Other string `uri:"a_b"`
+	}
+	mux := newMux(t, nil, resources.Typed(echo("{a_b}/{ab}"), func(_ context.Context, _ *request, in args) (args, error) { return in, nil }))
+	equal(t, textOf(t.Context(), mux, "1/2"), `{"AB":"2","Other":"1"}`)
+}
+
+func TestVarsGivesAListWhole(t *testing.T) {
+	inBubble(t, func(s setup) {
+		var changes resources.Notifier
+		r := reading("contents{/path*}", func(_ context.Context, req *request) (*result, error) {
+			changes.Notify(req.Vars())
+			return resources.Text(req.Var("path") + " " + req.Vars()["path"])
+		})
+		r.Watch = changes.Watch
+		_, c := s.serve(nil, r)
+		file := watch(s, c, "app://contents/src/a.go")
+		equal(s, c.Text("app://contents/src/a.go"), "src src/a.go")
+		settle()
+		equal(s, heard(file), true)
 	})
 }

@@ -21,7 +21,7 @@ const (
 const (
 	same   = 4
 	prefix = 2 // "templ" or "templates" for "template"
-	inside = 1
+	inside = 1 // "server" or "apiserver" for "kubeapiServer"
 )
 
 // perWord is more than any place and match can give, so that matching more of
@@ -54,6 +54,9 @@ func (q Query) Score(uri, name, description string) int {
 	for _, word := range q {
 		best := max(inLastSegment*match(word, last), inName*match(word, nameWords),
 			inURI*match(word, uriWords), inDescription*match(word, descriptionWords))
+		if best == 0 && len(word) > 3 && strings.Contains(all, word) {
+			best = inside
+		}
 		if best > 0 {
 			total += perWord + best
 		}
@@ -70,9 +73,7 @@ func match(word string, candidates []string) int {
 			return same
 		case len(word) < 3: // it is a part of too many words
 		case strings.HasPrefix(candidate, stem(word)):
-			best = max(best, prefix)
-		case len(word) > 3 && strings.Contains(candidate, word):
-			best = max(best, inside)
+			best = prefix
 		}
 	}
 	return best

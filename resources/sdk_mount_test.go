@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"weak"
 
@@ -236,10 +237,44 @@ func TestReadCostsTheSameHoweverManyResourcesTheHostHas(t *testing.T) {
 				server.AddResource(&mcp.Resource{URI: fmt.Sprint("host://r/", i), Name: "r"}, hostHandler)
 			}
 			c := s.connect(server)
-			return testing.AllocsPerRun(20, func() { c.Text("app://x") })
+			return testing.AllocsPerRun(20, func() {
+				c.Text("app://x")
+				c.Text("APP://x/")
+				c.Text("app://x?é")
+			})
 		}
 		if few, many := cost(1000), cost(10_000); many > few*1.5 {
 			s.Errorf("%v allocations beside 1,000 resources, and %v beside 10,000", few, many)
+		}
+	})
+}
+
+// Beside many resources the host is asked another way, with the same outcome.
+func TestHostsOwnSpellingWinsBesideManyResources(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		var guarded atomic.Bool
+		server := s.server(newMux(s, nil, echo("u/{id}")), nil, onRead(func(req *mcp.ReadResourceRequest) error {
+			if guarded.Load() && req.Params.URI != "app://u/1" {
+				return errGuard
+			}
+			return nil
+		}))
+		for i := range 600 {
+			server.AddResource(&mcp.Resource{URI: fmt.Sprint("host://r/", i), Name: "r"}, hostHandler)
+		}
+		c := s.connect(server)
+		equal(s, c.Text("app://u/a@b"), "app://u/a%40b")
+		for _, uri := range []string{"app://u/a@b", "app://u/é", "app://u/@missing"} {
+			server.AddResource(&mcp.Resource{URI: uri, Name: "host"}, hostHandler)
+		}
+		equal(s, c.Text("app://u/a@b"), "host app://u/a@b")
+		equal(s, c.Text("app://u/é"), "host app://u/é")
+		equal(s, c.Error("app://u/@missing").Message, "Resource not found")
+		equal(s, c.Text("app://u/è"), "app://u/%C3%A8")
+		if s.mount { // then the guard is given the canonical spelling
+			guarded.Store(true)
+			equal(s, c.Text("APP://u/1"), "app://u/1")
+			wantError(s, c.Error("APP://u/2"), 403, "guard")
 		}
 	})
 }

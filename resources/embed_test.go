@@ -1,0 +1,143 @@
+package resources_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources"
+)
+
+func TestEmbedShowsOnlyWhatIsFit(t *testing.T) {
+	eachTransport(t, func(s setup) {
+		log := new(logBuffer)
+		mux := newMux(s, &resources.Options{Authorize: ownOnly, Logger: log.logger()},
+			enumerated("notes/{id}", ids("ann", "bob")...), returning("png", ok(resources.Blob([]byte(pngMark), "image/png"))),
+			failing("db", errors.New("dial postgres://app:hunter2@db")), failing("own", &jsonrpc.Error{Code: 42, Message: "mine"}),
+			reading("panic", func(context.Context, *request) (*result, error) { panic("hunter2") }))
+		server := s.server(mux, nil)
+		mcp.AddTool(server, &mcp.Tool{Name: "show"}, func(ctx context.Context, _ *mcp.CallToolRequest, in struct{ URI string }) (*mcp.CallToolResult, any, error) {
+			contents, err := mux.Embed(ctx, in.URI)
+			return &mcp.CallToolResult{Content: contents}, nil, err
+		})
+		server.AddPrompt(&mcp.Prompt{Name: "show"}, func(ctx context.Context, _ *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+			_, err := mux.Embed(ctx, "app://db")
+			return nil, err
+		})
+		s.opts.Token = &auth.TokenInfo{UserID: "ann"}
+		c := s.connect(server).ClientSession
+		show := func(uri string) *mcp.CallToolResult { return callTool(s, c, "show", "URI", "app://"+uri) }
+
+		equal(s, show("notes/ann").Content, []mcp.Content{
+			&mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "app://notes/ann", MIMEType: "text/plain", Text: "app://notes/ann"}},
+		})
+		equal(s, show("png").Content, []mcp.Content{&mcp.ImageContent{Data: []byte(pngMark), MIMEType: "image/png"}})
+		for uri, want := range map[string]string{
+			"db": "internal error (id ", "panic": "internal error (id ", "own": "mine",
+			"notes/bob": "Resource not found: app://notes/bob", "notes/an": "Did you mean:\napp://notes/ann",
+		} {
+			if res := show(uri); !res.IsError || !strings.Contains(toolText(res), want) || strings.Contains(toolText(res), "hunter2") {
+				s.Errorf("%s: got %q", uri, toolText(res))
+			}
+		}
+		_, err := c.GetPrompt(s.Context(), &mcp.GetPromptParams{Name: "show"})
+		equal(s, strings.HasPrefix(wireError(s, err).Message, "internal error (id "), true)
+		equal(s, strings.Contains(log.String(), "embed_test.go"), true)
+		_, err = mux.Embed(s.Context(), "app://nothing")
+		equal(s, errors.Is(err, resources.ErrNotFound), true)
+	})
+}
+
+func TestLinkAndURIFor(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		size := int64(7)
+		about, notes := echo("about"), echo("notes/{id}")
+		about.Size, about.Title, notes.Name, notes.MIMEType = size, "About", "note", "text/markdown"
+		mux := newMux(s, &resources.Options{Authorize: ownOnly, View: showKeys(0)}, about, notes)
+		server := s.server(mux, nil)
+		mcp.AddTool(server, &mcp.Tool{Name: "link"}, func(ctx context.Context, _ *mcp.CallToolRequest, in struct{ URI string }) (*mcp.CallToolResult, any, error) {
+			link, err := mux.Link(ctx, in.URI)
+			if err != nil {
+				return nil, nil, err
+			}
+			equal(s, mux.Allows(ctx, in.URI), true)
+			return &mcp.CallToolResult{Content: []mcp.Content{link}}, nil, nil
+		})
+		s.opts.Token = &auth.TokenInfo{UserID: "a n"}
+		c := s.connect(server).ClientSession
+
+		uri, err := mux.URIFor("note", resources.Vars{"id": "a n"})
+		must(s, err)
+		equal(s, callTool(s, c, "link", "URI", uri+"?lines=1-2").Content, []mcp.Content{&mcp.ResourceLink{URI: "app://notes/a%20n?lines=1-2", Name: "a n", MIMEType: "text/markdown"}})
+		equal(s, callTool(s, c, "link", "URI", "APP://about").Content, []mcp.Content{&mcp.ResourceLink{URI: "app://about", Name: "about", Title: "About", Size: &size}})
+		equal(s, toolText(callTool(s, c, "link", "URI", "app://notes/bob")), "Resource not found: app://notes/bob")
+		equal(s, mux.Allows(s.Context(), uri), false)
+
+		must(s, mux.Add("other://", notes))
+		_, err = mux.URIFor("note", resources.Vars{"id": "1"})
+		equal(s, strings.Contains(err.Error(), "both named"), true)
+		uri, err = mux.URIFor("other://notes/{id}", resources.Vars{"id": "1"})
+		must(s, err)
+		equal(s, uri, "other://notes/1")
+	})
+}
+
+func TestURIForForgetsARemovedRoute(t *testing.T) {
+	old, replacement := echo("old/{id}"), echo("new/{id}")
+	old.Name, replacement.Name = "item", "item"
+	mux := newMux(t, nil, old, reading("link", func(_ context.Context, req *request) (*result, error) {
+		uri, err := req.URIFor("item", resources.Vars{"id": "1"})
+		if err != nil {
+			return nil, err
+		}
+		return resources.Text(uri)
+	}))
+	mux.Remove("app://old/{id}")
+	equal(t, textOf(t.Context(), mux, "link"), `error no route is named "item" under "app://"`)
+	must(t, mux.Add("app://", replacement))
+	equal(t, textOf(t.Context(), mux, "link"), "app://new/1")
+}
+
+func TestFromSDK(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		mux, c := s.serve(nil, reading("u/{id}", resources.FromSDK(func(ctx context.Context, req *mcp.ReadResourceRequest) (*result, error) {
+			if req.Extra.TokenInfo != nil {
+				return resources.Text(req.Extra.TokenInfo.UserID)
+			}
+			return hostHandler(ctx, req)
+		})))
+		equal(s, c.Text("APP://u/a b"), "host app://u/a%20b")
+		wantError(s, c.Error("app://u/missing"), s.notFoundCode(), "Resource not found: app://u/missing")
+		equal(s, textOf(s.Context(), mux, "u/1"), "host app://u/1")
+		equal(s, textOf(resources.WithToken(s.Context(), &auth.TokenInfo{UserID: "ann"}), mux, "u/1"), "ann")
+	})
+}
+
+func TestRequestReadGoesThroughMiddleware(t *testing.T) {
+	shout := func(next resources.Handler) resources.Handler {
+		return func(ctx context.Context, req *request) (*result, error) {
+			res, err := next(ctx, req)
+			if err != nil {
+				return nil, err
+			}
+			return resources.Text(strings.ToUpper(res.Contents[0].Text))
+		}
+	}
+	notes := echo("notes/{id}")
+	notes.Middleware = []resources.Middleware{shout}
+	mux := newMux(t, &resources.Options{Authorize: ownOnly, View: showKeys(0)}, notes, reading("peek/{whose}", func(ctx context.Context, req *request) (*result, error) {
+		equal(t, req.HasMiddleware(), false)
+		return req.Read(ctx, "app://notes/"+req.Var("whose")+"?lines=1")
+	}))
+	ctx := resources.WithToken(t.Context(), &auth.TokenInfo{UserID: "ann"})
+	equal(t, textOf(ctx, mux, "peek/ann"), "APP://NOTES/ANN")
+	equal(t, textOf(ctx, mux, "peek/bob"), "error resource not found")
+	req, err := mux.Lookup("app://notes/ann")
+	must(t, err)
+	equal(t, req.HasMiddleware(), true)
+}
