@@ -8,10 +8,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources/internal/cursor"
+	"github.com/mcpres/mcpres/router"
 )
 
 const (
@@ -31,7 +33,8 @@ const (
 //	users{?team,limit,cursor}    {"items": [...], "next": URI}, with next on all but the last page
 //
 // A page has 50 items by default and 1,000 at most, and fewer if that fits the
-// budget. It leaves out those that [Options.Authorize] denies.
+// budget. It leaves out those that [Options.Authorize] denies. Keys and filters
+// that reach Get and Page are UTF-8 text with no NUL.
 //
 // Pattern, Key, Get and Page are required. Use a Collection through a pointer.
 type Collection[T any] struct {
@@ -52,7 +55,8 @@ type Collection[T any] struct {
 	// Key returns an item's key, which is not empty.
 	Key func(T) string
 
-	// Get returns one item, or [ErrNotFound].
+	// Get returns one item. For a missing one, such as on sql.ErrNoRows, it
+	// returns [ErrNotFound].
 	Get func(ctx context.Context, req *Request, key string) (T, error)
 
 	// Page returns the items that follow the key after, which is "" at the
@@ -79,11 +83,11 @@ func (c *Collection[T]) Routes() []Route {
 		Pattern: c.Pattern, Name: s.name, Description: c.Description, MaxInstances: c.MaxInstances,
 		List: s.list, Complete: s.complete, Watch: c.changes.Watch, WatchList: c.listChanges.Watch,
 	}, func(ctx context.Context, req *Request, _ struct{}) (T, error) {
-		return c.Get(ctx, req, req.Var(s.keyName))
+		return s.get(ctx, req, req.Var(s.keyName))
 	})
 	page := Route{
 		Pattern: withQueryKeys(parts[1], slices.Concat(c.Filters, []string{"limit", "cursor"})), Name: s.name + "-list",
-		Description: strings.TrimSpace(c.Description + " A page of items; read its next for more."),
+		Description: strings.TrimSpace(c.Description + ` A page: "items", and "next", the URI of the page after it.`),
 		MIMEType:    jsonType, Read: s.readPage, Watch: c.changes.Watch,
 	}
 	return []Route{item, page}
@@ -106,8 +110,30 @@ type collectionServer[T any] struct {
 	name, keyName string
 }
 
+// checkText keeps from Get and Page what no text column can hold. A database
+// would refuse it with an error that the client could not be shown.
+func checkText(req *Request, key string) error {
+	for _, v := range append(slices.Clip(req.values), router.Value{Name: "cursor", Text: key}) {
+		if !utf8.ValidString(v.Text) || strings.Contains(v.Text, "\x00") {
+			return Invalidf("invalid variable %q: want UTF-8 text with no NUL", v.Name)
+		}
+	}
+	return nil
+}
+
+func (s collectionServer[T]) get(ctx context.Context, req *Request, key string) (T, error) {
+	if checkText(req, key) != nil {
+		var none T
+		return none, ErrNotFound
+	}
+	return s.Get(ctx, req, key)
+}
+
 // each yields the items after a key, until yield returns false.
 func (s collectionServer[T]) each(ctx context.Context, req *Request, after string, batch int, yield func(key string, item T) bool) error {
+	if err := checkText(req, after); err != nil {
+		return err
+	}
 	for ctx.Err() == nil {
 		items, err := s.Page(ctx, req, after, batch)
 		if err != nil {
@@ -195,7 +221,7 @@ func (s collectionServer[T]) list(ctx context.Context, req *Request, yield func(
 // complete looks among the first items. If there are more, it also looks at
 // the prefix itself and right after it, where keys that sort as text would be.
 func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, prefix string) ([]string, error) {
-	if name != s.keyName || !s.canList(req) {
+	if name != s.keyName || !s.canList(req) || checkText(req, prefix) != nil {
 		return nil, nil
 	}
 	var keys []string
@@ -217,7 +243,7 @@ func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, p
 		return keys, nil
 	}
 	// A prefix need not be a valid key, so errors here mean only "none".
-	if item, err := s.Get(ctx, req, prefix); err == nil {
+	if item, err := s.get(ctx, req, prefix); err == nil {
 		collect(s.Key(item), item)
 	}
 	following, _ := s.Page(ctx, req, prefix, maxCompletions)

@@ -3,10 +3,12 @@ package resources_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -24,6 +26,9 @@ func rows(pattern string, n int, fetched *atomic.Int64) *resources.Collection[ro
 		Pattern: pattern, Filters: []string{"times"},
 		Key: func(r row) string { return strconv.Itoa(r.ID) },
 		Get: func(_ context.Context, _ *request, key string) (row, error) {
+			if !utf8.ValidString(key) {
+				return row{}, errors.New("invalid byte sequence")
+			}
 			id, _ := strconv.Atoi(key)
 			if id < 1 || id > n {
 				return row{}, resources.ErrNotFound
@@ -78,6 +83,8 @@ func TestCollection(t *testing.T) {
 		for _, limit := range []string{"0", "1001", "x"} {
 			wantError(s, c.Error("app://rows?limit="+limit), -32602, "from 1 to 1000")
 		}
+		wantError(s, c.Error("app://rows?times=%00"), -32602, `"times": want UTF-8`)
+		wantError(s, c.Error("app://rows/%FF"), s.notFoundCode(), "not found")
 		uris, templates := listURIs(s, c.ClientSession)
 		equal(s, append(uris, templates...), []string{"app://rows/1", "app://rows/2", "app://rows", "app://rows/{id}", "app://rows{?times,limit,cursor}"})
 		equal(s, complete(s, c.ClientSession, "app://rows/{id}", "id", "1", nil), mcp.CompletionResultDetails{Values: []string{"1", "10", "11", "12"}, Total: 4})

@@ -184,5 +184,3 @@ func ExampleWith() {
 	// read 1
 	// read 1
 }
-
-// Over HTTP, each protocol version needs its own handler.

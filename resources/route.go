@@ -27,8 +27,9 @@ type Route struct {
 	Pattern string
 
 	// QueryKeys are optional query keys that the route takes besides those of
-	// Pattern. They work as if Pattern had them, but are not listed. So a route
-	// can gain a key, and keep the pattern that clients and hooks know it by.
+	// Pattern. They work as if Pattern had them, but are listed only in _meta,
+	// as "mcpres/queryKeys". So a route can gain a key, and keep the pattern
+	// that clients and hooks know it by.
 	QueryKeys []string
 
 	// These are shown in lists.

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/view"
 )
 
 const pngMark = "\x89PNG\r\n\x1a\n"
@@ -163,6 +164,17 @@ func TestReadToolTakesViewKeysUnescaped(t *testing.T) {
 		must(s, err)
 		equal(s, toolText(res), "app://x?a=1 select=$[?@.a=='#{%} +' && @.b] lines=-2")
 	})
+}
+
+func TestReadToolTakesALineNumber(t *testing.T) {
+	s := setup{T: t}
+	mux := newMux(t, &resources.Options{View: view.New(0)}, returning("x", ok(resources.Text("a\nb\n"))))
+	c := s.connect(s.server(mux, nil, mux.AddTools))
+	for line, want := range map[int]string{1: "a\n", -1: "b\n", 9: "[Nothing is in that range: it starts past the end.]"} {
+		res, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: "read_resource", Arguments: map[string]any{"uri": "app://x", "lines": line}})
+		must(t, err)
+		equal(t, toolText(res), want)
+	}
 }
 
 func TestToolsSendOnlyMediaThatClientsTake(t *testing.T) {
