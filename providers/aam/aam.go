@@ -98,6 +98,14 @@ func absolute(dir string) string {
 	return dir
 }
 
+// Exists reports whether the project uses AAM: it has an aam.yaml or an .aam folder.
+func (w *Workspace) Exists() bool {
+	return slices.ContainsFunc([]string{manifestFile, ".aam"}, func(name string) bool {
+		_, err := os.Lstat(w.inProject(name))
+		return err == nil
+	})
+}
+
 // Routes returns the routes of the four groups, and those named "sources",
 // "source", "source-candidates" and "init-status".
 func (w *Workspace) Routes() []resources.Route {

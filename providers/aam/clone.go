@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -20,7 +21,7 @@ import (
 type clone struct {
 	source
 	dir   string
-	shown string // dir, as errors name it
+	label string // dir, as errors name it
 }
 
 // cloneOf returns nil if no source has the id, or its URL names no repository.
@@ -38,7 +39,7 @@ func (w *Workspace) cloneOf(ctx context.Context, id string) (*clone, error) {
 		return nil, nil
 	}
 	folder = clonesDir + "/" + folder
-	return &clone{source: s.Sources[i], dir: w.inHome(folder), shown: homeShown + folder}, nil
+	return &clone{source: s.Sources[i], dir: w.inHome(folder), label: homeLabel + folder}, nil
 }
 
 // repoForms find the host, owner and repository in a source's URL.
@@ -63,24 +64,20 @@ func cloneFolder(url string) (string, bool) {
 // exists reports whether the source is cloned. A folder with no .git is what a
 // failed clone leaves.
 func (c *clone) exists() (bool, error) {
-	root, err := confine.Open(c.dir)
-	if err == nil {
-		defer root.Close()
-		_, err = root.Stat(".git")
-	}
-	if err == nil || missing(err) {
+	_, err := kit.NewFolder(c.dir, nil).Stat(".git")
+	if err == nil || isMissing(err) {
 		return err == nil, nil
 	}
-	return false, c.fault(err)
+	return false, c.explain(err)
 }
 
-// fault names the clone in an error from reading it.
-func (c *clone) fault(err error) error {
+// explain names the clone in an error from reading it.
+func (c *clone) explain(err error) error {
 	var reading *confine.Error
 	if !errors.As(err, &reading) {
 		return err
 	}
-	return shown(&confine.Error{Name: path.Join(c.shown, reading.Name), Err: reading.Err})
+	return forClient(&confine.Error{Name: path.Join(c.label, reading.Name), Err: reading.Err})
 }
 
 var isCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchString
@@ -89,9 +86,9 @@ var isCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchString
 func (c *clone) head(ctx context.Context) (string, error) {
 	// Reading HEAD first also keeps git from hanging on a FIFO. It is missing
 	// if .git is a file that points elsewhere.
-	data, err := confine.ReadFile(c.dir, ".git/HEAD", 4096)
-	if err != nil && !missing(err) {
-		return "", c.fault(err)
+	data, err := kit.NewFolder(c.dir, &kit.FolderOptions{MaxFileBytes: 4096}).ReadFile(ctx, ".git/HEAD")
+	if err != nil && !isMissing(err) {
+		return "", c.explain(err)
 	}
 	if detached := strings.TrimSpace(string(data)); isCommit(detached) {
 		return detached, nil
@@ -106,9 +103,9 @@ func (c *clone) head(ctx context.Context) (string, error) {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return "", resources.Failf("%s: reading its commit needs git, which is not installed", c.shown)
+		return "", resources.Failf("%s: reading its commit needs git, which is not installed", c.label)
 	case err != nil || !isCommit(commit):
-		return "", resources.Failf("%s: git finds no commit at HEAD; run aam source update", c.shown)
+		return "", resources.Failf("%s: git finds no commit at HEAD; run aam source update", c.label)
 	}
 	return commit, nil
 }

@@ -80,29 +80,29 @@ func (w *Workspace) Registries(ctx context.Context) ([]registries.Registry, erro
 
 func (w *Workspace) settings(ctx context.Context) (*settings, error) {
 	layer := func(file string, data []byte, err error) (*field, error) {
-		if err != nil && !missing(err) {
-			return nil, shown(err)
+		if err != nil && !isMissing(err) {
+			return nil, forClient(err)
 		}
 		v, err := w.parse(ctx, file, data)
 		if err != nil {
-			return nil, shown(err)
+			return nil, forClient(err)
 		}
 		return rootField(file, v), nil
 	}
-	data, err := w.readGlobalConfig()
-	merged, err := layer(homeShown+configFile, data, err)
+	data, err := w.readGlobalConfig(ctx)
+	merged, err := layer(homeLabel+configFile, data, err)
 	if err != nil {
 		return nil, err
 	}
 	if w.dir != w.home { // or else it is the same file, as after "aam install -g"
-		data, err := w.read(configFile)
+		data, err := w.read(ctx, configFile)
 		project, err := layer(configFile, data, err)
 		if err != nil {
 			return nil, err
 		}
 		merged = project.over(merged)
 	}
-	return decodeSettings(merged), shown(merged.err())
+	return decodeSettings(merged), forClient(merged.err())
 }
 
 func decodeSettings(f *field) *settings {

@@ -45,14 +45,14 @@ func (f *field) path() string {
 	case f.parent.is(yamljson.List):
 		return f.parent.path() + "[" + strconv.Itoa(f.index) + "]"
 	case f.parent.parent == nil:
-		return brief(f.key)
+		return excerpt(f.key)
 	}
-	return f.parent.path() + "." + brief(f.key)
+	return f.parent.path() + "." + excerpt(f.key)
 }
 
-// brief cuts text from a file to a length fit to show. It masks first, since
+// excerpt cuts text from a file to a length fit to show. It masks first, since
 // what a cut leaves of a URL may no longer look like one.
-func brief(s string) string { return fmt.Sprintf("%.*s", maxDescription, redact.Text(s)) }
+func excerpt(s string) string { return fmt.Sprintf("%.*s", maxDescription, redact.Text(s)) }
 
 func (f *field) fail(rule string) {
 	if f.err() != nil {

@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/providers/internal/yamljson"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -20,7 +22,7 @@ const (
 	manifestFile = "aam.yaml"
 	clonesDir    = ".aam/cache/git"
 
-	homeShown = "~/" // how errors name the home folder
+	homeLabel = "~/" // how errors name the home folder
 )
 
 func (w *Workspace) inProject(name string) string {
@@ -33,17 +35,21 @@ func (w *Workspace) inHome(name string) string {
 
 // read reads a file of the project. A project may be a stranger's checkout, so
 // its links may not lead out of it.
-func (w *Workspace) read(name string) ([]byte, error) {
-	return confine.ReadFile(w.dir, name, w.maxFileBytes)
+func (w *Workspace) read(ctx context.Context, name string) ([]byte, error) {
+	return parselimit.ReadFile(ctx, w.maxFileBytes, func(limit int64) ([]byte, error) {
+		return kit.NewFolder(w.dir, &kit.FolderOptions{MaxFileBytes: limit}).ReadFile(ctx, name)
+	})
 }
 
 // readGlobalConfig follows links anywhere: the file is the user's own, and is
 // often a link into a repository of dotfiles.
-func (w *Workspace) readGlobalConfig() ([]byte, error) {
+func (w *Workspace) readGlobalConfig(ctx context.Context) ([]byte, error) {
 	if w.home == "" {
 		return nil, fs.ErrNotExist
 	}
-	return confine.ReadTrusted(w.inHome(configFile), homeShown+configFile, w.maxFileBytes)
+	return parselimit.ReadFile(ctx, w.maxFileBytes, func(limit int64) ([]byte, error) {
+		return confine.ReadPath(ctx, w.inHome(configFile), homeLabel+configFile, limit)
+	})
 }
 
 // A fileError is a fault at a line of a file.
@@ -78,8 +84,8 @@ func (w *Workspace) parse(ctx context.Context, file string, data []byte) (*yamlj
 	return root, nil
 }
 
-// shown marks a fault of a file as fit for a client to see.
-func shown(err error) error {
+// forClient marks a fault of a file as fit for a client to see.
+func forClient(err error) error {
 	var (
 		inFile  *fileError
 		reading *confine.Error
@@ -90,4 +96,4 @@ func shown(err error) error {
 	return err
 }
 
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

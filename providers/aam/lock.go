@@ -28,9 +28,9 @@ type lockEntry struct {
 }
 
 func (w *Workspace) lock(ctx context.Context) (*parsedLock, error) {
-	data, err := w.read(lockFile)
-	if err != nil && !missing(err) {
-		return nil, shown(err)
+	data, err := w.read(ctx, lockFile)
+	if err != nil && !isMissing(err) {
+		return nil, forClient(err)
 	}
 	sum := sha256.Sum256(data)
 	if last := w.lastLock.Load(); last != nil && last.digest == sum {
@@ -38,12 +38,12 @@ func (w *Workspace) lock(ctx context.Context) (*parsedLock, error) {
 	}
 	v, err := w.parse(ctx, lockFile, data)
 	if err != nil {
-		return nil, shown(err)
+		return nil, forClient(err)
 	}
 	f := rootField(lockFile, v)
 	lock := decodeLock(f)
 	if f.err() != nil {
-		return nil, shown(f.err())
+		return nil, forClient(f.err())
 	}
 	lock.digest = sum
 	w.lastLock.Store(lock)
@@ -103,7 +103,7 @@ func (l *parsedLock) find(name string) *lockEntry {
 // package's name is what keeps a lock file from pointing anywhere else.
 func (e *lockEntry) manifest() (string, error) {
 	if !isPackageName(e.name) {
-		return "", shown(&fileError{lockFile, fmt.Errorf("line %d: %q %s", e.line, brief(e.name), packageNameRule)})
+		return "", forClient(&fileError{lockFile, fmt.Errorf("line %d: %q %s", e.line, excerpt(e.name), packageNameRule)})
 	}
 	return folderOf(e.name) + "/" + manifestFile, nil
 }

@@ -15,8 +15,8 @@ import (
 // is none. As in AAM, a file that cannot be read or parsed is no failure: the
 // result is an object whose "error" says why. One that passes a limit is.
 func (w *Workspace) Manifest(ctx context.Context) (any, error) {
-	data, err := w.read(manifestFile)
-	if missing(err) {
+	data, err := w.read(ctx, manifestFile)
+	if isMissing(err) {
 		return nil, nil
 	}
 	var v *yamljson.Value
@@ -27,7 +27,7 @@ func (w *Workspace) Manifest(ctx context.Context) (any, error) {
 	case err == nil:
 		return v, nil
 	case ctx.Err() != nil, pastLimit(err):
-		return nil, shown(err)
+		return nil, forClient(err)
 	}
 	return map[string]string{"error": "YAML parse error: " + err.Error()}, nil
 }

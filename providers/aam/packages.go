@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
 	"github.com/mcpres/mcpres/providers/packages"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -46,11 +47,11 @@ func (w *Workspace) Packages(ctx context.Context) ([]packages.Summary, error) {
 			return nil, err
 		}
 		list[i] = packages.Summary{Name: e.name, Version: e.version, Origin: e.origin, Checksum: e.checksum}
-		data, err := w.readManifest(dir, name)
+		data, err := w.readManifest(ctx, dir, name)
 		if isUnusable(err) {
 			continue
 		} else if err != nil {
-			return nil, shown(err)
+			return nil, forClient(err)
 		}
 		sum := sha256.Sum256(data)
 		n, ok := known[sum]
@@ -89,14 +90,14 @@ func (w *Workspace) openPackages() *confine.Root {
 }
 
 // readManifest reads a file in the packages folder; dir may be nil.
-func (w *Workspace) readManifest(dir *confine.Root, name string) ([]byte, error) {
+func (w *Workspace) readManifest(ctx context.Context, dir *confine.Root, name string) ([]byte, error) {
 	if dir != nil {
-		if data, err := dir.ReadFile(name, w.maxFileBytes); err == nil {
+		if data, err := dir.Read(ctx, name, min(w.maxFileBytes, parselimit.SmallFile)); err == nil {
 			return data, nil
 		}
 	}
-	// A package may be a link to another part of the project.
-	return w.read(packagesDir + "/" + name)
+	// The file may be large, or the package a link to another part of the project.
+	return w.read(ctx, packagesDir+"/"+name)
 }
 
 // isUnusable tells a fault of the file from one of the moment, such as running
@@ -143,16 +144,16 @@ func (w *Workspace) Package(ctx context.Context, name string) (*packages.Package
 		return nil, err
 	}
 	file = packagesDir + "/" + file
-	data, err := w.read(file)
-	if missing(err) {
+	data, err := w.read(ctx, file)
+	if isMissing(err) {
 		// Not wrapped: the package exists, so this is not a miss.
 		return nil, resources.Failf("%s: file does not exist, but %s lists the package; install it again", file, lockFile)
 	} else if err != nil {
-		return nil, shown(err)
+		return nil, forClient(err)
 	}
 	pkg, err := w.parseManifest(ctx, file, data)
 	if err != nil {
-		return nil, shown(err)
+		return nil, forClient(err)
 	}
 	pkg.InstalledVersion, pkg.Origin = e.version, e.origin
 	return pkg, nil

@@ -46,12 +46,12 @@ type folder struct {
 func (c *clone) walk(ctx context.Context, visit func(folder) bool) error {
 	root, err := confine.Open(c.dir)
 	if err != nil {
-		return c.fault(err)
+		return c.explain(err)
 	}
 	defer root.Close()
 	start := path.Clean(c.Path)
 	if !isInsidePath(start) {
-		return resources.Failf("the path of source %q leads outside its clone", brief(c.Name))
+		return resources.Failf("the path of source %q leads outside its clone", excerpt(c.Name))
 	}
 	_, err = root.Stat(path.Join(path.Dir(start), skillFile))
 	for todo := []folder{{root: root, path: start, rel: ".", besideSkill: err == nil}}; len(todo) > 0; {
@@ -61,10 +61,10 @@ func (c *clone) walk(ctx context.Context, visit func(folder) bool) error {
 		f := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
 		entries, err := root.List(f.path)
-		if missing(err) || errors.Is(err, confine.ErrNotDir) {
+		if isMissing(err) || errors.Is(err, confine.ErrNotDir) {
 			continue
 		} else if err != nil {
-			return c.fault(err)
+			return c.explain(err)
 		}
 		for _, e := range entries {
 			if !e.IsDir() {
@@ -94,7 +94,7 @@ func (c *clone) scan(ctx context.Context, maxFileBytes int64) ([]candidate, erro
 			switch {
 			case file == skillFile:
 				// One unreadable skill does not hide the others.
-				data, _ := f.root.ReadFile(path.Join(f.path, file), maxFileBytes)
+				data, _ := f.root.Read(ctx, path.Join(f.path, file), maxFileBytes)
 				found = append(found, candidate{dirName, "skill", f.rel, cmp.Or(firstLine(data), "Skill at "+f.rel), false})
 			case file == "agent.yaml":
 				found = append(found, candidate{dirName, "agent", f.rel, "Agent at " + f.rel, false})
@@ -127,8 +127,11 @@ func firstLine(data []byte) string {
 		line = bytes.TrimSpace(line)
 		if string(line) == "---" {
 			inFrontMatter = !inFrontMatter
-		} else if line = bytes.TrimSpace(bytes.TrimLeft(line, "#")); len(line) > 0 && !inFrontMatter {
-			return brief(string(line))
+			continue
+		}
+		title := bytes.TrimSpace(bytes.TrimLeft(line, "#"))
+		if len(title) > 0 && !inFrontMatter {
+			return excerpt(string(title))
 		}
 	}
 	return ""

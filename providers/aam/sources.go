@@ -59,7 +59,7 @@ func (w *Workspace) readSources(ctx context.Context, _ *resources.Request, _ str
 }
 
 func (w *Workspace) readSource(ctx context.Context, req *resources.Request, _ struct{}) (*sourceScan, error) {
-	c, found, err := w.scanSource(ctx, req.Var(sourceVar))
+	c, found, err := w.scanSource(ctx, req)
 	if c == nil || err != nil {
 		return nil, err
 	}
@@ -81,18 +81,26 @@ func (w *Workspace) readSource(ctx context.Context, req *resources.Request, _ st
 }
 
 func (w *Workspace) readCandidates(ctx context.Context, req *resources.Request, _ struct{}) ([]candidate, error) {
-	_, found, err := w.scanSource(ctx, req.Var(sourceVar))
+	_, found, err := w.scanSource(ctx, req)
 	return found, err
 }
 
-// scanSource gives a nil clone for a source that is unknown or not cloned.
-func (w *Workspace) scanSource(ctx context.Context, id string) (*clone, []candidate, error) {
-	c, err := w.cloneOf(ctx, id)
-	if c == nil || err != nil {
-		return nil, []candidate{}, err
+// scanSource gives a nil clone for a source that is unknown or not cloned, as
+// AAM does. With an Authorize hook that is not-found, which a denied source is too.
+func (w *Workspace) scanSource(ctx context.Context, req *resources.Request) (*clone, []candidate, error) {
+	c, err := w.cloneOf(ctx, req.Var(sourceVar))
+	cloned := false
+	if c != nil {
+		cloned, err = c.exists()
 	}
-	if ok, err := c.exists(); !ok {
-		return nil, []candidate{}, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if !cloned {
+		if hasHook := !req.Allows(ctx, ""); hasHook {
+			return nil, nil, resources.ErrNotFound
+		}
+		return nil, []candidate{}, nil
 	}
 	found, err := c.scan(ctx, w.maxFileBytes)
 	return c, found, err

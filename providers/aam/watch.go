@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/watch"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -20,17 +21,17 @@ func (w *Workspace) WatchRegistries(ctx context.Context, changed func()) error {
 
 // WatchManifest watches the project's aam.yaml.
 func (w *Workspace) WatchManifest(ctx context.Context, changed func()) error {
-	return watch.Paths(ctx, watch.Fixed(w.inProject(manifestFile)), changed)
+	return w.project().Watch(manifestFile)(ctx, nil, changed)
 }
 
 // WatchPackages watches the lock file and the manifest of the named package,
 // which need not be installed yet, or of every package if name is "".
 func (w *Workspace) WatchPackages(ctx context.Context, name string, changed func()) error {
-	return watch.Paths(ctx, func() []string {
-		paths := []string{w.inProject(lockFile)}
+	return w.project().WatchFunc(ctx, func() []string {
+		paths := []string{lockFile}
 		lock, err := w.lock(ctx)
 		if err != nil {
-			return paths // until the lock file is mended, nothing else matters
+			return paths // Until the lock file is mended, nothing else matters.
 		}
 		entries := lock.entries
 		if name != "" {
@@ -41,12 +42,19 @@ func (w *Workspace) WatchPackages(ctx context.Context, name string, changed func
 		}
 		for _, e := range entries {
 			if file, err := e.manifest(); err == nil {
-				paths = append(paths, w.inProject(packagesDir+"/"+file))
+				paths = append(paths, packagesDir+"/"+file)
 			}
 		}
 		return paths
 	}, changed)
 }
+
+// WatchPackageNames watches the lock file, which says what is installed.
+func (w *Workspace) WatchPackageNames(ctx context.Context, changed func()) error {
+	return w.project().Watch(lockFile)(ctx, nil, changed)
+}
+
+func (w *Workspace) project() *kit.Folder { return kit.NewFolder(w.dir, nil) }
 
 func (w *Workspace) configPaths() []string {
 	if w.home == "" {

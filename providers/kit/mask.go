@@ -55,6 +55,7 @@ func MaskRoutes(opts *MaskOptions, routes ...resources.Route) []resources.Route 
 		route.List = m.list(route.List)
 		route.Complete = m.complete(route.Complete)
 		route.Watch = m.watch(route.Watch)
+		route.WatchList = m.watch(route.WatchList)
 	}
 	return routes
 }

@@ -11,10 +11,11 @@ import (
 // Value and is only charged for its size, so growth is refused before it happens.
 type builder struct {
 	Limits
-	hidden  bool                 // hideEscapes changed the text
-	anchors map[*yaml.Node]built // Value is nil while the anchor is being built
-	size    int64                // of the JSON so far
-	copied  int64                // keys and values, by merges
+	hidden   bool                 // hideEscapes changed the text
+	tabLines bool                 // markTabLines changed the text
+	anchors  map[*yaml.Node]built // Value is nil while the anchor is being built
+	size     int64                // of the JSON so far
+	copied   int64                // keys and values, by merges
 }
 
 type built struct {
@@ -36,7 +37,12 @@ func (b *builder) build(n *yaml.Node, depth int) (out built, err error) {
 		if b.hidden {
 			restoreEscapes(n)
 		}
-		out.Value, err = scalar(n)
+		if b.tabLines {
+			err = unmarkTabLines(n)
+		}
+		if err == nil {
+			out.Value, err = scalar(n)
+		}
 	case depth >= b.MaxDepth:
 		err = depthError(n.Line, b.MaxDepth)
 	default:
@@ -98,14 +104,14 @@ func (b *builder) collection(n *yaml.Node, depth int) (built, error) {
 		isMerge := isKey && child.Kind == yaml.ScalarNode && child.Tag == "!!merge"
 		if isMerge {
 			i++
-			child = n.Content[i]
 		} else if isKey && child.Kind == yaml.ScalarNode && child.Style == 0 && child.Value == "=" {
 			child.Style = yaml.SingleQuotedStyle // special only as a value
 		}
 		if err := fixFlowColon(n, i); err != nil {
 			return built{}, err
 		}
-		n.Content[i] = nil // let the collector have the tree as we go
+		child = n.Content[i]
+		n.Content[i] = nil // The collector can have the tree as we go.
 		item, err := b.build(child, depth+1)
 		if err != nil {
 			return built{}, err
@@ -147,7 +153,8 @@ func (b *builder) merge(members []*Value, from *Value, at *yaml.Node) ([]*Value,
 			return nil, fault(at, "<< needs a mapping or a list of mappings, not "+m.Kind.String())
 		}
 		// Merges inside merges copy the same members once for each level.
-		if b.copied += int64(len(m.Items)); b.copied > b.MaxBytes {
+		b.copied += int64(len(m.Items))
+		if b.copied > b.MaxBytes {
 			return nil, b.growthError(at)
 		}
 		members = append(members, m.Items...)

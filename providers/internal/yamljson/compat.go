@@ -56,18 +56,64 @@ func restoreEscapes(n *yaml.Node) {
 	})
 }
 
-// fixFlowColon reads {email:} as a key with no value. yaml.v3 takes the colon
-// to be part of the key when a comma or bracket follows it directly.
+// fixFlowColon reads {email:} and [email:] as a key with no value. yaml.v3 takes
+// the colon to be part of the key when a comma or bracket follows it directly.
 func fixFlowColon(parent *yaml.Node, i int) error {
 	n := parent.Content[i]
 	if parent.Style&yaml.FlowStyle == 0 || n.Kind != yaml.ScalarNode || n.Style != 0 || !strings.HasSuffix(n.Value, ":") {
 		return nil
 	}
-	if parent.Kind != yaml.MappingNode || i%2 == 1 {
+	switch {
+	case parent.Kind == yaml.SequenceNode:
+		null := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: n.Line}
+		parent.Content[i] = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Line: n.Line, Content: []*yaml.Node{n, null}}
+	case i%2 == 1:
 		return fault(n, "a value ends with a colon; quote it")
+	case !isEmpty(parent.Content[i+1]):
+		return nil
 	}
-	if isEmpty(parent.Content[i+1]) {
-		n.Value = strings.TrimRight(n.Value[:len(n.Value)-1], " \t")
+	n.Value = strings.TrimRight(n.Value[:len(n.Value)-1], " \t")
+	return nil
+}
+
+// yaml.v3 refuses a block scalar whose first line starts with a tab. These
+// private-use characters go around such a line, and come off after parsing.
+const (
+	tabLineStart = "\U0010FFFB"
+	tabLineEnd   = "\U0010FFFC"
+	tabCause     = "found a tab character where an indentation space is expected"
+)
+
+var tabAfterHeader = regexp.MustCompile(`([|>][-+]?(?:[ \t]+#.*| *)\r?\n(?: *\r?\n)* +)(\t[^\r\n]*)`)
+
+func markTabLines(text string) string {
+	if strings.ContainsAny(text, tabLineStart+tabLineEnd) {
+		return text
 	}
+	return tabAfterHeader.ReplaceAllString(text, "${1}"+tabLineStart+"${2}"+tabLineEnd)
+}
+
+// unmarkTabLines undoes markTabLines in a scalar. In a folded one it also puts
+// back the line break after the line, which a leading tab keeps from folding.
+func unmarkTabLines(n *yaml.Node) error {
+	if !strings.ContainsAny(n.Value, tabLineStart+tabLineEnd) {
+		return nil
+	}
+	if n.Style&yaml.LiteralStyle != 0 {
+		n.Value = strings.NewReplacer(tabLineStart, "", tabLineEnd, "").Replace(n.Value)
+		return nil
+	}
+	before, rest, _ := strings.Cut(n.Value, tabLineStart)
+	line, after, _ := strings.Cut(rest, tabLineEnd)
+	if n.Style&yaml.FoldedStyle == 0 || strings.Trim(before, "\n") != "" || strings.Contains(after, tabLineStart) {
+		return fault(n, tabCause) // The mark was not on the first line of a block scalar.
+	}
+	switch next := strings.TrimLeft(after, "\n"); {
+	case strings.HasPrefix(after, " "):
+		after = "\n" + after[1:]
+	case next != "" && next[0] != ' ' && next[0] != '\t':
+		after = "\n" + after
+	}
+	n.Value = before + line + after
 	return nil
 }

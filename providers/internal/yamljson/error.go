@@ -31,7 +31,8 @@ func syntaxError(err error, dec *yaml.Decoder, text string, limits Limits) *Erro
 	state := func(path ...string) int {
 		v := reflect.ValueOf(dec)
 		for _, name := range append([]string{"parser"}, path...) {
-			if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+			v = reflect.Indirect(v)
+			if v.Kind() != reflect.Struct {
 				return 0
 			}
 			v = v.FieldByName(name)

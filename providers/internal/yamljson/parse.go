@@ -21,12 +21,45 @@ type Limits struct {
 	MaxBytes int64 // of JSON, not counting escapes; applies only if there are aliases
 }
 
-// manyItems take about as much memory as a large file of ordinary YAML.
-const manyItems = 50_000
+const (
+	fewItems  = 2000   // take about a megabyte while they are parsed
+	manyItems = 50_000 // take about as much as a large file of ordinary YAML
+)
 
 // Parse reads the one document of text; an empty one is Null. It returns an
 // [*Error], or the error of ctx.
+//
+// Inside the read of a resource, a document that is large, or that its aliases
+// make large, first waits for room.
 func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
+	small := limits
+	small.MaxItems = min(limits.MaxItems, fewItems)
+	small.MaxBytes = min(limits.MaxBytes, parselimit.SmallFile)
+	v, err := parseAsPyYAML(ctx, text, small)
+	var fault *Error
+	if small == limits || !errors.As(err, &fault) || !fault.Limit {
+		return v, err
+	}
+	if err := parselimit.Reserve(ctx); err != nil {
+		return nil, err
+	}
+	return parseAsPyYAML(ctx, text, limits)
+}
+
+// parseAsPyYAML tries again if yaml.v3 stops at a tab that PyYAML would take.
+func parseAsPyYAML(ctx context.Context, text string, limits Limits) (*Value, error) {
+	v, err := parse(ctx, text, builder{Limits: limits})
+	var fault *Error
+	if errors.As(err, &fault) && strings.HasPrefix(fault.Cause, tabCause) {
+		if marked := markTabLines(text); marked != text {
+			return parse(ctx, marked, builder{Limits: limits, tabLines: true})
+		}
+	}
+	return v, err
+}
+
+func parse(ctx context.Context, text string, b builder) (*Value, error) {
+	limits := b.Limits
 	items, err := countItems(text, limits.MaxItems)
 	if err != nil {
 		return nil, err
@@ -39,7 +72,7 @@ func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
 	if err := refuseTagDirective(text); err != nil {
 		return nil, err
 	}
-	text, hidden := hideEscapes(asVersion11(text))
+	text, b.hidden = hideEscapes(asVersion11(text))
 	dec := yaml.NewDecoder(reader{ctx, strings.NewReader(text)})
 	var root *yaml.Node
 	for {
@@ -52,7 +85,6 @@ func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
 		case errors.Is(err, io.EOF) && hasStrayNoBreak(root):
 			return nil, fault(root, noBreakCause)
 		case errors.Is(err, io.EOF):
-			b := builder{Limits: limits, hidden: hidden}
 			built, err := b.build(root, 0)
 			return built.Value, err
 		case err != nil:
@@ -81,7 +113,8 @@ func countItems(text string, limit int) (int, error) {
 		default:
 			continue
 		}
-		if items++; items > limit {
+		items++
+		if items > limit {
 			return 0, &Error{
 				Line:  lineAt(text, i),
 				Cause: fmt.Sprintf("more than the limit of %d keys and list items", limit),

@@ -29,6 +29,9 @@ func TestAgreesWithPyYAML(t *testing.T) {
 		g.anchors = 0
 		docs = append(docs, g.mapping(3))
 	}
+	for range 3000 {
+		docs = append(docs, g.blockScalars())
+	}
 	in, _ := json.Marshal(docs)
 	cmd := exec.Command(python, "testdata/pyyaml.py")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(in), os.Stderr
@@ -60,6 +63,19 @@ func (g *generator) scalar() string {
 		s += scalarParts[g.IntN(len(scalarParts))]
 	}
 	return s
+}
+
+// blockScalars writes block scalars whose lines may start with a tab.
+func (g *generator) blockScalars() string {
+	pick := func(list ...string) string { return list[g.IntN(len(list))] }
+	var doc string
+	for _, key := range []string{"a", "b"} {
+		doc += key + ": " + pick("|", ">") + pick("", "-", "+") + pick("", " # c") + "\n" + pick("", "", "\n")
+		for range 1 + g.IntN(4) {
+			doc += "  " + pick("\tone", "\t", "\ttwo ", "three", "four") + "\n" + pick("", "", "\n")
+		}
+	}
+	return doc + "c: " + pick("[x:]", "[x:, y]", "[1:, yes:]", "{email:}", "{a:, b: 1}", "[[x:], {y:}]")
 }
 
 // mapping writes nested mappings with repeated keys and merges.

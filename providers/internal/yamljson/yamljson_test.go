@@ -25,6 +25,8 @@ func toJSON(doc string) (string, error) {
 var readings = []struct{ yaml, json string }{
 	{"", `null`},
 	{"# a comment", `null`},
+	{"a: [x:]\nb: [1:, y]\nc: {email:}", `{"a":[{"x":null}],"b":[{"1":null},"y"],"c":{"email":null}}`},
+	{"a: |\n  \tone\n  two |\n  \tthree\nb: >-\n\n  \tone\n  two\n  three\n", `{"a":"\tone\ntwo |\n\tthree\n","b":"\n\tone\ntwo three"}`},
 	{"z: 1\na: 2\nz: 3", `{"z":3,"a":2}`},
 	{"[yes, No, ON, off, y, n, yEs, 'yes', ~, Null]", `[true,false,true,false,"y","n","yEs","yes",null,null]`},
 	{"[010, 08, 0o7, 0x1F, 0b11, 1_000, +1, -0, 1:30]", `[8,"08","0o7",31,3,1000,1,0,90]`},
@@ -83,7 +85,7 @@ func TestErrors(t *testing.T) {
 		"a: =":                             "line 1: a bare = cannot be a value",
 		"a: 1\n---\nb: 2":                  "line 2: a second document",
 		"a: {{HUSH}}":                      "line 1: a mapping cannot be a key",
-		"a: [HUSH:]":                       "line 1: a value ends with a colon",
+		"a: {b: HUSH:}":                    "line 1: a value ends with a colon",
 		"1: a\n'1': b":                     "line 2: this key and the one on line 1",
 		"a:\n  <<: HUSH":                   "line 2: << needs a mapping",
 		"a: &a\n  - *a":                    "line 2: an alias refers to a value that contains it",
