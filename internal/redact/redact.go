@@ -47,6 +47,15 @@ func (r *Redactor) Text(s string) string { return r.newJudge().maskLines(s, pros
 // Text masks free text by the default rules.
 func Text(s string) string { return new(Redactor).Text(s) }
 
+// Value masks one setting: all of it if its key gives it away, or else the secrets inside it.
+func (r *Redactor) Value(key, value string) string {
+	j := r.newJudge()
+	if isSecret(j.key(key), value) {
+		return Mask
+	}
+	return j.maskLines(value, prose)
+}
+
 // File masks the whole text of a file. The name, which may be "", tells source
 // code from settings: only in a settings file is "token: abc" a secret without
 // quotes. Valid JSON stays valid, and keeps its key order and its digits.

@@ -16,7 +16,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/kit"
 )
 
 // Options configure a [Project]. The zero value of a field gives its default.
@@ -36,6 +38,14 @@ type Options struct {
 	// The default is [slog.Default].
 	Logger *slog.Logger
 
+	// Mask names further keys to mask, and keys to leave alone.
+	Mask *kit.MaskOptions
+
+	// Budget is the most bytes that a tool's result may have, its text and its
+	// structured content together. A larger one is cut, and names a resource that
+	// has the whole. The default is no budget. Allow at least 3,000.
+	Budget int
+
 	MaxFileBytes   int64         // one file; 8 MiB
 	MaxDepth       int           // nesting in the config; 1,000
 	MaxResultBytes int           // one tool result, as encoded on the wire; 12 MiB
@@ -46,17 +56,21 @@ type Options struct {
 // A Project is the AIR project at or above a folder. It is safe for concurrent
 // use, and can be added to any number of servers.
 type Project struct {
-	dir     string // where the search for the root starts
-	opts    Options
-	now     func() time.Time
-	reviews reviewStore
+	dir  string // where the search for the root starts
+	opts Options
+	now  func() time.Time
+
+	redactor *redact.Redactor
+	reviews  resultStore
+	results  resultStore   // of the other tools, when the budget cut them
+	running  chan struct{} // has one element for each tool call in progress
 }
 
 // New returns the project at or above dir. If dir is "", the search starts at
 // $AIR_PROJECT_ROOT, or else at the working directory. New reads nothing: the
 // root is looked for at each request, so the project may appear later.
 func New(dir string, opts *Options) *Project {
-	p := &Project{now: time.Now}
+	p := &Project{now: time.Now, running: make(chan struct{}, maxRunningTools)}
 	if opts != nil {
 		p.opts = *opts
 	}
@@ -71,6 +85,9 @@ func New(dir string, opts *Options) *Project {
 	o.MaxResultBytes = cmp.Or(max(o.MaxResultBytes, 0), 12<<20)
 	o.ToolTimeout = cmp.Or(max(o.ToolTimeout, 0), 30*time.Second)
 	o.MaxReviews = cmp.Or(max(o.MaxReviews, 0), 16)
+	o.Budget = max(o.Budget, 0)
+	o.Mask = cmp.Or(o.Mask, &kit.MaskOptions{})
+	p.redactor = redact.New(o.Mask.SecretKeys, o.Mask.HarmlessKeys)
 
 	// Clients start the server with no shell to expand a "~" in the variable.
 	p.dir = p.expandHome(cmp.Or(dir, os.Getenv("AIR_PROJECT_ROOT"), "."))
@@ -79,3 +96,6 @@ func New(dir string, opts *Options) *Project {
 	}
 	return p
 }
+
+// Exists reports whether there is an AIR project at or above the folder, at this moment.
+func (p *Project) Exists() bool { return findRoot(p.dir) != "" }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/router"
 )
@@ -20,15 +19,20 @@ import (
 // A call is one call of a tool.
 type call struct {
 	*workspace
-	req     *mcp.CallToolRequest
-	content []mcp.Content // if a tool leaves it nil, the output as JSON text
+	req      *mcp.CallToolRequest
+	content  []mcp.Content // If a tool leaves it nil, it is the output as JSON text.
+	wholeURI string        // the resource that has the output, if the tool keeps one
 }
 
-// guard makes a handler that runs a tool under the deadline and the result
-// limit. The SDK would let a panic end the process, and would send any error's
+// maxRunningTools bounds the memory of tool calls, which a Mux's limits do not
+// cover. One review can hold several copies of a 6 MiB diff.
+const maxRunningTools = 4
+
+// toolHandler makes a handler that runs a tool under the deadline and the
+// limits. The SDK would let a panic end the process, and would send any error's
 // text to the client.
-func guard[In, Out any](p *Project, run func(*call, context.Context, In) (*Out, error)) mcp.ToolHandlerFor[In, *Out] {
-	return func(ctx context.Context, req *mcp.CallToolRequest, in In) (res *mcp.CallToolResult, out *Out, err error) {
+func toolHandler[In, Out any](p *Project, run func(*call, context.Context, In) (*Out, error)) mcp.ToolHandlerFor[In, any] {
+	return func(ctx context.Context, req *mcp.CallToolRequest, in In) (res *mcp.CallToolResult, out any, err error) {
 		ctx, cancel := context.WithTimeout(ctx, p.opts.ToolTimeout)
 		defer cancel()
 		defer func() {
@@ -39,19 +43,28 @@ func guard[In, Out any](p *Project, run func(*call, context.Context, In) (*Out, 
 				res, out, err = nil, nil, errors.New(p.clientText(fmt.Errorf("%s: %w", req.Params.Name, err)))
 			}
 		}()
-		out, err = inProject(p, func(w *workspace) (*Out, error) {
-			c := &call{workspace: w, req: req}
-			out, err := run(c, ctx, in)
+		select {
+		case p.running <- struct{}{}:
+			defer func() { <-p.running }()
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
+		}
+		c := &call{req: req}
+		out, err = inProject(ctx, p, func(w *workspace) (any, error) {
+			c.workspace = w
+			whole, err := run(c, ctx, in)
 			if err != nil {
 				return nil, err
 			}
 			if c.content == nil {
-				c.content = []mcp.Content{&mcp.TextContent{Text: encode(out)}}
+				c.content = []mcp.Content{&mcp.TextContent{Text: encode(whole)}}
 			}
-			res = &mcp.CallToolResult{Content: c.content}
-			return out, c.checkSize(out)
+			if err := c.checkSize(whole); err != nil {
+				return nil, err
+			}
+			return c.fitBudget(whole), nil
 		})
-		return res, out, err
+		return &mcp.CallToolResult{Content: c.content}, out, err
 	}
 }
 
@@ -60,17 +73,21 @@ const maxMessageBytes = 16 << 10
 
 // clientText returns what a client may know of an error, and logs the rest.
 func (p *Project) clientText(err error) string {
-	var fit *resources.Error
+	var visible *resources.Error
 	switch {
-	case errors.As(err, &fit):
-		return shorten(redact.Text(fit.Error()), maxMessageBytes)
+	case errors.As(err, &visible):
+		limit := maxMessageBytes
+		if p.opts.Budget > 0 {
+			limit = min(limit, p.opts.Budget/2)
+		}
+		return shorten(p.redactor.Text(visible.Error()), limit)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Sprintf("the call took longer than the limit of %v", p.opts.ToolTimeout)
 	case errors.Is(err, context.Canceled):
 		return "the call was cancelled"
 	}
 	id := randomID()
-	p.opts.Logger.Error("tool call failed", "id", id, "error", redact.Text(err.Error()))
+	p.opts.Logger.Error("tool call failed", "id", id, "error", p.redactor.Text(err.Error()))
 	return fmt.Sprintf("internal error (id %s)", id)
 }
 

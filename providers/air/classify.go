@@ -10,7 +10,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/air/internal/classify"
 	"github.com/mcpres/mcpres/resources"
@@ -64,7 +63,7 @@ func (c *call) classify(ctx context.Context, in classifyInput) (*classifyOutput,
 				return nil, systemError(fmt.Sprintf("cannot read the path of resource %q", r.Name), err)
 			}
 		}
-		out.Classifications = append(out.Classifications, classification{redact.Text(r.Name), result.Type, result.Stack, result.Confidence})
+		out.Classifications = append(out.Classifications, classification{c.redactor.Value("name", r.Name), result.Type, result.Stack, result.Confidence})
 		c.progress(ctx, float64(i+1), len(chosen), "Classified "+r.Name)
 	}
 	if !in.UpdateConfig {
@@ -109,7 +108,7 @@ func (c *call) progress(ctx context.Context, done float64, total int, message st
 	if token := c.req.Params.GetProgressToken(); token != nil {
 		// A client that misses this can still get the result.
 		_ = c.req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-			ProgressToken: token, Progress: done, Total: float64(total), Message: redact.Text(message),
+			ProgressToken: token, Progress: done, Total: float64(total), Message: c.redactor.Text(message),
 		})
 	}
 }

@@ -3,8 +3,8 @@ package air
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/air/internal/store"
 	"github.com/mcpres/mcpres/resources"
@@ -71,11 +71,13 @@ func (w *workspace) load(name string, file *airconfig.File) (*airconfig.Config, 
 	return cfg, nil
 }
 
+func isURL(s string) bool { return strings.Contains(s, "://") }
+
 // locate returns the folder that a resource's path names. The path is masked
 // first if it is a URL, since joining would spoil the form that masking knows.
 func (w *workspace) locate(path string) string {
 	if isURL(path) {
-		path = redact.Text(path)
+		path = w.redactor.Text(path)
 	}
 	return w.abs(w.expandHome(path))
 }
@@ -103,7 +105,7 @@ func (w *workspace) editConfig(writer *store.Writer, edit func(*airconfig.File, 
 func (w *workspace) publicConfig() (*airconfig.Config, error) {
 	cfg, err := w.config()
 	if err == nil {
-		maskConfig(cfg)
+		w.maskConfig(cfg)
 	}
 	return cfg, err
 }

@@ -10,7 +10,7 @@ import (
 // project's name, mode and resource count, its five newest tasks and its
 // standards files. The route "context" serves the same text.
 func (p *Project) Context(ctx context.Context) (string, error) {
-	return inProject(p, func(w *workspace) (string, error) {
+	return inProject(ctx, p, func(w *workspace) (string, error) {
 		cfg, err := w.publicConfig()
 		if err != nil {
 			return "", err

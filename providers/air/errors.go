@@ -4,6 +4,7 @@ import (
 	"errors"
 	"syscall"
 
+	"github.com/mcpres/mcpres/providers/air/internal/store"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -17,15 +18,15 @@ func errReadOnly(what string) error {
 		"start it with -allow-write, or set AllowWrite in air.Options", what)
 }
 
-// shown marks an error whose text names only relative paths as fit to show.
-func shown(err error) error {
+// forClient marks an error whose text names only relative paths as fit to show.
+func forClient(err error) error {
 	if err == nil {
 		return nil
 	}
 	return resources.Failf("%w", err)
 }
 
-// inFile is shown for an error about the content of a file.
+// inFile is forClient for an error about the content of a file.
 func inFile(name string, err error) error {
 	if err == nil {
 		return nil
@@ -37,15 +38,17 @@ func inFile(name string, err error) error {
 // paths that package os puts in. Errors of other kinds pass through.
 func systemError(doing string, err error) error {
 	var (
-		fit      *resources.Error
+		visible  *resources.Error
 		confined *confine.Error
 		errno    syscall.Errno
 	)
 	switch {
-	case errors.As(err, &fit):
+	case errors.As(err, &visible):
 		return err
+	case errors.Is(err, store.ErrKeepsChanging):
+		return forClient(err)
 	case errors.As(err, &confined):
-		return shown(confined)
+		return forClient(confined)
 	case errors.As(err, &errno):
 		return resources.Failf("%s: %w", doing, errno)
 	}

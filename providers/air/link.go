@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/air/internal/classify"
 	"github.com/mcpres/mcpres/resources"
@@ -53,8 +51,14 @@ func (c *call) addLink(ctx context.Context, in linkInput) (*linkOutput, error) {
 		return nil, resources.Invalidf(`name must be a single path element other than "." and ".."`)
 	}
 	nameIsFree := func(cfg *airconfig.Config) error {
-		if slices.ContainsFunc(cfg.All(), func(other airconfig.Resource) bool { return other.Name == r.Name }) {
-			return resources.Invalidf("a resource named %q is already linked; choose another name", r.Name)
+		for _, other := range cfg.All() {
+			switch {
+			case other.Name != r.Name:
+			case other.Path == r.Path:
+				return resources.Invalidf("a resource named %q is already linked, to this same folder", r.Name)
+			default:
+				return resources.Invalidf("a resource named %q is already linked; choose another name", r.Name)
+			}
 		}
 		return nil
 	}
@@ -72,7 +76,8 @@ func (c *call) addLink(ctx context.Context, in linkInput) (*linkOutput, error) {
 		if err != nil {
 			return nil, systemError("cannot read the folder at path", err)
 		}
-		if r.Type = result.Type; result.Stack != "" {
+		r.Type = result.Type
+		if result.Stack != "" {
 			r.TechnologyStack = &result.Stack
 		}
 	}
@@ -83,19 +88,29 @@ func (c *call) addLink(ctx context.Context, in linkInput) (*linkOutput, error) {
 	}
 	defer writer.Unlock()
 	link := reposDir + "/" + r.Name
-	if err := writer.Symlink(dir, link); errors.Is(err, fs.ErrExist) {
+	// A call that was killed between the link and the config left the link, so
+	// a retry takes over a link to the same folder.
+	linkExisted := writer.LinksTo(dir, link)
+	if !linkExisted {
+		err = writer.Symlink(dir, link)
+	}
+	if errors.Is(err, fs.ErrExist) {
 		return nil, resources.Invalidf("%s already exists; choose another name", link)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, systemError("cannot make the link "+link, err)
 	}
 	err = c.editConfig(writer, func(file *airconfig.File, cfg *airconfig.Config) error {
 		file.Add(list, r)
 		return nameIsFree(cfg)
 	})
-	if err != nil {
-		return nil, errors.Join(err, writer.RemoveSymlink(link))
+	if err != nil && !linkExisted {
+		err = errors.Join(err, writer.RemoveSymlink(link))
 	}
-	return &linkOutput{true, linkedResource{redact.Text(r.Name), redact.Text(r.Path), r.Type, r.Relationship}}, nil
+	if err != nil {
+		return nil, err
+	}
+	return &linkOutput{true, linkedResource{c.redactor.Value("name", r.Name), c.redactor.Value("path", r.Path), r.Type, r.Relationship}}, nil
 }
 
 // linkTarget returns the real folder that path names, which may be anywhere.

@@ -3,6 +3,8 @@ package air
 import (
 	"strings"
 	"testing"
+
+	"github.com/mcpres/mcpres/providers/kit"
 )
 
 func TestNoCredentialsAreReturned(t *testing.T) {
@@ -38,6 +40,19 @@ func TestNoCredentialsAreReturned(t *testing.T) {
 	same(t, strings.Count(config, "HUSH"), strings.Count(f.file(configFile), "HUSH"))
 }
 
+func TestMaskOptions(t *testing.T) {
+	f := sample(t, Options{Mask: &kit.MaskOptions{SecretKeys: []string{"owner", "branch"}, HarmlessKeys: []string{"launch_token"}}})
+	f.write(files{"a.yaml": ""})
+	f.commit()
+	const text = "owner: HUSH\nlaunch_token: rocket\ntoken: HUSH\n"
+	f.write(files{"a.yaml": text, ".air/context/style.md": text})
+	contains(t, f.Text("air://config"), `"owner":"***"`)
+	contains(t, f.Text("air://resources/all"), `"branch":"***"`)
+	got := output[review](f, "review", args{"files": []string{"a.yaml"}})
+	same(t, "owner: ***\nlaunch_token: rocket\ntoken: ***\n", got.Context.Standards["style"])
+	contains(t, got.Changes.Diff, "+owner: ***\n+launch_token: rocket\n+token: ***\n")
+}
+
 func TestMaskDiff(t *testing.T) {
 	for _, c := range []struct{ file, line, want string }{
 		{"a.py", `login(user=user, password=password)`, ""},
@@ -58,9 +73,9 @@ func TestMaskDiff(t *testing.T) {
 		}
 		head := "diff --git a/" + c.file + " b/" + c.file + "\n+++ b/" + c.file + "\n@@ -1 +1 @@ "
 		hunk := func(line string) string { return head + "\n+" + line + "\n\\ No newline at end of file\n" }
-		same(t, hunk(c.want), maskDiff(hunk(c.line)))
+		same(t, hunk(c.want), New("", nil).maskDiff(hunk(c.line)))
 		if !strings.Contains(c.line, "\n") {
-			same(t, head+c.want+"\n", maskDiff(head+c.line+"\n"))
+			same(t, head+c.want+"\n", New("", nil).maskDiff(head+c.line+"\n"))
 		}
 	}
 }

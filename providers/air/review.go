@@ -67,7 +67,7 @@ func (c *call) review(ctx context.Context, in reviewInput) (*review, error) {
 	}
 	diff, err := git.Diff(ctx, c.root, query)
 	if problem := git.Problem(""); errors.As(err, &problem) {
-		return nil, shown(problem)
+		return nil, forClient(problem)
 	} else if err != nil {
 		return nil, err
 	}
@@ -76,19 +76,20 @@ func (c *call) review(ctx context.Context, in reviewInput) (*review, error) {
 		ID: now.Format("20060102-150405-") + randomID(), Timestamp: now.Format(time.RFC3339), Focus: in.Focus,
 		Changes: changes{
 			FilesChanged: len(diff.Files), Insertions: diff.Insertions, Deletions: diff.Deletions,
-			Files: diff.Files, Diff: maskDiff(diff.Text), DiffTruncated: diff.Cut,
+			Files: diff.Files, Diff: c.maskDiff(diff.Text), DiffTruncated: diff.Cut,
 		},
 	}
 	if r.Context, err = c.reviewContext(ctx); err != nil {
 		return nil, err
 	}
 
+	c.wholeURI = c.uri("review/", r.ID)
 	for {
 		text := encode(r)
-		c.content = []mcp.Content{&mcp.TextContent{Text: r.Changes.summary()}, embed(c.uri("review/", r.ID), jsonType, text)}
+		c.content = []mcp.Content{&mcp.TextContent{Text: r.Changes.summary()}, embed(c.wholeURI, jsonType, text)}
 		excess := c.size(r) - c.opts.MaxResultBytes
 		if excess <= 0 {
-			c.reviews.add(r.ID, text, c.opts.MaxReviews)
+			c.reviews.add(storedResult{id: r.ID, text: text, mimeType: jsonType}, c.opts.MaxReviews)
 			return r, nil
 		}
 		if !r.Changes.shrink(excess) {
@@ -115,7 +116,8 @@ func (w *workspace) query(in reviewInput) (git.Query, error) {
 		if err != nil {
 			return q, err
 		}
-		if size += len(name) + len(`"" `); size > maxFilesBytes {
+		size += len(name) + len(`"" `)
+		if size > maxFilesBytes {
 			return q, resources.Invalidf("files is longer than the limit of %d bytes; name folders instead", maxFilesBytes)
 		}
 		q.Files = append(q.Files, name)
@@ -141,11 +143,11 @@ func (w *workspace) reviewContext(ctx context.Context) (reviewContext, error) {
 	}
 	room := w.opts.MaxResultBytes / 2 // the rest is for the changes
 	for _, name := range names {
-		if err := ctx.Err(); err != nil {
-			return rc, err
-		}
 		file := contextDir + "/" + name
 		text, err := w.readText(file)
+		if ctx.Err() != nil {
+			return rc, ctx.Err()
+		}
 		cost := twiceEncoded(text)
 		switch {
 		case err != nil:
@@ -154,7 +156,7 @@ func (w *workspace) reviewContext(ctx context.Context) (reviewContext, error) {
 			rc.SkippedStandards = append(rc.SkippedStandards, file+": too large for the result")
 		default:
 			room -= cost
-			rc.Standards[strings.TrimSuffix(name, ".md")] = maskDocument(text)
+			rc.Standards[strings.TrimSuffix(name, ".md")] = w.redactor.Text(text)
 		}
 	}
 	return rc, nil

@@ -17,10 +17,10 @@ const (
 )
 
 // Routes returns the project's resources: config, resources/all, tasks/recent,
-// context, status/{name} and review/{id}. While there is no project none is
-// listed, and a read says how to point at one.
+// context, status/{name}, review/{id} and, with [Options.Budget], result/{id}.
+// While there is no project none is listed, and a read says how to point at one.
 func (p *Project) Routes() []resources.Route {
-	routes := config.Routes(configSource{p})
+	routes := config.Routes(configSource{p}, config.SecretKeys(p.opts.Mask.SecretKeys...), config.HarmlessKeys(p.opts.Mask.HarmlessKeys...))
 	routes[0].Name, routes[0].Title = "AIR Configuration", ""
 	routes[0].Description = "The project's air-config.json, with secrets masked."
 
@@ -54,24 +54,48 @@ func (p *Project) Routes() []resources.Route {
 		Read:        p.reader(readStatus),
 		List:        p.listStatus,
 		Watch:       p.watcher(statusPaths),
+		WatchList:   p.watchList,
 	}, resources.Route{
 		Pattern:     "review/{id}",
 		Name:        "Review",
 		Description: "The output of a recent call of air__review.",
 		MIMEType:    jsonType,
 		Read:        p.reader(readReview),
-		List:        p.reviews.list,
+		List:        p.reviews.listReviews,
 		Watch:       p.reviews.dropped.Watch,
+		WatchList:   p.reviews.listChanged.Watch,
 	})
+	if p.opts.Budget > 0 {
+		routes = append(routes, resources.Route{
+			Pattern:     "result/{id}",
+			Name:        "Tool Result",
+			Description: "The whole of a recent AIR tool result that was cut to fit. The cut result gives the URI.",
+			Read:        p.reader(readResult),
+			Watch:       p.results.dropped.Watch,
+		})
+	}
 	for i := range routes {
-		routes[i].Present = func(context.Context) bool { return findRoot(p.dir) != "" }
+		routes[i].Middleware = append(routes[i].Middleware, hideReasons)
+		routes[i].Present = func(context.Context) bool { return p.Exists() }
 	}
 	return routes
 }
 
+// hideReasons makes a missing resource look like a denied one, which has no
+// reason, if the Mux has an Authorize hook.
+func hideReasons(next resources.Handler) resources.Handler {
+	return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+		result, err := next(ctx, req)
+		if errors.Is(err, resources.ErrNotFound) && !req.Allows(ctx, "") { // Only a Mux with no hook allows "".
+			return nil, resources.ErrNotFound
+		}
+		return result, err
+	}
+}
+
 func (p *Project) reader(read func(context.Context, *workspace, *resources.Request) (*mcp.ReadResourceResult, error)) resources.Handler {
 	return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-		return inProject(p, func(w *workspace) (*mcp.ReadResourceResult, error) { return read(ctx, w, req) })
+		return inProject(ctx, p, func(w *workspace) (*mcp.ReadResourceResult, error) { return read(ctx, w, req) })
 	}
 }
 
@@ -110,8 +134,8 @@ func readStatus(ctx context.Context, w *workspace, req *resources.Request) (*mcp
 	return resources.JSON(s)
 }
 
-func (p *Project) listStatus(_ context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
-	cfg, err := inProject(p, (*workspace).publicConfig)
+func (p *Project) listStatus(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
+	cfg, err := inProject(ctx, p, (*workspace).publicConfig)
 	if errors.Is(err, errNoConfig) || errors.Is(err, resources.ErrNotFound) {
 		return nil
 	}
@@ -121,19 +145,19 @@ func (p *Project) listStatus(_ context.Context, _ *resources.Request, yield func
 	return err
 }
 
-func readReview(_ context.Context, w *workspace, req *resources.Request) (*mcp.ReadResourceResult, error) {
-	text, ok := w.reviews.get(req.Var("id"))
-	if !ok {
-		return nil, resources.NotFoundf("this server keeps only its last %d reviews; call air__review for a new one", w.opts.MaxReviews)
-	}
-	return resources.Text(text)
+func readReview(ctx context.Context, w *workspace, req *resources.Request) (*mcp.ReadResourceResult, error) {
+	return w.reviews.read(ctx, req, resources.NotFoundf("this server keeps only its last %d reviews; call air__review for a new one", w.opts.MaxReviews))
+}
+
+func readResult(ctx context.Context, w *workspace, req *resources.Request) (*mcp.ReadResourceResult, error) {
+	return w.results.read(ctx, req, resources.NotFoundf("this server keeps only its last %d cut results; call the tool again", w.opts.MaxReviews))
 }
 
 // configSource keeps the methods that package config wants out of Project's API.
 type configSource struct{ p *Project }
 
-func (s configSource) Config(context.Context) (any, error) {
-	return inProject(s.p, func(w *workspace) (any, error) {
+func (s configSource) Config(ctx context.Context) (any, error) {
+	return inProject(ctx, s.p, func(w *workspace) (any, error) {
 		_, file, err := w.rawConfig()
 		if err != nil {
 			return nil, err

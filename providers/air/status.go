@@ -45,7 +45,7 @@ func (c *call) status(ctx context.Context, in statusInput) (*status, error) {
 		}
 		dir = c.abs(name)
 	}
-	s, err := inProjectAt(c.Project, dir, func(w *workspace) (*status, error) {
+	s, err := inProjectAt(ctx, c.Project, dir, func(w *workspace) (*status, error) {
 		return w.status(ctx, in.IncludeResources, in.IncludeTasks)
 	})
 	if err != nil {
@@ -68,15 +68,16 @@ func (w *workspace) status(ctx context.Context, withResources, withTasks bool) (
 		return nil, err
 	}
 	cfg := read.cfg
-	maskConfig(cfg)
+	w.maskConfig(cfg)
 	s := &status{
 		Name: cfg.Name, Mode: cfg.Mode, Created: cfg.Created, ResourceCount: len(cfg.All()),
 		Resources:   map[string][]airconfig.Resource{"review": {}, "develop": {}},
 		RecentTasks: []taskSummary{},
 	}
 	for _, list := range cfg.Lists {
-		if s.Resources[list.Key] = list.Resources; !withResources {
-			s.Resources[list.Key] = []airconfig.Resource{}
+		s.Resources[list.Key] = []airconfig.Resource{}
+		if withResources {
+			s.Resources[list.Key] = list.Resources
 		}
 	}
 	if withTasks {

@@ -38,10 +38,10 @@ func (w *workspace) newestTasks(ctx context.Context, n int) ([]taskSummary, erro
 	}
 	summaries := make([]taskSummary, len(newest))
 	for i, t := range newest {
+		summaries[i] = w.summarize(t)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		summaries[i] = w.summarize(t)
 	}
 	return summaries, nil
 }
@@ -92,6 +92,6 @@ func (w *workspace) summarize(t taskName) taskSummary {
 		s.Error = err.Error()
 	}
 	title, outcome := task.Summary(text)
-	s.Description, s.Status = shorten(maskDocument(title), maxTitleBytes), cmp.Or(outcome, task.Unknown)
+	s.Description, s.Status = shorten(w.redactor.Text(title), maxTitleBytes), cmp.Or(outcome, task.Unknown)
 	return s
 }

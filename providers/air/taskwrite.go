@@ -82,7 +82,7 @@ func (c *call) createTask(ctx context.Context, in createInput) (*createOutput, e
 		}
 	}
 	// A credential in the name could not be masked later.
-	masked, slugText := maskDocument(text), maskDocument(in.Description)
+	masked, slugText := c.redactor.Text(text), c.redactor.Text(in.Description)
 	// Archiving lowers the count, so the name can be taken.
 	for ; ctx.Err() == nil; n++ {
 		out := &createOutput{tasksDir + "/" + task.FileName(now, n, slugText), now.Format(time.RFC3339)}
@@ -161,14 +161,15 @@ func (w *workspace) taskName(taskFile string) (string, error) {
 	}
 	dir, err := w.files.Resolve(tasksDir)
 	if err != nil {
-		return "", shown(err)
+		return "", forClient(err)
 	}
 	asTask := func(name string) (string, error) {
 		rest, under := strings.CutPrefix(name, dir+"/")
 		if !under || path.Ext(rest) != ".md" {
 			return "", resources.Invalidf("task_file must be a .md file under %s, given from the project root", tasksDir)
 		}
-		if name = tasksDir + "/" + rest; rest == taskIndex || name == archiveIndex {
+		name = tasksDir + "/" + rest
+		if rest == taskIndex || name == archiveIndex {
 			return "", resources.Invalidf("%s is an index, not a task", name)
 		}
 		return name, nil
@@ -179,7 +180,7 @@ func (w *workspace) taskName(taskFile string) (string, error) {
 	}
 	target, err := w.files.Resolve(name)
 	if err != nil {
-		return "", shown(err)
+		return "", forClient(err)
 	}
 	_, err = asTask(target)
 	return taskName, err

@@ -112,11 +112,17 @@ func define[In, Out any](run func(*call, context.Context, In) (*Out, error), t t
 			property.Type, property.Types = "array", nil
 		}
 	}
+	outWithCut := schemaFor[Out]()
+	outWithCut.Properties[cutKey] = &jsonschema.Schema{Type: "string", Description: "what was cut to fit, and where the whole is"}
 	t.add = func(server *mcp.Server, p *Project, hints *mcp.ToolAnnotations) {
+		out := out
+		if p.opts.Budget > 0 {
+			out = outWithCut
+		}
 		mcp.AddTool(server, &mcp.Tool{
 			Name: t.name, Title: t.title, Description: t.description,
 			InputSchema: in, OutputSchema: out, Annotations: hints,
-		}, guard(p, run))
+		}, toolHandler(p, run))
 	}
 	return t
 }

@@ -124,7 +124,7 @@ func TestHiddenFailures(t *testing.T) {
 		"panic": func() error { panic("detail of panic") },
 		"error": func() error { return errors.New("detail of error") },
 	} {
-		mcp.AddTool(server, &mcp.Tool{Name: "air__" + name}, guard(f.project, func(*call, context.Context, struct{}) (*struct{}, error) {
+		mcp.AddTool(server, &mcp.Tool{Name: "air__" + name}, toolHandler(f.project, func(*call, context.Context, struct{}) (*struct{}, error) {
 			return nil, fail()
 		}))
 		f.Client = resourcetest.Connect(t, server, nil)
@@ -200,7 +200,9 @@ func TestPrompts(t *testing.T) {
 	ours, other := mcp.CompleteReference{Type: "ref/prompt", Name: "air-review"}, mcp.CompleteReference{Type: "ref/prompt", Name: "other"}
 	same(t, "general security performance architecture", complete(ours, "focus", ""))
 	same(t, "", complete(ours, "other", ""))
-	same(t, "", complete(other, "focus", ""))
+	if _, err := f.Complete(t.Context(), &mcp.CompleteParams{Ref: &other, Argument: mcp.CompleteParamsArgument{Name: "focus"}}); err == nil {
+		t.Error("completing an unknown prompt is no error")
+	}
 	same(t, "café", complete(mcp.CompleteReference{Type: "ref/resource", URI: "air://status/{name}"}, "name", "c"))
 
 	f.Client = resourcetest.Connect(t, mcp.NewServer(&mcp.Implementation{Name: "host"}, f.project.ServerOptions(&mcp.ServerOptions{

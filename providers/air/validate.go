@@ -55,7 +55,20 @@ type problem struct {
 
 func (v *validation) errorf(check, format string, args ...any) {
 	v.Valid = false
-	v.Errors = append(v.Errors, problem{check, redact.Text(fmt.Sprintf(format, args...))})
+	v.Errors = append(v.Errors, problem{check, fmt.Sprintf(format, args...)})
+}
+
+// masked masks the secrets in v's messages, which quote names and paths.
+func (v *validation) masked(r *redact.Redactor) *validation {
+	for i := range v.Errors {
+		v.Errors[i].Message = r.Text(v.Errors[i].Message)
+	}
+	for _, messages := range [][]string{v.Warnings, v.Fixed} {
+		for i := range messages {
+			messages[i] = r.Text(messages[i])
+		}
+	}
+	return v
 }
 
 func (c *call) validate(ctx context.Context, in validateInput) (*validation, error) {
@@ -75,6 +88,9 @@ func (c *call) validate(ctx context.Context, in validateInput) (*validation, err
 
 // validate runs a check, and repairs links if it is given a fixer.
 func (w *workspace) validate(ctx context.Context, read configReading, check string, fixer *store.Writer) (*validation, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err // It may be why the config was not read.
+	}
 	v := &validation{Valid: true, Errors: []problem{}, Warnings: []string{}, Fixed: []string{}}
 	unusable := func(check, what string, err error) {
 		if errors.Is(err, errNoConfig) {
@@ -95,7 +111,7 @@ func (w *workspace) validate(ctx context.Context, read configReading, check stri
 		unusable(checkConfig, "Invalid config", read.err)
 	}
 	if check == checkStructure {
-		return v, nil
+		return v.masked(w.redactor), nil
 	}
 	if read.err != nil {
 		v.errorf(checkLinks, "Failed to validate resources from config: %v", read.err)
@@ -108,7 +124,10 @@ func (w *workspace) validate(ctx context.Context, read configReading, check stri
 		}
 	}
 	w.checkRepos(v)
-	return v, nil
+	if read.err == nil {
+		w.checkUnlisted(v, read.cfg)
+	}
+	return v.masked(w.redactor), nil
 }
 
 func (w *workspace) checkStructure(v *validation, mode string) {
@@ -152,7 +171,7 @@ func (w *workspace) checkResource(v *validation, r airconfig.Resource, fixer *st
 		if err := fixer.Symlink(r.Path, link); err != nil {
 			v.errorf(checkLinks, "Cannot fix %s: %s", link, w.clientText(systemError("cannot make the link", err)))
 		} else {
-			v.Fixed = append(v.Fixed, redact.Text(fixed+link))
+			v.Fixed = append(v.Fixed, fixed+link)
 		}
 	}
 }
@@ -169,6 +188,22 @@ func (w *workspace) checkRepos(v *validation) {
 			v.errorf(checkLinks, "%s: %s", brokenLink, name)
 		case e.IsDir() && !exists(w.abs(name+"/.git")):
 			v.Warnings = append(v.Warnings, "Not a git repository: "+name)
+		}
+	}
+}
+
+// checkUnlisted warns of each working link that the config does not list. An
+// air__link_add that was killed leaves one.
+func (w *workspace) checkUnlisted(v *validation, cfg *airconfig.Config) {
+	listed := map[string]bool{}
+	for _, r := range cfg.All() {
+		listed[r.Name] = true
+	}
+	entries, _ := w.files.ReadDir(reposDir) // checkRepos reports the error.
+	for _, e := range entries {
+		name := reposDir + "/" + e.Name()
+		if e.Type()&fs.ModeSymlink != 0 && !listed[e.Name()] && exists(w.abs(name)) {
+			v.Warnings = append(v.Warnings, "Not in air-config.json: "+name+" (air__link_add with this path and name adds it)")
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
@@ -13,7 +14,7 @@ import (
 // watcher watches the config, whatever would move the root, and the names
 // that more gives.
 func (p *Project) watcher(more func(*workspace) []string) func(context.Context, *resources.Request, func()) error {
-	paths := func() []string {
+	paths := func(ctx context.Context) []string {
 		var paths []string
 		root := findRoot(p.dir)
 		for dir := range ancestors(p.dir) {
@@ -24,7 +25,7 @@ func (p *Project) watcher(more func(*workspace) []string) func(context.Context, 
 			}
 		}
 		// An error means no project, which the paths so far will see appear.
-		_, _ = inProject(p, func(w *workspace) (struct{}, error) {
+		_, _ = inProject(ctx, p, func(w *workspace) (struct{}, error) {
 			for _, name := range more(w) {
 				paths = append(paths, w.abs(name))
 			}
@@ -33,8 +34,37 @@ func (p *Project) watcher(more func(*workspace) []string) func(context.Context, 
 		return paths
 	}
 	return func(ctx context.Context, _ *resources.Request, changed func()) error {
-		return watch.Paths(ctx, paths, changed)
+		return watch.Paths(ctx, func() []string { return paths(ctx) }, changed)
 	}
+}
+
+// watchList announces that the project came or went, or has a new name.
+func (p *Project) watchList(ctx context.Context, req *resources.Request, changed func()) error {
+	type listed struct {
+		exists bool
+		name   string
+	}
+	var mu sync.Mutex
+	var last listed
+	refresh := func() (isNew bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		now := listed{exists: p.Exists()}
+		if cfg, err := inProject(ctx, p, (*workspace).config); err == nil {
+			now.name = cfg.Name
+		}
+		isNew, last = now != last, now
+		return isNew
+	}
+	refresh()
+	onChange := func() {
+		if refresh() {
+			changed()
+		}
+	}
+	err := p.watcher(noMorePaths)(ctx, req, onChange)
+	onChange() // It may have changed before the watch was in place.
+	return err
 }
 
 func noMorePaths(*workspace) []string { return nil }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcpres/mcpres/providers/air/internal/store"
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -26,16 +27,17 @@ const (
 // A workspace is a project's root, open for one request.
 type workspace struct {
 	*Project
-	root  string // absolute, and free of links
+	ctx   context.Context // of that request
+	root  string          // absolute, and free of links
 	files *confine.Root
 }
 
 // inProject runs f on the project as it is now.
-func inProject[T any](p *Project, f func(*workspace) (T, error)) (T, error) {
-	return inProjectAt(p, p.dir, f)
+func inProject[T any](ctx context.Context, p *Project, f func(*workspace) (T, error)) (T, error) {
+	return inProjectAt(ctx, p, p.dir, f)
 }
 
-func inProjectAt[T any](p *Project, dir string, f func(*workspace) (T, error)) (none T, err error) {
+func inProjectAt[T any](ctx context.Context, p *Project, dir string, f func(*workspace) (T, error)) (none T, err error) {
 	root := findRoot(dir)
 	if root == "" {
 		return none, resources.NotFoundf("no AIR project here: start the server in a folder that has .air " +
@@ -43,16 +45,21 @@ func inProjectAt[T any](p *Project, dir string, f func(*workspace) (T, error)) (
 	}
 	files, err := confine.Open(root)
 	if err != nil {
-		return none, shown(err)
+		return none, forClient(err)
 	}
 	defer files.Close()
-	return f(&workspace{p, root, files})
+	return f(&workspace{Project: p, ctx: ctx, root: root, files: files})
 }
 
 func (w *workspace) readText(name string) (string, error) {
-	data, err := w.files.ReadFile(name, w.opts.MaxFileBytes)
+	data, err := parselimit.ReadFile(w.ctx, w.opts.MaxFileBytes, func(limit int64) ([]byte, error) {
+		return w.files.Read(w.ctx, name, limit)
+	})
+	if w.ctx.Err() != nil {
+		return "", w.ctx.Err()
+	}
 	if err != nil {
-		return "", shown(err)
+		return "", forClient(err)
 	}
 	text, _, err := decode(name, data)
 	return string(text), err
@@ -68,13 +75,13 @@ func decode(name string, data []byte) ([]byte, textenc.Encoding, error) {
 func (w *workspace) markdownIn(dir string) ([]string, error) {
 	entries, err := w.files.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, shown(err)
+		return nil, forClient(err)
 	}
 	names := make([]string, 0, len(entries))
 	for _, e := range entries {
 		// macOS and Emacs put such files beside the real ones.
-		litter := strings.HasPrefix(e.Name(), "._") || strings.HasPrefix(e.Name(), ".#")
-		if strings.HasSuffix(e.Name(), ".md") && !e.IsDir() && !litter {
+		isLeftover := strings.HasPrefix(e.Name(), "._") || strings.HasPrefix(e.Name(), ".#")
+		if strings.HasSuffix(e.Name(), ".md") && !e.IsDir() && !isLeftover {
 			names = append(names, e.Name())
 		}
 	}

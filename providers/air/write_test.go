@@ -13,8 +13,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
-
-	"github.com/mcpres/mcpres/providers/air/internal/task"
 )
 
 // TestMain lets the test binary stand in for a second server, on stdio.
@@ -77,15 +75,15 @@ func TestTextStaysText(t *testing.T) {
 		name := output[createOutput](f, "task_create", args{"description": s}).TaskFile
 		same(t, "in-progress", f.tasks()[0].Status)
 		f.call("task_update", args{"task_file": name, "action": s})
-		open := task.Parse(f.file(name))
-		if open.Outcome != task.InProgress || len(open.Actions) != 1 || open.Notes != "" {
+		open := sections(f.file(name))
+		if open["Notes"] != "" || !strings.HasPrefix(open["Actions Taken"], "1. ") || strings.Contains(open["Actions Taken"], "\n") {
 			t.Errorf("%q gave %q", s, f.file(name))
 		}
 		f.call("task_complete", args{"task_file": name, "status": "blocked", "notes": s})
 		same(t, "blocked", f.tasks()[0].Status)
-		done := task.Parse(f.file(name))
-		same(t, "**Completed:** "+strings.ReplaceAll(s, "\r", "\n"), strings.ReplaceAll(done.Notes, `\#`, "#"))
-		open.Outcome, open.Notes = done.Outcome, done.Notes
+		done := sections(f.file(name))
+		same(t, "**Completed:** "+strings.ReplaceAll(s, "\r", "\n"), strings.ReplaceAll(done["Notes"], `\#`, "#"))
+		open["Outcome"], open["Notes"] = done["Outcome"], done["Notes"]
 		same(t, open, done)
 	}
 }
@@ -160,4 +158,37 @@ func TestWritesFollowLinksInsideTheProject(t *testing.T) {
 	name := output[createOutput](f, "task_create", args{"description": "a"}).TaskFile
 	same(t, name, output[updateOutput](f, "task_update", args{"task_file": name, "action": "done"}).TaskFile)
 	contains(t, f.file("real-tasks/"+filepath.Base(name)), "1. done")
+}
+
+// sections splits a task as AIR does, at each line that starts with ##.
+func sections(doc string) map[string]string {
+	all := map[string]string{}
+	for section := range strings.SplitSeq(doc, "\n##") {
+		heading, body, _ := strings.Cut(section, "\n")
+		all[strings.TrimSpace(heading)] += strings.TrimSpace(body)
+	}
+	return all
+}
+
+func TestLinkAddFinishesAfterAKill(t *testing.T) {
+	f := writable(t)
+	f.link(filepath.Join(f.home, "other"), "repos/other") // The kill came before the config was written.
+	contains(t, encode(output[validation](f, "validate", args{"fix": true}).Warnings), "Not in air-config.json: repos/other", "air__link_add")
+	f.refused("link_add", args{"path": "~/lib", "name": "other"}, "already exists")
+
+	f.call("link_add", args{"path": "~/other"})
+	contains(t, f.Text("air://resources/all"), `"name":"other"`)
+	same(t, validation{Valid: true, Errors: []problem{}, Warnings: []string{}, Fixed: []string{}}, output[validation](f, "validate", nil))
+	f.refused("link_add", args{"path": "~/other"}, "already linked, to this same folder")
+}
+
+func TestFileThatKeepsChanging(t *testing.T) {
+	f := writable(t)
+	_, err := inProject(t.Context(), f.project, func(w *workspace) (string, error) {
+		return w.editTask(t.Context(), sampleFile, func(doc string) (string, error) {
+			f.write(files{sampleFile: doc + "an editor's line\n"})
+			return doc + "ours\n", nil
+		})
+	})
+	same(t, sampleFile+": another program keeps changing it; try again", f.project.clientText(err))
 }

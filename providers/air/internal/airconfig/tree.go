@@ -53,7 +53,8 @@ func tooDeep(doc []byte, limit int) int {
 			i++
 		case inString:
 		case c == '{' || c == '[':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return i
 			}
 		case c == '}' || c == ']':

@@ -7,11 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -53,24 +51,23 @@ func Diff(ctx context.Context, dir string, q Query) (*Changes, error) {
 	if inside != "true" {
 		return nil, errNoWorkTree
 	}
-	if err := r.disableFilters(ctx); err != nil {
-		return nil, err
-	}
 	revisions, err := r.revisions(ctx, q.Base)
 	if err != nil {
 		return nil, err
 	}
-	if q.Base == "" {
-		scratch, err := os.MkdirTemp("", "mcpres-git-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(scratch)
-		if err := r.useIndexCopy(ctx, filepath.Join(scratch, "index")); err != nil {
-			return nil, err
-		}
+	scratch, err := os.MkdirTemp("", "mcpres-git-")
+	if err != nil {
+		return nil, err
 	}
+	defer os.RemoveAll(scratch)
+	isolated, err := r.isolate(ctx, scratch, q.Base == "")
+	if err != nil {
+		return nil, err
+	}
+	return isolated.diff(ctx, revisions, q)
+}
 
+func (r *runner) diff(ctx context.Context, revisions []string, q Query) (*Changes, error) {
 	// One run gives names, counts and text, so the three agree.
 	args := []string{
 		"diff", "-z", "--raw", "--numstat", "--patch", "--relative", "--find-renames",
@@ -78,7 +75,7 @@ func Diff(ctx context.Context, dir string, q Query) (*Changes, error) {
 		// To see whether a submodule is dirty, git runs under that submodule's config.
 		"--submodule=short", "--ignore-submodules=dirty",
 	}
-	args = append(append(append(args, revisions...), "--"), q.Files...)
+	args = slices.Concat(args, revisions, []string{"--"}, q.Files)
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd, errs := r.command(running, args...)
@@ -132,39 +129,4 @@ func (r *runner) commit(ctx context.Context, revision string) (string, error) {
 		return "", nil
 	}
 	return name, err
-}
-
-// useIndexCopy points git at a copy of the index. A diff refreshes the index,
-// and would hold its lock against the user's own commands, or leave the lock
-// behind when killed.
-func (r *runner) useIndexCopy(ctx context.Context, copyPath string) error {
-	index, err := r.output(ctx, "rev-parse", "--git-path", "index")
-	if err != nil {
-		return err
-	}
-	if !filepath.IsAbs(index) {
-		index = filepath.Join(r.dir, index)
-	}
-	r.env = append(r.env, "GIT_INDEX_FILE="+copyPath)
-	info, err := os.Stat(index)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case !info.Mode().IsRegular():
-		return Problem("git's index is not a regular file")
-	}
-	src, err := os.Open(index)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	dst, err := os.Create(copyPath)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	// Git trusts an entry's timestamp only if the index is newer.
-	return errors.Join(err, dst.Close(), os.Chtimes(copyPath, info.ModTime(), info.ModTime()))
 }

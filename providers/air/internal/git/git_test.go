@@ -84,8 +84,81 @@ func TestConfigStartsNoProgram(t *testing.T) {
 			if ran() {
 				t.Error("the program ran")
 			}
-			if plainDiff(t, dir, "HEAD"); !ran() {
+			plainDiff(t, dir, "HEAD")
+			if !ran() {
 				t.Error("a plain git diff does not run the program either, so this tests nothing")
+			}
+		})
+	}
+}
+
+// Since 2.54, git runs the hooks that a config names. With GIT_HAS_CONFIG_HOOKS
+// set, an older git fails this test and does not skip it.
+func TestConfigHookStartsNoProgram(t *testing.T) {
+	dir := changed(t)
+	program, ran := tracer(t, filepath.Join(t.TempDir(), "hook"))
+	gittest.Git(t, dir, "config", "hook.x.command", program)
+	gittest.Git(t, dir, "config", "hook.x.event", "post-index-change")
+
+	wantOneChange(t, dir)
+	if ran() {
+		t.Error("the hook ran")
+	}
+	plainDiff(t, dir, "HEAD")
+	switch {
+	case ran():
+	case os.Getenv("GIT_HAS_CONFIG_HOOKS") != "":
+		t.Error("a plain git diff does not run the hook either, so this tests nothing")
+	default:
+		t.Skip("this git has no hooks in its config")
+	}
+}
+
+func TestUsersConfigStartsNoProgram(t *testing.T) {
+	dir, home := changed(t), t.TempDir()
+	program, ran := tracer(t, filepath.Join(t.TempDir(), "filter"))
+	gittest.Git(t, dir, "config", "--file", filepath.Join(home, ".gitconfig"), "filter.x.clean", program)
+	gittest.Write(t, dir, map[string]string{".git/info/attributes": "*.txt filter=x\n"})
+	t.Setenv("HOME", home)
+
+	wantOneChange(t, dir)
+	if ran() {
+		t.Error("the program ran")
+	}
+	plainDiff(t, dir, "HEAD")
+	if !ran() {
+		t.Error("a plain git diff does not run the program either, so this tests nothing")
+	}
+}
+
+// The isolated repository must see the work tree as the real one does.
+func TestAgreesWithPlainGit(t *testing.T) {
+	for name, setUp := range map[string][][]string{
+		"sha256":      {{"init", "-q", "--object-format=sha256"}},
+		"split index": {{"init", "-q"}, {"config", "core.splitIndex", "true"}},
+		"line ends":   {{"init", "-q"}, {"config", "core.autocrlf", "true"}, {"config", "core.safecrlf", "false"}},
+		"context":     {{"init", "-q"}, {"config", "diff.context", "0"}, {"config", "core.abbrev", "12"}},
+		"sparse":      {{"init", "-q"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			for _, args := range setUp {
+				gittest.Git(t, dir, args...)
+			}
+			gittest.Write(t, dir, map[string]string{"in/a.txt": "one\r\ntwo\r\n", "in/b.dat": "a\n", "out/c.txt": "c\n", ".git/info/attributes": "*.dat -diff\n"})
+			gittest.Commit(t, dir)
+			if name == "sparse" {
+				gittest.Git(t, dir, "sparse-checkout", "set", "--sparse-index", "in")
+			}
+			gittest.Write(t, dir, map[string]string{"in/a.txt": "one\r\nthree\r\n", "in/b.dat": "b\n"})
+			for _, dir := range []string{dir, filepath.Join(dir, "in")} {
+				got, err := Diff(t.Context(), dir, Query{MaxTextBytes: 1000})
+				if err != nil {
+					t.Fatal(err)
+				}
+				if diff := cmp.Diff(gittest.Git(t, dir, "diff", "--relative", "HEAD"), got.Text); diff != "" || len(got.Files) != 2 {
+					t.Error(got.Files, diff)
+				}
 			}
 		})
 	}
@@ -103,10 +176,12 @@ func TestSubmoduleConfigStartsNoProgram(t *testing.T) {
 	gittest.Write(t, dir, map[string]string{"a.txt": "two\n"})
 	touch(t, filepath.Join(sub, "b.txt"))
 
-	if wantOneChange(t, dir); ran() {
+	wantOneChange(t, dir)
+	if ran() {
 		t.Error("the program ran")
 	}
-	if plainDiff(t, dir, "HEAD"); !ran() {
+	plainDiff(t, dir, "HEAD")
+	if !ran() {
 		t.Error("a plain git diff does not run the program either, so this tests nothing")
 	}
 }
@@ -124,7 +199,8 @@ func TestPartialCloneFetchesNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	t.Setenv("GIT_NO_LAZY_FETCH", "0")
-	if plainDiff(t, dir, "HEAD~1", "HEAD"); !ran() {
+	plainDiff(t, dir, "HEAD~1", "HEAD")
+	if !ran() {
 		t.Error("a plain git diff does not run the program either, so this tests nothing")
 	}
 }

@@ -57,7 +57,8 @@ func readChanges(r *bufio.Reader, maxText int) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Cut = len(text) > maxText; c.Cut {
+	c.Cut = len(text) > maxText
+	if c.Cut {
 		text = text[:bytes.LastIndexByte(text[:maxText], '\n')+1]
 	}
 	c.Text = strings.ToValidUTF8(string(text), "\uFFFD")

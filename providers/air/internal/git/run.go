@@ -12,15 +12,15 @@ import (
 	"time"
 )
 
-// A runner runs git in one folder, such that no setting starts a program.
+// A runner runs git in one folder. Until it is isolated it sees the repository's
+// config, and is only for rev-parse, config and hash-object, which run no hooks.
 type runner struct {
 	dir  string
 	args []string // before the subcommand
 	env  []string
-}
 
-// emptyVar names an environment variable that the runner sets to "".
-const emptyVar = "MCPRES_GIT_EMPTY"
+	partialClone bool // The repository may lack objects.
+}
 
 func newRunner(dir string) *runner {
 	env := slices.DeleteFunc(os.Environ(), redirectsGit)
@@ -28,14 +28,14 @@ func newRunner(dir string) *runner {
 		dir: dir,
 		args: []string{
 			"--no-pager", "--literal-pathspecs",
-			"-c", "core.fsmonitor=", // "false" would be a program's name to older versions
-			"-c", "core.hooksPath=" + os.DevNull,
-			"-c", "core.splitIndex=false", // a split index is written into the repository
+			// A revision such as :name makes rev-parse read the index, which asks the
+			// monitor. To older versions, "false" would be a program's name.
+			"-c", "core.fsmonitor=",
 			"-c", "core.quotePath=false",
 			"-c", "diff.autoRefreshIndex=true", // or files that were only touched count as changed
 		},
 		// A partial clone would fetch what it lacks, through programs of its choosing.
-		env: append(env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "LC_ALL=C", emptyVar+"="),
+		env: append(env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "LC_ALL=C"),
 	}
 }
 
@@ -47,28 +47,16 @@ func redirectsGit(variable string) bool {
 	return ok && !slices.ContainsFunc([]string{"CONFIG_", "EXEC_PATH=", "CEILING_DIRECTORIES=", "DISCOVERY_"}, keep)
 }
 
-// disableFilters empties every filter driver. Git has no flag for this, and
-// runs a file's clean filter whenever it has to read the file.
-func (r *runner) disableFilters(ctx context.Context) error {
-	keys, err := r.output(ctx, "config", "--list", "--name-only", "-z")
-	if err != nil {
-		return err
-	}
-	for key := range strings.SplitSeq(keys, "\x00") {
-		switch {
-		case !strings.HasPrefix(key, "filter."):
-		case strings.Contains(key, "="): // -c would end the key there
-			r.args = append(r.args, "--config-env="+key+"="+emptyVar)
-		default:
-			r.args = append(r.args, "-c", key+"=")
-		}
-	}
-	return nil
+// withoutVariables drops the variables that start with any of the prefixes.
+func withoutVariables(env []string, prefixes ...string) []string {
+	return slices.DeleteFunc(env, func(variable string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(variable), prefix) })
+	})
 }
 
 func (r *runner) command(ctx context.Context, args ...string) (*exec.Cmd, *stderr) {
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(r.args, args)...)
-	errs := new(stderr)
+	errs := &stderr{partialClone: r.partialClone}
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = r.dir, r.env, errs, time.Second
 	return cmd, errs
 }
@@ -84,7 +72,10 @@ func (r *runner) output(ctx context.Context, args ...string) (string, error) {
 }
 
 // stderr keeps the end of what git complains about.
-type stderr struct{ text []byte }
+type stderr struct {
+	text         []byte
+	partialClone bool
+}
 
 func (s *stderr) Write(p []byte) (int, error) {
 	s.text = append(s.text, p...)
@@ -107,7 +98,7 @@ func (s *stderr) explain(ctx context.Context, subcommand string, err error) erro
 		return Problem("git refuses the repository because another user owns it; see safe.directory in git's manual")
 	case has("bad config"), has("bad boolean config"), has("bad numeric config"):
 		return Problem(`git cannot read its configuration; run "git status" in the project to see why`)
-	case has("promisor remote"), has("lazy fetching disabled"):
+	case has("promisor remote"), has("lazy fetching disabled"), s.partialClone && (has("unable to read") || has("bad object")):
 		return Problem("the repository is a partial clone that lacks objects for this diff; fetch them first")
 	}
 	return fmt.Errorf("git %s: %w: %s", subcommand, err, bytes.TrimSpace(s.text))

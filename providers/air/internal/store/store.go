@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -92,11 +93,14 @@ func (w *Writer) Create(name string, data []byte) error {
 		return err
 	}
 	// Unlike a rename, a link never replaces a file.
-	if err = w.root.Link(temp, name); err != nil {
+	err = w.root.Link(temp, name)
+	if err != nil {
 		// Some file systems have no links. There the lock has to do.
-		if _, err = w.root.Lstat(name); err == nil {
+		_, err = w.root.Lstat(name)
+		if err == nil {
 			return fs.ErrExist
-		} else if errors.Is(err, fs.ErrNotExist) {
+		}
+		if errors.Is(err, fs.ErrNotExist) {
 			err = w.root.Rename(temp, name)
 		}
 	}
@@ -115,11 +119,12 @@ func (w *Writer) Update(name string, limit int64, edit func(old []byte) ([]byte,
 			return err
 		}
 	}
-	return &confine.Error{Name: name, Err: ErrKeepsChanging}
+	return fmt.Errorf("%s: %w", name, ErrKeepsChanging)
 }
 
 func (w *Writer) tryUpdate(name string, limit int64, edit func([]byte) ([]byte, error)) (done bool, err error) {
-	old, err := w.files.ReadFile(name, limit)
+	// A write that has begun is finished, so no context ends these reads.
+	old, err := w.files.Read(context.Background(), name, limit)
 	if err != nil {
 		return false, err
 	}
@@ -145,7 +150,7 @@ func (w *Writer) tryUpdate(name string, limit int64, edit func([]byte) ([]byte, 
 	if err != nil {
 		return false, err
 	}
-	if now, err := w.files.ReadFile(name, limit); err != nil || !bytes.Equal(now, old) {
+	if now, err := w.files.Read(context.Background(), name, limit); err != nil || !bytes.Equal(now, old) {
 		return false, err
 	}
 	err = replace(w.root, temp, target)
@@ -196,6 +201,16 @@ func (w *Writer) Symlink(target, name string) error {
 		return err
 	}
 	return w.root.Symlink(target, name)
+}
+
+// LinksTo reports whether name is a link whose target is written as given.
+func (w *Writer) LinksTo(target, name string) bool {
+	name, err := w.place(name)
+	if err != nil {
+		return false
+	}
+	got, err := w.root.Readlink(name)
+	return err == nil && got == target
 }
 
 // RemoveSymlink removes name if it is a link, and nothing else.

@@ -60,7 +60,8 @@ func New(template, description, prompt string, now time.Time, limit int64) (stri
 	}
 	for _, fill := range [][2]string{{dateHead, "{{date}}"}, {promptHead, "{{prompt}}"}, {outcomeHead, InProgress.line()}} {
 		var s section
-		if doc, s = ensureSection(doc, fill[0]); s.last() == s.head {
+		doc, s = ensureSection(doc, fill[0])
+		if s.last() == s.head {
 			doc = insertAfter(doc, s.head, fill[1])
 		}
 	}
@@ -70,7 +71,8 @@ func New(template, description, prompt string, now time.Time, limit int64) (stri
 	for l := range lines(doc, 0) {
 		text := placeholder.ReplaceAllStringFunc(l.text, func(name string) string {
 			value := values[strings.Trim(name, "{ }")]
-			if limit -= int64(len(value)); limit < 0 {
+			limit -= int64(len(value))
+			if limit < 0 {
 				return ""
 			}
 			if l.start > outcome.head.start && l.start < len(outcome.doc) {

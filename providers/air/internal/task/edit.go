@@ -75,7 +75,8 @@ func Complete(doc string, outcome Outcome, notes string) (string, error) {
 	s, _ = findSection(doc, outcomeHead)
 	doc = doc[:s.head.next] + outcome.defuse(s.body()) + doc[len(s.doc):]
 
-	if notes = strings.TrimSpace(notes); notes == "" {
+	notes = strings.TrimSpace(notes)
+	if notes == "" {
 		return doc, nil
 	}
 	doc, s = ensureSection(doc, notesHead)

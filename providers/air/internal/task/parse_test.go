@@ -1,10 +1,8 @@
-// Package task reads and edits the text of AIR's Markdown task files.
-//
-// Edits splice the text, so every line that they do not concern keeps its
-// bytes. What they write reads the same here and in AIR.
 package task
 
 import "strings"
+
+// The tests read all of a task as AIR does, to check what the edits wrote.
 
 // A Task is the content of a task file. What is absent is empty.
 type Task struct {
@@ -15,19 +13,6 @@ type Task struct {
 	FilesChanged []string
 	Outcome      Outcome
 	Notes        string
-}
-
-// Summary reads only the title and the outcome.
-func Summary(doc string) (title string, outcome Outcome) {
-	title = "Unknown"
-	if l, ok := titleLine(doc); ok {
-		title, _ = cutHeading(l.text, titlePrefix)
-		title = strings.TrimSpace(title)
-	}
-	if s, ok := findSection(doc, outcomeHead); ok {
-		outcome = outcomeOf(s.body())
-	}
-	return title, outcome
 }
 
 // Parse reads a task. Any text is a task.
@@ -60,17 +45,6 @@ func Parse(doc string) Task {
 	}
 	return t
 }
-
-// numbered splits "2. text". The text of a bare "1." is empty.
-func numbered(s string) (number, text string, ok bool) {
-	number, text, ok = strings.Cut(s, ".")
-	if !ok || !digits(number) || text != "" && !indented(text) {
-		return "", "", false
-	}
-	return number, strings.TrimSpace(text), true
-}
-
-func indented(s string) bool { return strings.HasPrefix(s, " ") || strings.HasPrefix(s, "\t") }
 
 // changedFile reads the file from "- file - remark".
 func changedFile(s string) string {
