@@ -17,6 +17,7 @@ import (
 type serveFlags struct {
 	http            string
 	stateless       bool
+	maxSessions     int
 	maxMessageBytes int
 }
 
@@ -33,19 +34,22 @@ Examples:
 	flags: func(fs *flag.FlagSet, s *settings) {
 		fs.StringVar(&s.serve.http, "http", "", "serve HTTP on `address`; with no host, as in :8080, on loopback")
 		fs.BoolVar(&s.serve.stateless, "stateless", false, "with -http, keep no sessions, so that replicas can share the load")
+		fs.IntVar(&s.serve.maxSessions, "max-sessions", 0, "with -http, the greatest `number` of sessions and notification streams (default 4096)")
 		fs.IntVar(&s.serve.maxMessageBytes, "max-message-bytes", 0,
 			"over stdio, fail a request whose reply has more `bytes` than this (default: just under 10 MiB, at which some clients disconnect)")
 	},
 	run: func(ctx context.Context, s *settings) error {
 		switch flags := s.serve; {
-		case flags.maxMessageBytes < 0:
-			return usagef("-max-message-bytes is a number of bytes")
+		case flags.maxMessageBytes < 0 || flags.maxSessions < 0:
+			return usagef("-max-message-bytes and -max-sessions cannot be negative")
 		case flags.http != "" && flags.maxMessageBytes > 0:
 			return usagef("-max-message-bytes is for stdio, and cannot be used with -http")
 		case flags.http != "":
 			return serveHTTP(ctx, s)
 		case flags.stateless:
 			return usagef("-stateless needs -http")
+		case flags.maxSessions > 0:
+			return usagef("-max-sessions needs -http")
 		}
 		return serveStdio(ctx, s)
 	},
@@ -62,7 +66,7 @@ func serveStdio(ctx context.Context, s *settings) error {
 }
 
 func serveHTTP(ctx context.Context, s *settings) error {
-	opts := &serve.Options{Logger: s.logger(), Stateless: s.serve.stateless}
+	opts := &serve.Options{Logger: s.logger(), Stateless: s.serve.stateless, MaxSessions: s.serve.maxSessions}
 	switch token := strings.Fields(os.Getenv("MCPRES_TOKEN")); {
 	case len(token) > 1:
 		return usagef("MCPRES_TOKEN holds a space, which a bearer token cannot")

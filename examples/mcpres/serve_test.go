@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -93,4 +94,28 @@ func TestAIRPrompts(t *testing.T) {
 	must(t, err)
 	contains(t, strings.Join(res.Completion.Values, " "), "security")
 	must(t, c.Close())
+}
+
+func TestPipedRequestsAreAllAnswered(t *testing.T) {
+	const reads = 300
+	lines := []string{
+		`{"jsonrpc":"2.0","id":"first","method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"cat","version":"1"}}}`,
+		`{"jsonrpc":"2.0","method":"notifications/initialized"}`,
+		`not JSON`,
+		`[{"jsonrpc":"2.0","id":"batched","method":"ping"}]`,
+		`{"jsonrpc":"2.0","id":"large","method":"resources/read","params":{"uri":"file:///large"}}`,
+	}
+	for id := range reads {
+		lines = append(lines, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"resources/read","params":{"uri":"file:///small"}}`, id))
+	}
+	cmd := mcpres(t, "serve", "-groups", "files", "-max-message-bytes", "5000")
+	save(t, cmd.Dir, "small", "the small file")
+	save(t, cmd.Dir, "large", strings.Repeat("x", 5000))
+	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n"))
+	stdout, _ := output(t, cmd, 0)
+	for text, want := range map[string]int{"\n": reads + 4, "the small file": reads, "-32700": 1, "-32600": 1, "file:///large?bytes=0-": 1} {
+		if got := strings.Count(stdout, text); got != want {
+			t.Errorf("%q appears %d times, want %d", text, got, want)
+		}
+	}
 }

@@ -52,6 +52,9 @@ func (h *handler) readBody(w http.ResponseWriter, r *http.Request) (*requestBody
 		control := http.NewResponseController(w)
 		_ = control.SetReadDeadline(time.Now().Add(h.opts.IOTimeout))
 		_, err = buf.ReadFrom(io.LimitReader(r.Body, int64(maxBodyBytes+1-buf.Len())))
+		if err == nil {
+			_ = control.SetReadDeadline(time.Time{}) // It would end a slow reply.
+		}
 	}
 	switch {
 	case err != nil:

@@ -2,6 +2,7 @@ package serve
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -60,6 +61,7 @@ type stdioConn struct {
 	writers     int       // messages being written, or waiting for their turn
 	progress    time.Time // when a call last started or finished
 	inputErr    error     // why the input ended, if it has
+	outputErr   error
 	closed      bool
 }
 
@@ -151,7 +153,7 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 			close(c.abandoned)
 		}
 	}
-	return nil, io.EOF
+	return nil, cmp.Or(c.outputErr, io.EOF)
 }
 
 // nextShutdownMessage stands in for a client whose input has ended. It fails the

@@ -42,6 +42,7 @@ func (c *stdioConn) waitForSDK() bool {
 }
 
 func (c *stdioConn) takeLine(line line) {
+	line.data = bytes.TrimPrefix(line.data, []byte("\uFEFF")) // A file of requests may start with it.
 	if len(bytes.TrimSpace(line.data)) == 0 {
 		return
 	}
@@ -88,9 +89,7 @@ func (c *stdioConn) refuseLine(line line, format string, args ...any) {
 
 // refuse waits until the refusal is written, so that refusals cannot pile up.
 func (c *stdioConn) refuse(replies *batch, refusal *jsonrpc.Response) {
-	if err := c.writeReply(context.Background(), nil, replies, refusal); err != nil {
-		c.endInput(err)
-	}
+	_ = c.writeReply(context.Background(), nil, replies, refusal) // A failed write closes the connection.
 }
 
 func (c *stdioConn) take(msg jsonrpc.Message, replies *batch) {

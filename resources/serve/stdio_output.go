@@ -41,15 +41,15 @@ func (c *stdioConn) writeRequest(ctx context.Context, req *jsonrpc.Request) erro
 	if err != nil {
 		return err
 	}
-	if len(data) >= c.opts.MaxMessageBytes {
-		c.opts.Logger.Warn("message too large for stdio was not sent", "method", req.Method, "bytes", len(data), "limit", c.opts.MaxMessageBytes)
+	if limit := c.opts.MaxMessageBytes; len(data) >= limit {
+		c.opts.Logger.Warn("message too large for stdio was not sent", "method", req.Method, "bytes", len(data), "limit", limit)
+		if req.IsCall() {
+			c.take(errorReply(req.ID, jsonrpc.CodeInternalError,
+				"the request has %d bytes, and does not fit the limit of %d for a message on stdio", len(data), limit), nil)
+		}
+		return nil
 	}
 	switch {
-	case len(data) >= c.opts.MaxMessageBytes && req.IsCall():
-		c.take(errorReply(req.ID, jsonrpc.CodeInternalError, "the request has %d bytes, over the limit of %d for a message on stdio", len(data), c.opts.MaxMessageBytes), nil)
-		return nil
-	case len(data) >= c.opts.MaxMessageBytes:
-		return nil
 	case req.IsCall():
 		c.update(func() { c.serverCalls[req.ID] = true })
 	case req.Method == methodCancelled:
@@ -168,7 +168,7 @@ func (c *stdioConn) writeLine(ctx context.Context, message encoded) error {
 	err := c.output.Flush()
 	if err != nil {
 		// Nobody can be answered now, so the calls in the queue need not run.
-		c.Close()
+		c.update(func() { c.closed, c.outputErr = true, err })
 	}
 	return err
 }

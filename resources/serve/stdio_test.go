@@ -210,7 +210,7 @@ func TestBadLineCostsOneRequest(t *testing.T) {
 			{`{"method":"ping","params":{"id":9,"a":"` + long + `"},"jsonrpc":"2.0","id":5}`, "5", -32600, "over the limit"},
 			{`{"method":"ping","params":{"a":"` + long + `","id":9}}`, "", -32600, "over the limit"},
 		} {
-			go c.send(tt.line, "", " \r", read(100, "a")+"\r")
+			go c.send(tt.line, "", " \r", "\uFEFF"+read(100, "a")+"\r")
 			c.expect(tt.id, tt.code, tt.text)
 			c.expect("100", 0, "done")
 		}
@@ -252,7 +252,7 @@ func TestNoMessagePassesTheLimit(t *testing.T) {
 		c.send(`{"jsonrpc":"2.0","method":"ping","id":"` + long + `"}`)
 		c.expect("", -32603, "Ask for less")
 		c.send(legacyRead(5, "ask/"+long))
-		c.expect("5", -32603, "over the limit")
+		c.expect("5", -32603, "the request has")
 		for session := range c.server.Sessions() {
 			must(c.T, session.NotifyProgress(c.Context(), &mcp.ProgressNotificationParams{ProgressToken: 1, Message: long}))
 		}
@@ -431,13 +431,15 @@ func TestIDInUse(t *testing.T) {
 }
 
 func TestClosedOutputStopsTheServer(t *testing.T) {
-	overStdio(t, Options{}, func(c *pipeClient) {
-		c.out.Close()
-		c.send(read(1, "sleep/24h"), read(2, "a"))
-		if err := <-c.done; !errors.Is(err, io.ErrClosedPipe) {
-			c.Errorf("got %v", err)
-		}
-	})
+	for _, line := range []string{read(2, "a"), "nonsense"} {
+		overStdio(t, Options{}, func(c *pipeClient) {
+			c.out.Close()
+			c.send(read(1, "sleep/24h"), line)
+			if err := <-c.done; !errors.Is(err, io.ErrClosedPipe) {
+				c.Errorf("got %v", err)
+			}
+		})
+	}
 }
 
 func TestStdioInputRequiredHasNoCacheHints(t *testing.T) {
