@@ -115,9 +115,10 @@ func TestReadShowsPagesThatJoin(t *testing.T) {
 
 func TestListSaysWhyItFoundNothing(t *testing.T) {
 	for flags, wants := range map[string][]string{
-		"":                  {"found nothing to serve in", "aam found no aam.yaml", "air found no .air folder", "crinkle found no template", "-demo"},
-		"-groups air -json": {"air found no .air folder"},
-		"-assistant":        {"files found no file"},
+		"":                      {"found nothing to serve in", "aam found no aam.yaml", "air found no .air folder", "crinkle found no template", "-demo"},
+		"-groups air -json":     {"air found no .air folder"},
+		"-assistant":            {"files found no file"},
+		"-groups go,npm,skills": {"go found no go.mod", "npm found no package.json", "skills found no SKILL.md"},
 	} {
 		_, stderr := output(t, mcpres(t, strings.Fields("list "+flags)...), 0)
 		contains(t, stderr, wants...)

@@ -10,6 +10,7 @@ var goGroup = &group{
 	name:         "go",
 	base:         "go://",
 	instructions: "has the project's Go modules: manifest, packages/installed, and packages/MODULE for one's licence, requirements and who requires it.",
+	needs:        "go.mod or go.work",
 	useful: func(_ context.Context, w *workspace) bool {
 		return w.has("go.mod", "go.work")
 	},

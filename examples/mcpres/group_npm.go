@@ -11,6 +11,7 @@ var npmGroup = &group{
 	base: "npm://",
 	instructions: "has the project's npm packages: manifest, packages/NAME for one's versions and who requires it, " +
 		"and packages/installed, which can be long (try ?select=$[?@.direct].name).",
+	needs: "package.json or package-lock.json",
 	useful: func(_ context.Context, w *workspace) bool {
 		return w.has("package.json", "package-lock.json")
 	},
