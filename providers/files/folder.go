@@ -130,7 +130,7 @@ func (s *scope) describe(ctx context.Context, found confine.Entry) (entry, bool)
 
 func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
 	p, late := newPager[entry](s.req, q.page), outOfTime(ctx)
-	err := s.search(ctx, dir, q.glob, q.page.After, func(found confine.Entry) bool {
+	err := s.search(ctx, dir, q, q.page.After, func(found confine.Entry) bool {
 		if found.Path == q.page.After {
 			return true
 		}
@@ -151,19 +151,22 @@ func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 	return resources.JSON(listing{Entries: entries, Next: next, Note: p.note(q.glob)})
 }
 
-// search yields what g matches under dir, in order of path, from the first path
-// that is not before from. A nil g matches everything.
+// search yields what the query's glob, if any, matches under dir. It goes in
+// order of path, from the first that is not before from. For a grep, it yields
+// only files.
 //
 // It leaves out ignored files, unless dir is itself ignored: whoever names such
 // a folder wants it searched, and an empty result would mislead them.
-func (s *scope) search(ctx context.Context, dir *confine.Dir, g *glob, from string, yield func(confine.Entry) bool) error {
+func (s *scope) search(ctx context.Context, dir *confine.Dir, q query, from string, yield func(confine.Entry) bool) error {
 	searchAll := !s.opts.HideIgnored && s.ignore.Ignored(dir.Path(), true)
 	return dir.WalkFrom(ctx, from, func(e confine.Entry) error {
 		rel := strings.TrimPrefix(e.Path[len(dir.Path()):], "/")
-		matches := e.Path >= from && (g == nil || g.matches(rel, e.IsDir()))
-		enter := e.IsDir() && (g == nil || g.reaches(rel))
+		matches := e.Path >= from && (q.grep == nil || !e.IsDir()) && (q.glob == nil || q.glob.matches(rel, e.IsDir()))
+		enter := e.IsDir() && (q.glob == nil || q.glob.reaches(rel))
 		switch {
-		case !matches && !enter, !searchAll && s.leavesOut(e):
+		case !matches && !enter:
+			return fs.SkipDir
+		case !searchAll && (matches && s.leavesOut(e) || !matches && s.ignore.IgnoredByName(e)):
 			return fs.SkipDir
 		case matches && !yield(e):
 			return fs.SkipAll

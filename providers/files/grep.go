@@ -58,7 +58,7 @@ func parsePosition(key string) position {
 type grepJob struct {
 	path, uri string
 	afterLine int
-	file      openFile
+	open      func() (fs.File, fs.FileInfo, error) // to be called once
 
 	matches []match
 	err     error // why the file, or the rest of it, was not searched
@@ -67,12 +67,10 @@ type grepJob struct {
 func (s *scope) grepFile(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
 	uri, _ := s.uriOf(ctx, name, false)
 	job := &grepJob{path: name, uri: uri, afterLine: parsePosition(q.page.After).line}
-	job.file.File, job.file.info, job.err = s.root.OpenFile(name)
-	if job.err == nil {
-		scanner := s.newScanner(ctx, q)
-		defer scanner.close()
-		scanner.scan(ctx, job)
-	}
+	job.open = func() (fs.File, fs.FileInfo, error) { return s.root.OpenFile(name) }
+	scanner := s.newScanner(ctx, q)
+	defer scanner.close()
+	scanner.scan(ctx, job)
 	if job.err != nil && len(job.matches) == 0 {
 		return nil, job.err
 	}
@@ -84,7 +82,7 @@ func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 	var walkErr error
 	var stoppedAt string
 	jobs := func(yield func(*grepJob) bool) {
-		walkErr = s.search(ctx, dir, q.glob, after.path, func(e confine.Entry) bool {
+		walkErr = s.search(ctx, dir, q, after.path, func(e confine.Entry) bool {
 			job := s.newGrepJob(ctx, e, after)
 			if job == nil {
 				return true
@@ -102,10 +100,10 @@ func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 	return s.pageOfMatches(q, done, stoppedAt)
 }
 
-// newGrepJob opens e, or returns nil if it is not to be searched. A link is
-// not, because its file has another name.
+// newGrepJob returns nil if e is not to be searched. A link is not,
+// because its file has another name.
 func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position) *grepJob {
-	if _, binary := mimetype.ByName(e.Path); binary || e.IsDir() || e.Link || after == (position{e.Path, math.MaxInt}) {
+	if _, binary := mimetype.ByName(e.Path); binary || e.Link || after == (position{e.Path, math.MaxInt}) {
 		return nil
 	}
 	uri, allowed := s.uriOf(ctx, e.Path, false)
@@ -116,7 +114,11 @@ func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position)
 	if e.Path == after.path {
 		job.afterLine = after.line
 	}
-	job.file.File, job.file.info, job.err = e.OpenFile()
+	e.Dir.Hold()
+	job.open = func() (fs.File, fs.FileInfo, error) {
+		defer e.Dir.Close()
+		return e.OpenFile()
+	}
 	return job
 }
 
@@ -160,9 +162,7 @@ func (s *scope) runGrepJobs(ctx context.Context, q query, jobs iter.Seq[*grepJob
 			scanner := s.newScanner(ctx, q)
 			defer scanner.close()
 			for job, ok := exchange(nil); ok; job, ok = exchange(job) {
-				if job.err == nil {
-					scanner.scan(ctx, job)
-				}
+				scanner.scan(ctx, job)
 			}
 		})
 	}

@@ -28,11 +28,6 @@ var (
 	chunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
 )
 
-type openFile struct {
-	fs.File
-	info fs.FileInfo
-}
-
 // A scanner searches files, one at a time, in bounded memory.
 type scanner struct {
 	pattern     *grep.Pattern
@@ -66,10 +61,14 @@ func (s *scope) newScanner(ctx context.Context, q query) *scanner {
 
 func (sc *scanner) close() { chunks.Put(sc.chunk) }
 
-// scan fills in the job's matches and its error, and closes its file.
+// scan fills in the job's matches and its error.
 func (sc *scanner) scan(ctx context.Context, job *grepJob) {
-	defer job.file.Close()
-	err := sc.scanChunks(ctx, job)
+	f, info, err := job.open()
+	if err == nil {
+		defer f.Close()
+		// A file that grows meanwhile is searched as far as it went at first.
+		err = sc.scanChunks(ctx, job, &io.LimitedReader{R: f, N: info.Size()})
+	}
 	var shown *resources.Error
 	switch {
 	case err == nil, ctx.Err() != nil:
@@ -87,9 +86,7 @@ func (sc *scanner) scan(ctx context.Context, job *grepJob) {
 
 // scanChunks searches the whole lines that each read brings, and keeps the rest
 // for the next.
-func (sc *scanner) scanChunks(ctx context.Context, job *grepJob) error {
-	// A file that grows meanwhile is searched as far as it went at first.
-	file := &io.LimitedReader{R: job.file, N: job.file.info.Size()}
+func (sc *scanner) scanChunks(ctx context.Context, job *grepJob, file *io.LimitedReader) error {
 	sc.buf = sc.buf[:0]
 	if err := sc.readMore(ctx, file, chunkBytes); err != nil {
 		return err
@@ -125,7 +122,7 @@ func (sc *scanner) scanChunks(ctx context.Context, job *grepJob) error {
 // scanWhole searches the text that a read of the file gives. Matching the file
 // as it is stored would tell what a mask, or other middleware, hides.
 func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, file *io.LimitedReader) error {
-	if job.file.info.Size() > sc.maxBytes {
+	if int64(len(sc.buf))+file.N > sc.maxBytes {
 		return confine.TooLarge(sc.maxBytes)
 	}
 	if sc.readThrough != nil {

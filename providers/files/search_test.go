@@ -352,7 +352,7 @@ func TestSearchStopsWithItsRequest(t *testing.T) {
 	}}, nil))
 	_, err := mux.Read(ctx, "file:///?grep=miss")
 	time.Sleep(50 * time.Millisecond)
-	if err == nil || opened.Load() != 10 {
+	if err == nil || opened.Load() > 20 {
 		t.Errorf("%d files were opened, and the error is %v", opened.Load(), err)
 	}
 }

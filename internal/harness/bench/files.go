@@ -43,7 +43,7 @@ func benchGrep() error {
 		}
 		dir = filepath.Join(strings.TrimSpace(string(out)), "src")
 	}
-	mux, err := filesMux(dir, 0)
+	mux, err := filesMux(dir)
 	if err != nil {
 		return err
 	}
@@ -88,9 +88,17 @@ func benchGrep() error {
 	return nil
 }
 
-func filesMux(dir string, budget int) (*resources.Mux, error) {
-	mux := resources.NewMux(&resources.Options{View: view.New(budget)})
+func filesMux(dir string) (*resources.Mux, error) {
+	mux := resources.NewMux(nil)
 	return mux, mux.Add("file:///", files.New(dir, nil).Routes()...)
+}
+
+func connectTo(mux *resources.Mux) (*mcp.ClientSession, error) {
+	serverSide, clientSide := mcp.NewInMemoryTransports()
+	if _, err := mux.NewServer(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), serverSide, nil); err != nil {
+		return nil, err
+	}
+	return mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(context.Background(), clientSide, nil)
 }
 
 // benchLargeFiles measures reading logs in parts.
@@ -134,11 +142,16 @@ func benchLargeFiles() error {
 	}
 	fmt.Printf("  it allocates %d KB\n", (after.TotalAlloc-before.TotalAlloc)/1000)
 
+	client, err := connectTo(mux) // only a client's reads have a budget
+	if err != nil {
+		return err
+	}
+	defer client.Close()
 	pageThrough := func(size int) *contender {
 		return each(fmt.Sprint(size, " MB"), func(int) error {
 			total := 0
 			for uri := fmt.Sprint("file:///", size, ".log"); uri != ""; {
-				res, err := mux.Read(context.Background(), uri)
+				res, err := client.ReadResource(context.Background(), &mcp.ReadResourceParams{URI: uri})
 				if err != nil {
 					return err
 				}
@@ -176,22 +189,17 @@ func benchIgnored() error {
 				return err
 			}
 		}
-		mux, err := filesMux(dir, 0)
+		mux, err := filesMux(dir)
 		if err != nil {
 			return err
 		}
-		ctx := context.Background()
-		serverSide, clientSide := mcp.NewInMemoryTransports()
-		if _, err := mux.NewServer(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, serverSide, nil); err != nil {
-			return err
-		}
-		client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, clientSide, nil)
+		client, err := connectTo(mux)
 		if err != nil {
 			return err
 		}
 		defer client.Close()
 		contenders = append(contenders, each(fmt.Sprint(ignored, " ignored files"), func(int) error {
-			res, err := client.ListResources(ctx, nil)
+			res, err := client.ListResources(context.Background(), nil)
 			if err == nil && len(res.Resources) != 1+100 {
 				return fmt.Errorf("%d resources", len(res.Resources))
 			}

@@ -2,13 +2,13 @@ package confine
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"iter"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // A Dir is an open folder, with the names that it had when it was opened.
@@ -16,8 +16,9 @@ type Dir struct {
 	root     *Root
 	path     string   // as it was asked for; "" for the root
 	resolved string   // free of links
-	os       *os.Root // nil under FromFS
+	file     *os.File // nil under FromFS
 	names    []dirName
+	users    atomic.Int32
 }
 
 // A dirName is what reading a folder tells about one of its entries.
@@ -51,7 +52,7 @@ func (r *Root) OpenDir(ctx context.Context, name string) (*Dir, error) {
 	if d.path == "." {
 		d.path = ""
 	}
-	return d.load(ctx, r.os, resolved)
+	return d.load(ctx, func() (*os.File, error) { return openDirIn(r.os, resolved) })
 }
 
 // OpenDir opens a folder while e.Dir is open.
@@ -60,21 +61,21 @@ func (e Entry) OpenDir(ctx context.Context) (*Dir, error) {
 		return e.Dir.root.OpenDir(ctx, e.Path)
 	}
 	d := &Dir{root: e.Dir.root, path: e.Path, resolved: path.Join(e.Dir.resolved, e.Name())}
-	return d.load(ctx, e.Dir.os, e.Name())
+	return d.load(ctx, func() (*os.File, error) { return e.Dir.openDirAt(e.Name()) })
 }
 
-// load opens d, which has the given name in parent, and reads its names.
-func (d *Dir) load(ctx context.Context, parent *os.Root, name string) (*Dir, error) {
+// load reads the names of d. If it is on disk, load calls open and keeps the file.
+func (d *Dir) load(ctx context.Context, open func() (*os.File, error)) (*Dir, error) {
+	d.users.Store(1)
 	var err error
-	if parent == nil {
+	if d.root.os == nil {
 		var entries []fs.DirEntry
 		entries, err = fs.ReadDir(d.root.fsys, d.resolved)
 		d.names = sortNames(appendNames(nil, entries))
 	} else {
-		// The last element makes a FIFO fail instead of block.
-		d.os, err = parent.OpenRoot(name + "/.")
+		d.file, err = open()
 		if err == nil {
-			d.names, err = readNames(ctx, d.os)
+			d.names, err = readNames(ctx, d.file)
 		}
 	}
 	if ctx.Err() != nil {
@@ -88,10 +89,14 @@ func (d *Dir) load(ctx context.Context, parent *os.Root, name string) (*Dir, err
 	return d, nil
 }
 
+// Hold keeps d open until one more call of Close, so that another goroutine can
+// open an entry after a walk has moved on.
+func (d *Dir) Hold() { d.users.Add(1) }
+
 // Close closes d.
 func (d *Dir) Close() {
-	if d.os != nil {
-		d.os.Close()
+	if d.users.Add(-1) == 0 && d.file != nil {
+		d.file.Close()
 	}
 }
 
@@ -121,10 +126,8 @@ func (d *Dir) search(name string) (int, bool) {
 }
 
 func (d *Dir) lstat(name string) (fs.FileInfo, error) {
-	if d.os != nil {
-		if info, err := d.os.Lstat(name); !errors.Is(err, fs.ErrClosed) {
-			return info, err
-		}
+	if d.file != nil && d.users.Load() > 0 {
+		return d.lstatAt(name)
 	}
 	return fs.Lstat(d.root.fsys, path.Join(d.resolved, name))
 }
@@ -184,10 +187,10 @@ func fitsURI(name string) bool {
 
 // OpenFile opens a regular file while e.Dir is open.
 func (e Entry) OpenFile() (fs.File, fs.FileInfo, error) {
-	if e.Link || e.Dir.os == nil {
+	if e.Link || e.Dir.file == nil {
 		return e.Dir.root.OpenFile(e.Path)
 	}
-	f, err := e.Dir.os.OpenFile(e.Name(), openFlags, 0)
+	f, err := e.Dir.openAt(e.Name())
 	return describeOpened(e.Path, f, err)
 }
 

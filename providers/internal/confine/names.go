@@ -37,14 +37,10 @@ var kept struct {
 	folders []*keptNames // the one used last is at the end
 }
 
-// readNames returns the sorted names in dir. The caller must not change them.
-func readNames(ctx context.Context, dir *os.Root) ([]dirName, error) {
+// readNames returns the sorted names in the folder f. The caller must not
+// change them.
+func readNames(ctx context.Context, f *os.File) ([]dirName, error) {
 	askedAt := time.Now()
-	f, err := openForListing(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
 	names, more, err := readSome(ctx, f, nil)
 	if err != nil || !more {
 		return sortNames(names), err
@@ -63,7 +59,7 @@ func readNames(ctx context.Context, dir *os.Root) ([]dirName, error) {
 	if k.readAt.After(askedAt) || k.stillRight(info.ModTime()) {
 		return k.names, nil
 	}
-	if err := k.read(ctx, dir); err != nil {
+	if err := k.read(ctx, f); err != nil {
 		return nil, err
 	}
 	return k.names, nil
@@ -80,13 +76,11 @@ func (k *keptNames) stillRight(modTime time.Time) bool {
 	return k.names != nil && modTime.Equal(k.modTime) && k.readAt.Sub(modTime) > tick
 }
 
-func (k *keptNames) read(ctx context.Context, dir *os.Root) error {
+func (k *keptNames) read(ctx context.Context, f *os.File) error {
 	readAt := time.Now()
-	f, err := openForListing(dir)
-	if err != nil {
+	if _, err := f.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
 		return err

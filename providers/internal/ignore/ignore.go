@@ -67,11 +67,15 @@ func (m *Matcher) Ignored(name string, isDir bool) bool {
 // IgnoredEntry is like [Matcher.Ignored], and faster. As in git, a link to a
 // folder counts as a file.
 func (m *Matcher) IgnoredEntry(e confine.Entry) bool {
-	if m.folder(e.Dir.Path(), e.Dir).ignores(e.Path, e.IsDir() && !e.Link) {
-		return true
-	}
-	return e.IsDir() && (e.Name() == "node_modules" ||
-		slices.ContainsFunc(environmentMarkers, func(marker string) bool { return e.Dir.Exists(e.Name() + "/" + marker) }))
+	return m.IgnoredByName(e) ||
+		e.IsDir() && slices.ContainsFunc(environmentMarkers, func(marker string) bool { return e.Dir.Exists(e.Name() + "/" + marker) })
+}
+
+// IgnoredByName is like [Matcher.IgnoredEntry], but does not look inside a
+// folder for the signs of a virtual environment. That suits a walk that wants
+// only files: it enters such a folder, and finds each entry ignored.
+func (m *Matcher) IgnoredByName(e confine.Entry) bool {
+	return m.folder(e.Dir.Path(), e.Dir).ignores(e.Path, e.IsDir() && !e.Link) || e.IsDir() && e.Name() == "node_modules"
 }
 
 // Withheld reports whether name is ignored or a credential file, or leads to

@@ -135,9 +135,9 @@ func (s *Searcher) nextCandidate(text []byte, start int) int {
 		return start
 	}
 	first := len(text)
-	for i, n := range s.pattern.needles {
+	for i := range s.found {
 		if s.found[i] < start {
-			s.found[i] = start + n.index(text[start:])
+			s.found[i] = start + s.pattern.needles[i].index(text[start:])
 		}
 		first = min(first, s.found[i])
 	}

@@ -48,9 +48,9 @@ func randomText(r *rand.Rand, n int, pieces ...string) string {
 func TestAgainstRegexp(t *testing.T) {
 	r, matches := rand.New(rand.NewPCG(1, 2)), 0
 	for range 5000 {
-		expr := randomText(r, 1+r.IntN(5), "a", "Zq", "k", "sQ", "é", "日", " ", ".", "*", "+", "?", "|", "(Zq|j)", "(?i:qk)", "{2}", "{0,2}",
+		expr := randomText(r, 1+r.IntN(5), "a", "ate", "Zq", "k", "sQ", "é", "日", " ", ".", "*", "+", "?", "|", "(Zq|j)", "(?i:qk)", "{2}", "{0,2}",
 			"^", "$", "(?m)", `\b`, `\B`, `\w`, `\s`, "[^a]", `\pL`, `\x{FFFD}`, `\z`, `\r`)
-		text := randomText(r, 60, "a", "A", "Zq", "zQ", "j", "q", "k", "\u212a", "s", "ſ", "Q", "é", "É", "日", " ", "\n", "\n", "\r\n", "\xff", "\xe6")
+		text := randomText(r, 60, "a", "A", "te", "T", "Zq", "zQ", "j", "q", "k", "\u212a", "s", "ſ", "Q", "é", "É", "日", " ", "\n", "\n", "\r\n", "\xff", "\xe6")
 		matches += compare(t, expr, r.IntN(3) == 0, text)
 	}
 	if matches < 5000 {

@@ -2,6 +2,8 @@ package grep
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"regexp/syntax"
 	"strings"
 	"unicode"
@@ -15,30 +17,59 @@ const (
 
 	maxNeedles = 12
 
+	caseBit = 'a' - 'A'
+
+	// pairCost is the share of a text's bytes at which stopping for one byte is
+	// as slow as looking for a pair.
+	pairCost = 0.01
+
 	// maxShare is the share of a text's bytes at which looking for needles may
 	// stop before it is slower than the automaton alone.
 	maxShare = 0.12
 )
 
-// A needle is literal text, which is looked for by its rarest byte.
+// A needle is literal text. It is looked for by its rarest byte, or by its two
+// rarest if that one is common.
 type needle struct {
-	text     []byte
-	anyCase  bool // of ASCII letters
-	rareAt   int
-	rareByte byte
+	text    []byte
+	anyCase bool // of ASCII letters
+	rarest  int  // an offset in text
+	second  int
+	byPair  bool
+}
+
+func newNeedle(text string, anyCase bool) needle {
+	n := needle{text: []byte(text), anyCase: anyCase}
+	if anyCase {
+		text = strings.ToLower(text) // which changes only its ASCII letters
+	}
+	for i := range len(text) {
+		switch s := share(text[i]); {
+		case s < share(text[n.rarest]):
+			n.rarest, n.second = i, n.rarest
+		case n.second == n.rarest || s < share(text[n.second]):
+			n.second = i
+		}
+	}
+	rarest := text[n.rarest]
+	n.byPair = share(rarest) > pairCost || anyCase && 'a' <= rarest && rarest <= 'z'
+	return n
 }
 
 // index returns the offset of n in text, or len(text).
-func (n needle) index(text []byte) int {
+func (n *needle) index(text []byte) int {
 	last := len(text) - len(n.text)
 	for start := 0; start <= last; start++ {
-		i := bytes.IndexByte(text[start+n.rareAt:last+n.rareAt+1], n.rareByte)
-		if i < 0 {
+		if n.byPair {
+			start += skipToPair(text[start+n.rarest:last+n.rarest+1], text[start+n.second:], n.text[n.rarest], n.text[n.second])
+		} else {
+			start += indexOrEnd(text[start+n.rarest:last+n.rarest+1], n.text[n.rarest])
+		}
+		if start > last {
 			break
 		}
-		start += i
 		here := text[start : start+len(n.text)]
-		if here[0]|0x20 != n.text[0]|0x20 {
+		if here[0]|caseBit != n.text[0]|caseBit {
 			continue // most tries end here, without a call
 		}
 		if bytes.Equal(here, n.text) || n.anyCase && bytes.EqualFold(here, n.text) {
@@ -46,6 +77,33 @@ func (n needle) index(text []byte) int {
 		}
 	}
 	return len(text)
+}
+
+// skipToPair returns an offset up to which there is none where as has a and bs
+// has b, in either case. It compares 16 offsets at a time, as two words.
+func skipToPair(as, bs []byte, a, b byte) int {
+	const (
+		ones     = 0x0101010101010101
+		caseBits = caseBit * ones
+		topBits  = 0x80 * ones
+	)
+	wantA, wantB := uint64(a|caseBit)*ones, uint64(b|caseBit)*ones
+	i := 0
+	for ; i+16 <= len(as); i += 16 {
+		nextA, nextB := as[i:i+16], bs[i:i+16]
+		// A byte of these is zero where both match.
+		low := (binary.LittleEndian.Uint64(nextA) | caseBits ^ wantA) | (binary.LittleEndian.Uint64(nextB) | caseBits ^ wantB)
+		high := (binary.LittleEndian.Uint64(nextA[8:]) | caseBits ^ wantA) | (binary.LittleEndian.Uint64(nextB[8:]) | caseBits ^ wantB)
+		// Subtracting one sets the top bit of the first zero byte, and of none before.
+		low, high = (low-ones)&^low&topBits, (high-ones)&^high&topBits
+		if low != 0 {
+			return i + bits.TrailingZeros64(low)/8
+		}
+		if high != 0 {
+			return i + 8 + bits.TrailingZeros64(high)/8
+		}
+	}
+	return i
 }
 
 // share guesses what share of a text's bytes are b.
@@ -69,7 +127,11 @@ func cost(needles []needle) float64 {
 		for _, b := range n.text {
 			found *= min(3*share(b), 0.25)
 		}
-		total += share(n.rareByte) + found
+		if n.byPair {
+			total += pairCost + found
+		} else {
+			total += share(n.text[n.rarest]) + found
+		}
 	}
 	return total
 }
@@ -121,20 +183,11 @@ func literalNeedles(literal []rune, anyCase bool) (best []needle) {
 	unfit := func(r rune) bool {
 		// U+FFFD also matches a stray byte, and k in any case the Kelvin sign.
 		other := unicode.SimpleFold(r)
-		return r == utf8.RuneError || anyCase && other != r && max(r, other, unicode.SimpleFold(other)) >= utf8.RuneSelf
+		hasCase := other != r || unicode.ToLower(r) != r
+		return r == utf8.RuneError || anyCase && hasCase && max(r, other, unicode.SimpleFold(other)) >= utf8.RuneSelf
 	}
 	for text := range strings.FieldsFuncSeq(string(literal), unfit) {
-		for i := range len(text) {
-			needles := []needle{{text: []byte(text), anyCase: anyCase, rareAt: i, rareByte: text[i]}}
-			if anyCase && text[i] < utf8.RuneSelf && unicode.IsLetter(rune(text[i])) {
-				needles = append(needles, needles[0])
-				needles[1].rareByte ^= 'a' - 'A'
-			}
-			best = cheaper(best, needles)
-			if i == 64 {
-				break // a longer look costs more than it saves
-			}
-		}
+		best = cheaper(best, []needle{newNeedle(text, anyCase)})
 	}
 	return best
 }
