@@ -66,8 +66,8 @@ func (s *scope) checkPath(c *condition) (string, error) {
 	type found struct{ component, jsonType string }
 	narrowest := (&filter{conditions: []*condition{c}}).narrowest(s.counts)
 	first, err := sample(s, narrowest, 1, func(v *visit) (found, bool) {
-		value, component := c.find(v.Entity, s.maxValues)
-		return found{component, value.JSONType()}, component != ""
+		component := c.find(v.Entity, s.maxValues)
+		return found{component, c.found.JSONType()}, component != ""
 	}, func(id string, f found) bool { return s.may.value(id, f.component) })
 	if err != nil {
 		return "", err

@@ -65,8 +65,8 @@ func (f *filter) keeps(e *Entity, maxValues int, compared []string) ([]string, b
 		return compared, false
 	}
 	for _, c := range f.conditions {
-		value, component := c.find(e, maxValues)
-		if component == "" || !c.holds(&value) {
+		component := c.find(e, maxValues)
+		if component == "" || !c.holds() {
 			return compared, false
 		}
 		compared = append(compared, component)

@@ -37,11 +37,10 @@ type indexedWorld struct {
 }
 
 type entry struct {
-	id       string
-	describe func() Entity
-	world    *indexedWorld
-	name     string   // as of the last Put
-	types    []string // likewise
+	member
+	world *indexedWorld
+	name  string   // as of the last Put
+	types []string // likewise
 }
 
 // Put adds an object to a world, which is created active if it is new. It
@@ -58,14 +57,14 @@ func (x *Index) Put(world string, describe func() Entity) {
 		x.events.add(spawn, now.ID, now.Name, world)
 	}
 	w := x.world(world)
-	e := &entry{id: now.ID, world: w, describe: describe, name: now.Name, types: now.types()}
+	e := &entry{member: member{now.ID, describe, addressOf(&now)}, world: w, name: now.Name, types: now.types()}
 	x.entries[e.id] = e
-	w.all.insert(e)
+	w.all.insert(e.member)
 	for _, name := range e.types {
 		if w.byType[name] == nil {
 			w.byType[name] = &sortedSet{}
 		}
-		w.byType[name].insert(e)
+		w.byType[name].insert(e.member)
 	}
 	x.announce(e)
 }
@@ -81,9 +80,9 @@ func (x *Index) Remove(id string) {
 func (x *Index) unlink(e *entry) {
 	delete(x.entries, e.id)
 	w := e.world
-	w.all.remove(e)
+	w.all.remove(e.member)
 	for _, name := range e.types {
-		w.byType[name].remove(e)
+		w.byType[name].remove(e.member)
 		if w.byType[name].len == 0 {
 			delete(w.byType, name)
 		}
@@ -103,7 +102,8 @@ func (x *Index) RemoveWorld(name string) {
 	if w == nil {
 		return
 	}
-	for e := range w.all.from("") {
+	for m := range w.all.from("") {
+		e := x.entries[m.id]
 		delete(x.entries, e.id)
 		x.objectWatchers.Notify(e.id)
 		x.events.add(death, e.id, e.name, name)
@@ -183,18 +183,17 @@ func (x *Index) Objects(_ context.Context, q Query) (Page, error) {
 		return Page{}, resources.ErrNotFound
 	}
 	set := w.having(q.Component)
-	page := Page{Active: w.active, Total: set.len}
-	entries := set.load(q.Cursor, make([]entry, 0, min(q.Limit, set.len)+1))
-	if len(entries) > q.Limit {
-		entries, page.Next = entries[:q.Limit], entries[q.Limit].id
-	}
-	page.Objects = make([]Summary, len(entries))
-	for i := range entries {
-		now, err := entries[i].current()
+	page := Page{Active: w.active, Total: set.len, Objects: make([]Summary, 0, min(q.Limit, set.len))}
+	for e := range set.from(q.Cursor) {
+		if len(page.Objects) == q.Limit {
+			page.Next = e.id
+			break
+		}
+		now, err := e.current()
 		if err != nil {
 			return Page{}, err
 		}
-		page.Objects[i] = now.summary()
+		page.Objects = append(page.Objects, now.summary())
 	}
 	return page, nil
 }
@@ -217,26 +216,18 @@ func (x *Index) walk(q Query, visit visitFunc) error {
 	if w == nil {
 		return resources.ErrNotFound
 	}
-	const batch = 128
-	set, buf := w.having(q.Component), make([]entry, 0, batch+1)
 	var now Entity
 	cursor := func() (string, error) { return now.ID, nil }
-	for from := q.Cursor; ; {
-		entries := set.load(from, buf)
-		for i := range min(len(entries), batch) {
-			now = entries[i].describe()
-			if now.ID != entries[i].id {
-				return errReplaced(entries[i].id)
-			}
-			if !visit(&now, cursor) {
-				return nil
-			}
+	for e := range w.having(q.Component).from(q.Cursor) {
+		now = e.describe()
+		if now.ID != e.id {
+			return errReplaced(e.id)
 		}
-		if len(entries) <= batch {
-			return nil
+		if !visit(&now, cursor) {
+			break
 		}
-		from = entries[batch].id
 	}
+	return nil
 }
 
 // typeCounts returns how many objects of some worlds have each component type.
@@ -256,27 +247,31 @@ func errReplaced(id string) error {
 	return resources.Failf("the game replaced object %q without removing it from the index", id)
 }
 
-// current describes e, unless the game has reused its memory for another object.
-func (e *entry) current() (Entity, error) {
-	if e == nil {
-		return Entity{}, resources.ErrNotFound
-	}
-	now := e.describe()
-	if now.ID != e.id {
-		return Entity{}, errReplaced(e.id)
+// current describes m, unless the game has reused its memory for another object.
+func (m *member) current() (Entity, error) {
+	now := m.describe()
+	if now.ID != m.id {
+		return Entity{}, errReplaced(m.id)
 	}
 	return now, nil
 }
 
+func (x *Index) entity(id string) (Entity, error) {
+	if e := x.entries[id]; e != nil {
+		return e.current()
+	}
+	return Entity{}, resources.ErrNotFound
+}
+
 // Object implements [Source].
 func (x *Index) Object(_ context.Context, id string) (Object, error) {
-	now, err := x.entries[id].current()
+	now, err := x.entity(id)
 	return now.object(), err
 }
 
 // Components implements [ComponentSource].
 func (x *Index) Components(_ context.Context, id string) ([]Component, error) {
-	now, err := x.entries[id].current()
+	now, err := x.entity(id)
 	return now.Components, err
 }
 

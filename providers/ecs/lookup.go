@@ -19,8 +19,10 @@ import (
 // those of all living objects, in any order. find describes an object, or
 // returns false if it has died.
 //
-// An object's id is its handle as fmt.Sprint writes it, so find need not set ID.
-// A handle's String method must not read the game's state.
+// An object's id is made from its handle, so find need not set ID. It is the
+// handle as fmt.Sprint writes it, but a struct with no String method, such as
+// {7 2}, becomes "7:2". Ids are made off the loop, so a String method must not
+// read the game's state, and a handle that is a pointer must have one.
 //
 // A list or a query copies the handles in one tick, which is quick for up to
 // about 100,000, and calls find over as many ticks as the loop's budget needs.
@@ -29,8 +31,8 @@ import (
 //
 // Pages are in order of id. The source is also a [ComponentSource] and a
 // [Completer]. Use it with [On].
-func Lookup[H any](world string, handles iter.Seq[H], find func(H) (Entity, bool)) Source {
-	l := &lookup[H]{handles: handles, find: find}
+func Lookup[H comparable](world string, handles iter.Seq[H], find func(H) (Entity, bool)) Source {
+	l := &lookup[H]{handles: handles, find: find, idOf: handleFormatter[H]()}
 	s := &storage{world: world, begin: l.begin, search: l.search}
 	if parse := handleParser[H](); parse != nil {
 		s.find = func(id string) (Entity, bool) {
@@ -44,23 +46,44 @@ func Lookup[H any](world string, handles iter.Seq[H], find func(H) (Entity, bool
 	return s
 }
 
-type lookup[H any] struct {
+type lookup[H comparable] struct {
 	handles   iter.Seq[H]
 	find      func(H) (Entity, bool)
+	idOf      func(H) string // nil if H cannot be a handle
 	lastCount atomic.Int64
 }
 
-type keyedHandle[H any] struct {
+type keyedHandle[H comparable] struct {
 	id     string
 	handle H
 }
 
-// handleParser returns the inverse of fmt.Sprint for H, or nil if there is none.
-func handleParser[H any]() func(id string) (H, bool) {
+func writesItself(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[fmt.Stringer]()) || t.Implements(reflect.TypeFor[fmt.Formatter]())
+}
+
+// withoutBraces spares a client from escaping an id.
+var withoutBraces = strings.NewReplacer("{", "", "}", "", " ", ":")
+
+// handleFormatter returns the function that makes an id. It returns nil for a
+// pointer, because fmt would print the live object behind it.
+func handleFormatter[H comparable]() func(H) string {
+	switch t := reflect.TypeFor[H](); {
+	case writesItself(t):
+	case t.Kind() == reflect.Pointer || t.Kind() == reflect.Interface:
+		return nil
+	case t.Kind() == reflect.Struct:
+		return func(handle H) string { return withoutBraces.Replace(fmt.Sprint(handle)) }
+	}
+	return func(handle H) string { return fmt.Sprint(handle) }
+}
+
+// handleParser returns the function that turns an id into a handle, or nil if H
+// is not a plain string or integer.
+func handleParser[H comparable]() func(id string) (H, bool) {
 	t := reflect.TypeFor[H]()
 	zero := reflect.Zero(t)
-	writesItself := t.Implements(reflect.TypeFor[fmt.Stringer]()) || t.Implements(reflect.TypeFor[fmt.Formatter]())
-	if writesItself || t.Kind() != reflect.String && !zero.CanInt() && !zero.CanUint() {
+	if writesItself(t) || t.Kind() != reflect.String && !zero.CanInt() && !zero.CanUint() {
 		return nil
 	}
 	return func(id string) (handle H, ok bool) {
@@ -81,6 +104,9 @@ func (l *lookup[H]) describe(k keyedHandle[H]) (Entity, bool) {
 
 // list copies the handles through r, and does all the rest off it.
 func (l *lookup[H]) list(ctx context.Context, r gameloop.Runner) ([]keyedHandle[H], error) {
+	if l.idOf == nil {
+		return nil, resources.Failf("the game's handles are of type %v, which needs a String method that gives an id", reflect.TypeFor[H]())
+	}
 	room := make([]H, l.lastCount.Load()*9/8)
 	clear(room) // makes the system map the memory now
 	handles, err := gameloop.Call(ctx, r, func() ([]H, error) { return slices.AppendSeq(room[:0], l.handles), nil })
@@ -90,7 +116,7 @@ func (l *lookup[H]) list(ctx context.Context, r gameloop.Runner) ([]keyedHandle[
 	l.lastCount.Store(int64(len(handles)))
 	keyed := make([]keyedHandle[H], len(handles))
 	for i, handle := range handles {
-		keyed[i] = keyedHandle[H]{fmt.Sprint(handle), handle}
+		keyed[i] = keyedHandle[H]{l.idOf(handle), handle}
 	}
 	return keyed, nil
 }

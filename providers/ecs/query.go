@@ -1,7 +1,6 @@
 package ecs
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -58,27 +57,6 @@ type match struct {
 	compared   []string // the types whose values the conditions looked at
 }
 
-// A rank is an object's place in the answer to a query with near.
-type rank struct {
-	Distance float64 `json:"d,omitempty"`
-	ID       string  `json:"i,omitempty"`
-}
-
-func (r rank) compare(other rank) int {
-	if r.Distance != other.Distance {
-		return cmp.Compare(r.Distance, other.Distance)
-	}
-	return cmp.Compare(r.ID, other.ID)
-}
-
-// A queryCursor says where a page starts. With near it also holds the centre, so
-// that all pages measure from one point while the object there moves or dies.
-type queryCursor struct {
-	position
-	rank
-	Centre *point `json:"p,omitempty"`
-}
-
 // A search is one page of a query.
 type search struct {
 	*scope
@@ -117,12 +95,10 @@ func (g *group) readQuery(ctx context.Context, req *resources.Request, in queryV
 	if firstPage && in.World != "" && len(s.worlds) == 0 {
 		return nil, resources.Invalidf("no world is named %q%s", in.World, suggest(in.World, all.worlds))
 	}
-	if s.near != "" && s.start.Centre == nil {
-		centre, err := all.centre(s.near)
-		if err != nil {
+	if firstPage && s.near != "" {
+		if s.start.centre, err = all.centre(s.near); err != nil {
 			return nil, err
 		}
-		s.start.Centre = &centre
 	}
 	if err := s.run(); err != nil {
 		return nil, err
@@ -142,7 +118,7 @@ func parseSearch(in queryVars, page resources.Page) (*search, error) {
 		return nil, err
 	}
 	s := &search{filter: f, fields: splitTypes(in.Fields), limit: page.Limit, near: in.Near, radius: math.MaxFloat64}
-	if page.After != "" && json.Unmarshal([]byte(page.After), &s.start) != nil {
+	if page.After != "" && s.start.parse(page.After) != nil {
 		return nil, errBadCursor
 	}
 	switch {
@@ -163,7 +139,7 @@ func (s *search) run() error {
 	sweep := s.sweep(s.narrowest(s.counts), s.limit+1)
 	if s.near != "" {
 		sweep.want = 0
-	} else if s.start.World != "" {
+	} else {
 		first, found := slices.BinarySearch(s.worlds, s.start.World)
 		sweep.worlds = s.worlds[first:]
 		if found {
@@ -198,7 +174,7 @@ func (s *search) rank(e *Entity) (rank, bool) {
 	if e.Transform == nil {
 		return rank{}, false
 	}
-	r := rank{s.start.Centre.distanceTo(e.Transform), e.ID}
+	r := rank{s.start.centre.distanceTo(e.Transform), e.ID}
 	inRange := r.Distance <= s.radius // false for NaN
 	if !inRange || len(s.matches) > s.limit && r.compare(s.matches[s.limit].rank) >= 0 {
 		return r, false
@@ -272,10 +248,8 @@ func (s *search) answer(page resources.Page, budget int, hint string) (*mcp.Read
 		if n == len(s.matches) {
 			return out, nil
 		}
-		key, err := json.Marshal(queryCursor{s.matches[n].at, s.matches[n].rank, s.start.Centre})
-		if err == nil {
-			out.Next, err = page.Next(string(key))
-		}
+		var err error
+		out.Next, err = page.Next(queryCursor{s.matches[n].at, s.matches[n].rank, s.start.centre}.format())
 		return out, err
 	})
 }

@@ -56,6 +56,7 @@ func TestQueryFilters(t *testing.T) {
 		c := gametest.Serve(t, nil, ecs.Routes(src))
 		for query, want := range map[string]string{
 			"world=&with=&where=&near=":                  "ferry-1 lamp-1 tug-1 yacht-1",
+			"fields=Hull&fields=Lamp":                    "ferry-1 lamp-1 tug-1 yacht-1",
 			"with=Hull,Lamp":                             "ferry-1",
 			"with=Hull&without=Lamp":                     "tug-1 yacht-1",
 			"name=T%20t":                                 "tug-1",
@@ -197,5 +198,25 @@ func TestLookupFindsOneObjectWithOneCall(t *testing.T) {
 	}
 	for _, id := range []string{"8", "07", "0x7", "7%20", "-7", "seven"} {
 		c.WantError("ecs/object/"+id, gametest.NotFound, "Resource not found")
+	}
+}
+
+func TestLookupMakesIDs(t *testing.T) {
+	type entity struct{ index, generation uint32 }
+	gametest.Serve(t, nil, ecs.Routes(ecs.Lookup("w", slices.Values([]entity{{7, 2}}), func(entity) (ecs.Entity, bool) {
+		return ecs.Entity{}, true
+	}))).Want("ecs/object/7:2", `{"id":"7:2","name":"","active":false,"components":[]}`)
+
+	gametest.Serve(t, nil, ecs.Routes(ecs.Lookup("w", slices.Values([]*Ship{{}}), (*Ship).describe))).
+		WantError("ecs/query", gametest.Failed, "needs a String method")
+}
+
+func TestQueryPagesAWorldWithNoName(t *testing.T) {
+	c := gametest.Serve(t, nil, ecs.Routes(put(new(ecs.Index), "", harbour...)))
+	var first, second page
+	c.Decode("ecs/query?limit=1", &first)
+	c.Decode(first.Next, &second)
+	if second.Objects[0].ID != "ferry-7" || second.Next != "" {
+		t.Errorf("the second page is %+v", second)
 	}
 }

@@ -5,48 +5,59 @@ import (
 	"reflect"
 	"slices"
 	"sort"
+	"unsafe"
+
+	"github.com/mcpres/mcpres/providers/ecs/internal/prefetch"
 )
 
 // maxRun bounds the memory moved by one insertion or removal.
-const maxRun = 256
+const maxRun = 128
 
-// A sortedSet keeps entries in order of id, as a list of short sorted runs:
+// A member is what a walk needs of an object. Sets hold it by value, so that a
+// walk reads their memory in order.
+type member struct {
+	id       string
+	describe func() Entity
+	address  uintptr // for prefetching; never read through
+}
+
+// A sortedSet keeps objects in order of id, as a list of short sorted runs:
 // in effect a B-tree of two levels. Finding an id is two binary searches.
 type sortedSet struct {
-	runs [][]*entry // none is empty
+	runs [][]member // none is empty
 	len  int
 }
 
-// search returns the place of the first entry whose id is not below id. If
+// search returns the place of the first member whose id is not below id. If
 // there is none, it returns the end of the last run.
 func (s *sortedSet) search(id string) (run, i int) {
 	if s.len == 0 {
 		return 0, 0
 	}
 	run = sort.Search(len(s.runs)-1, func(r int) bool { return s.runs[r][len(s.runs[r])-1].id >= id })
-	entries := s.runs[run]
-	return run, sort.Search(len(entries), func(i int) bool { return entries[i].id >= id })
+	members := s.runs[run]
+	return run, sort.Search(len(members), func(i int) bool { return members[i].id >= id })
 }
 
 // insert adds e, whose id must be absent.
-func (s *sortedSet) insert(e *entry) {
+func (s *sortedSet) insert(e member) {
 	run, i := s.search(e.id)
 	s.len++
 	if s.len == 1 {
-		s.runs = [][]*entry{{e}}
+		s.runs = [][]member{{e}}
 		return
 	}
-	entries := slices.Insert(s.runs[run], i, e)
-	if len(entries) > maxRun {
-		half := len(entries) / 2
-		s.runs = slices.Insert(s.runs, run+1, slices.Clone(entries[half:]))
-		entries = slices.Delete(entries, half, len(entries))
+	members := slices.Insert(s.runs[run], i, e)
+	if len(members) > maxRun {
+		half := len(members) / 2
+		s.runs = slices.Insert(s.runs, run+1, slices.Clone(members[half:]))
+		members = slices.Delete(members, half, len(members))
 	}
-	s.runs[run] = entries
+	s.runs[run] = members
 }
 
 // remove drops e, which must be present.
-func (s *sortedSet) remove(e *entry) {
+func (s *sortedSet) remove(e member) {
 	run, i := s.search(e.id)
 	s.len--
 	s.runs[run] = slices.Delete(s.runs[run], i, i+1)
@@ -55,12 +66,20 @@ func (s *sortedSet) remove(e *entry) {
 	}
 }
 
-// from yields the entries whose ids are not below id, in order.
-func (s *sortedSet) from(id string) iter.Seq[*entry] {
-	return func(yield func(*entry) bool) {
-		for run, i := s.search(id); run < len(s.runs); run, i = run+1, 0 {
-			for _, e := range s.runs[run][i:] {
-				if !yield(e) {
+// from yields the members whose ids are not below id, in order.
+//
+// In a large world, each describe function and each object is a cache miss, and
+// those would take most of a query's time. So it has them loaded a little ahead.
+func (s *sortedSet) from(id string) iter.Seq[*member] {
+	const ahead = 8
+	return func(yield func(*member) bool) {
+		for run, first := s.search(id); run < len(s.runs); run, first = run+1, 0 {
+			members := s.runs[run][first:]
+			for i := -ahead; i < len(members); i++ {
+				if i+ahead < len(members) {
+					members[i+ahead].prefetch()
+				}
+				if i >= 0 && !yield(&members[i]) {
 					return
 				}
 			}
@@ -68,19 +87,18 @@ func (s *sortedSet) from(id string) iter.Seq[*entry] {
 	}
 }
 
-// load fills buf, up to its capacity, with copies of the entries from id on.
-//
-// In a large world each entry, and each describe function, is a cache miss.
-// Tight loops that only fetch them let the processor overlap those misses.
-func (s *sortedSet) load(id string, buf []entry) []entry {
-	for e := range s.from(id) {
-		if len(buf) == cap(buf) {
-			break
+func (m *member) prefetch() {
+	prefetch.Address(*(*uintptr)(unsafe.Pointer(&m.describe))) // a func value points to its closure
+	prefetch.Address(m.address)
+}
+
+// addressOf guesses where the game keeps an object: where its first component
+// that is a pointer points, or else its transform. A wrong guess costs only time.
+func addressOf(e *Entity) uintptr {
+	for _, c := range e.Components {
+		if v := reflect.ValueOf(c.Value); v.Kind() == reflect.Pointer {
+			return v.Pointer()
 		}
-		buf = append(buf, *e)
 	}
-	for i := range buf {
-		_ = reflect.ValueOf(buf[i].describe).Pointer()
-	}
-	return buf
+	return uintptr(unsafe.Pointer(e.Transform))
 }

@@ -27,12 +27,6 @@ type visitFunc func(e *Entity, cursor func() (string, error)) bool
 // called through the runner, and ignores q.Limit.
 type walkFunc func(q Query, visit visitFunc) error
 
-// A position is a place in the order of paging.
-type position struct {
-	World  string `json:"w,omitempty"`
-	Cursor string `json:"c,omitempty"`
-}
-
 // A tickRange gives the first and the last tick that an answer draws on.
 type tickRange struct {
 	First int64 `json:"first"`

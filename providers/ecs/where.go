@@ -21,6 +21,8 @@ type condition struct {
 	// A type's name may hold dots, so game.Hull.Health has three readings. They
 	// are listed with the longest type first, and the first that an object has applies.
 	readings []reading
+
+	found snapshot.Value // by find, in the last object
 }
 
 // A reading splits a path into a component type and a path into its JSON.
@@ -154,26 +156,27 @@ func formatPath(component string, keys []string) string {
 
 func (c *condition) orders() bool { return c.op != "=" && c.op != "!=" }
 
-// find copies the value at the path. It returns the component type that holds
-// it, or "" if the object lacks the path.
-func (c *condition) find(e *Entity, maxValues int) (snapshot.Value, string) {
-	for _, r := range c.readings {
+// find copies the value at the path into c.found. It returns the component type
+// that holds it, or "" if the object lacks the path.
+func (c *condition) find(e *Entity, maxValues int) string {
+	for i := range c.readings {
+		r := &c.readings[i]
 		if live, ok := e.value(r.component); ok {
-			if value, ok := r.inside.Take(live, maxValues); ok {
-				return value, r.component
+			if r.inside.Take(&c.found, live, maxValues) {
+				return r.component
 			}
 			break
 		}
 	}
-	return snapshot.Value{}, ""
+	return ""
 }
 
-// holds reports whether the value at the path satisfies the comparison.
-func (c *condition) holds(value *snapshot.Value) bool {
+// holds reports whether the value that was last found satisfies the comparison.
+func (c *condition) holds() bool {
 	if !c.orders() {
-		return snapshot.Equal(*value, c.operand) == (c.op == "=")
+		return snapshot.Equal(c.found, c.operand) == (c.op == "=")
 	}
-	switch order, ok := snapshot.Order(value, &c.operand); {
+	switch order, ok := snapshot.Order(&c.found, &c.operand); {
 	case !ok:
 		return false
 	case order == 0:

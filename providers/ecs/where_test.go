@@ -50,10 +50,13 @@ func FuzzWhere(f *testing.F) {
 		if err != nil || other.path != c.path {
 			t.Fatalf("%q, written out: %+v, %v", text, other, err)
 		}
-		value, component := c.find(e, snapshot.DefaultMaxValues)
-		_, ordered := snapshot.Order(&value, &other.operand)
-		if component != "" && (ordered || !c.orders()) && snapshot.Equal(c.operand, other.operand) && c.holds(&value) == other.holds(&value) {
-			t.Fatalf("%q and its opposite are both %v", text, c.holds(&value))
+		component := c.find(e, snapshot.DefaultMaxValues)
+		if again := other.find(e, snapshot.DefaultMaxValues); again != component {
+			t.Fatalf("%q was found in %q and in %q", text, component, again)
+		}
+		_, ordered := snapshot.Order(&c.found, &other.operand)
+		if component != "" && (ordered || !c.orders()) && snapshot.Equal(c.operand, other.operand) && c.holds() == other.holds() {
+			t.Fatalf("%q and its opposite are both %v", text, c.holds())
 		}
 	})
 }

@@ -116,8 +116,8 @@ func (g *group) readWorld(ctx context.Context, req *resources.Request, in worldV
 			}
 		}
 		if q.Component != "" && out.Total == nil && len(out.Objects) == 0 {
-			out.Hint, err = g.componentHint(ctx, req, q)
-			return out, err
+			out.Hint = g.componentHint(ctx, req, q)
+			return out, nil
 		}
 
 		// Only the source knows the cursor of a shorter page, so it is asked again.
@@ -146,17 +146,18 @@ func (g *group) unlessMissing(ctx context.Context, world string, err error) erro
 }
 
 // componentHint explains an empty page, if the component type is a likely slip.
-func (g *group) componentHint(ctx context.Context, req *resources.Request, q Query) (string, error) {
+// The page is right without a hint, so a failure here only leaves that out.
+func (g *group) componentHint(ctx context.Context, req *resources.Request, q Query) string {
 	s, err := g.newScope(ctx, req)
 	if err != nil {
-		return "", err
+		return ""
 	}
 	types, err := s.typesOf(q.World)
 	near := nearNames(q.Component, types)
-	if len(near) == 0 || slices.Contains(types, q.Component) {
-		return "", err
+	if err != nil || len(near) == 0 || slices.Contains(types, q.Component) {
+		return ""
 	}
-	return fmt.Sprintf("no object in this world has the component type %q%s", q.Component, suggest(q.Component, near)), err
+	return fmt.Sprintf("no object in this world has the component type %q%s", q.Component, suggest(q.Component, near))
 }
 
 // page answers a query of any limit, in parts of at most pageSize.

@@ -1,6 +1,7 @@
 package gametest
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -12,12 +13,15 @@ import (
 
 // AtSixtyTicks reads uri once for each iteration of b, while it calls loop.Tick
 // 60 times a second. It reports the slowest answer, the loop's time for one
-// answer, and how long a Tick took, all by the clock.
+// answer, and how long a Tick took, all by the clock. On Linux it also reports
+// the most processor time that a Tick used, which a busy machine does not inflate.
 func AtSixtyTicks(b *testing.B, loop *gameloop.Loop, c Client, uri string) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	ticker := time.NewTicker(time.Second / 60)
 	defer ticker.Stop()
 	var ticks []time.Duration
-	var total, slowest time.Duration
+	var total, slowest, mostCPU time.Duration
 	for b.Loop() {
 		asked, done := time.Now(), make(chan error, 1)
 		go func() {
@@ -32,9 +36,10 @@ func AtSixtyTicks(b *testing.B, loop *gameloop.Loop, c Client, uri string) {
 				}
 				waiting, slowest = false, max(slowest, time.Since(asked))
 			case <-ticker.C:
-				start := time.Now()
+				cpu, start := threadTime(), time.Now()
 				loop.Tick()
 				took := time.Since(start)
+				mostCPU = max(mostCPU, threadTime()-cpu)
 				ticks, total = append(ticks, took), total+took
 			}
 		}
@@ -47,4 +52,7 @@ func AtSixtyTicks(b *testing.B, loop *gameloop.Loop, c Client, uri string) {
 	report(ticks[len(ticks)/2], "tick-ms/median")
 	report(ticks[len(ticks)*99/100], "tick-ms/p99")
 	report(ticks[len(ticks)-1], "tick-ms/worst")
+	if mostCPU > 0 {
+		report(mostCPU, "tick-cpu-ms/worst")
+	}
 }

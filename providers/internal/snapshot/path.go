@@ -15,6 +15,7 @@ import (
 // the types that it last met, so it is not safe for concurrent use.
 type Path struct {
 	steps []step
+	end   step // remembers the type at the end
 }
 
 type step struct {
@@ -40,43 +41,52 @@ func NewPath(keys []string) *Path {
 	return p
 }
 
-// Take copies the part of v that the path leads to. It returns false if v has
-// no such part, or if the part cannot be shown.
-func (p *Path) Take(v any, maxValues int) (Value, bool) {
-	w := walker{limit: maxValues, left: maxValues}
+// Take copies into out the part of v that the path leads to. It returns false if
+// v has no such part, or if the part cannot be shown.
+func (p *Path) Take(out *Value, v any, maxValues int) bool {
 	rv, steps, quoted := reflect.ValueOf(v), p.steps, false
 	for len(steps) > 0 {
 		rv = indirect(rv)
 		if !rv.IsValid() {
-			return Value{}, false
+			return false
 		}
 		s := &steps[0]
 		s.prepare(rv.Type())
-		if (s.plan.marshals || s.plan.pointerMarshals) && s.plan.marshaler(rv) != nil {
+		if s.plan.pointerMarshals && s.plan.marshaler(rv) != nil {
 			break // the rest of the path is in the JSON that it writes
 		}
-		rv = s.apply(&w, rv)
+		rv = s.apply(rv, maxValues)
 		if !rv.IsValid() {
-			return Value{}, false
+			return false
 		}
 		steps, quoted = steps[1:], s.field != nil && s.field.quoted
 	}
 
-	out := Value{quoted: quoted}
-	if w.walk(&out, rv, 0) != nil || !out.plain() {
-		return Value{}, false
+	*out = Value{quoted: quoted}
+	if rv.IsValid() && !quoted {
+		// Most paths end at a plain number, and a query follows one in every object.
+		p.end.prepare(rv.Type())
+		if !p.end.plan.pointerMarshals && setBits(out, rv) {
+			return true
+		}
 	}
+	w := walker{limit: maxValues, left: maxValues}
+	return w.walk(out, rv, 0) == nil && out.plain() && out.descend(steps)
+}
+
+// descend replaces v with the part of it that the steps lead to.
+func (v *Value) descend(steps []step) bool {
 	for _, s := range steps {
 		i := s.index
-		if out.kind != array {
-			i = slices.IndexFunc(out.items, func(item Value) bool { return item.key == s.key })
+		if v.kind != array {
+			i = slices.IndexFunc(v.items, func(item Value) bool { return item.key == s.key })
 		}
-		if i < 0 || i >= len(out.items) {
-			return Value{}, false
+		if i < 0 || i >= len(v.items) {
+			return false
 		}
-		out = out.items[i]
+		*v = v.items[i]
 	}
-	return out, true
+	return true
 }
 
 // indirect follows pointers and interfaces. It returns the zero Value at a nil.
@@ -91,9 +101,12 @@ func indirect(v reflect.Value) reflect.Value {
 }
 
 func (s *step) prepare(t reflect.Type) {
-	if s.typ == t {
-		return
+	if s.typ != t {
+		s.learn(t)
 	}
+}
+
+func (s *step) learn(t reflect.Type) {
 	s.typ, s.plan, s.field = t, planFor(t), nil
 	if i := slices.IndexFunc(s.plan.fields, func(f field) bool { return f.name == s.key }); i >= 0 {
 		s.field = &s.plan.fields[i]
@@ -101,7 +114,7 @@ func (s *step) prepare(t reflect.Type) {
 }
 
 // apply returns the part of v that the step names, or the zero Value.
-func (s *step) apply(w *walker, v reflect.Value) reflect.Value {
+func (s *step) apply(v reflect.Value, maxValues int) reflect.Value {
 	switch v.Kind() {
 	case reflect.Struct:
 		if s.field == nil {
@@ -116,18 +129,19 @@ func (s *step) apply(w *walker, v reflect.Value) reflect.Value {
 		}
 	case reflect.Map:
 		if !s.plan.badKey {
-			return s.mapEntry(w, v)
+			return s.mapEntry(v, maxValues)
 		}
 	}
 	return reflect.Value{}
 }
 
-func (s *step) mapEntry(w *walker, m reflect.Value) reflect.Value {
+func (s *step) mapEntry(m reflect.Value, maxValues int) reflect.Value {
 	keyType := m.Type().Key()
 	if keyType.Kind() == reflect.String {
 		return m.MapIndex(reflect.ValueOf(s.key).Convert(keyType))
 	}
 	// Other keys are known only by the text that they are written as.
+	w := walker{limit: maxValues, left: maxValues}
 	for iter := m.MapRange(); iter.Next() && w.spend(1) == nil; {
 		if key, f := w.key(iter.Key()); f == nil && key == s.key {
 			return iter.Value()

@@ -58,7 +58,8 @@ func TestPathFindsWhatTheJSONHolds(t *testing.T) {
 	eachSample(t, func(v any, data string) {
 		var check func(keys []string, want Value)
 		check = func(keys []string, want Value) {
-			if got, ok := NewPath(keys).Take(v, DefaultMaxValues); !ok || !Equal(got, want) {
+			var got Value
+			if ok := NewPath(keys).Take(&got, v, DefaultMaxValues); !ok || !Equal(got, want) {
 				t.Fatalf("%q: got %v, %v; want %v", keys, got, ok, want)
 			}
 			present := map[string]bool{}
@@ -70,7 +71,7 @@ func TestPathFindsWhatTheJSONHolds(t *testing.T) {
 				check(append(keys, item.key), item)
 			}
 			for _, key := range []string{"f", "On", "F32", "B", "N", "0", "00", "-1", "99"} {
-				if _, ok := NewPath(append(keys, key)).Take(v, DefaultMaxValues); ok != present[key] {
+				if ok := NewPath(append(keys, key)).Take(&got, v, DefaultMaxValues); ok != present[key] {
 					t.Fatalf("%q then %q: found = %v", keys, key, ok)
 				}
 			}

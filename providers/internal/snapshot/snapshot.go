@@ -147,21 +147,11 @@ func (w *walker) walk(out *Value, v reflect.Value, depth int) *failure {
 	if m := p.marshaler(v); m != nil {
 		return w.marshal(out, m)
 	}
+	if setBits(out, v) {
+		return nil
+	}
 
 	switch v.Kind() {
-	case reflect.Bool:
-		out.kind = boolean
-		if v.Bool() {
-			out.bits = 1
-		}
-	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
-		out.kind, out.bits = signed, uint64(v.Int())
-	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
-		out.kind, out.bits = unsigned, v.Uint()
-	case reflect.Float32:
-		out.kind, out.bits = single, math.Float64bits(v.Float())
-	case reflect.Float64:
-		out.kind, out.bits = double, math.Float64bits(v.Float())
 	case reflect.String:
 		out.kind, out.text = text, v.String()
 		if v.Type() == reflect.TypeFor[json.Number]() {
@@ -184,6 +174,28 @@ func (w *walker) walk(out *Value, v reflect.Value, depth int) *failure {
 		out.kind, out.text = broken, "cannot encode a "+v.Kind().String()
 	}
 	return nil
+}
+
+// setBits copies a bool or a number. It returns false for anything else.
+func setBits(out *Value, v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Bool:
+		out.kind = boolean
+		if v.Bool() {
+			out.bits = 1
+		}
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		out.kind, out.bits = signed, uint64(v.Int())
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
+		out.kind, out.bits = unsigned, v.Uint()
+	case reflect.Float32:
+		out.kind, out.bits = single, math.Float64bits(v.Float())
+	case reflect.Float64:
+		out.kind, out.bits = double, math.Float64bits(v.Float())
+	default:
+		return false
+	}
+	return true
 }
 
 // opaque shows a struct that has only unexported fields, such as an entity
