@@ -6,9 +6,6 @@
 // access control. Its matcher, [github.com/mcpres/mcpres/router], can be
 // used alone.
 //
-// Each package under providers is either a group of resources over a small
-// interface that any program can implement (config, packages, registries,
-// manifest, builtins, templates, engine, ecs, screenshot), or a source that
-// reads real files (aam, air, jinja, files). Package gameloop bridges reads to
-// a game's own goroutine.
+// [github.com/mcpres/mcpres/providers] describes the resources that come
+// ready-made.
 package mcpres

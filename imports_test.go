@@ -3,21 +3,58 @@ package mcpres_test
 import (
 	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 )
 
-// Imports point one way, and the core links nothing heavy.
-func TestImports(t *testing.T) {
-	for packages, banned := range map[string]string{
-		"./router":        `modelcontextprotocol|mcpres/(resources|providers)`,
-		"./resources":     `yaml|fsnotify|(?m)^image|mcpres/providers`,
-		"./providers/...": `mcpres/examples`,
-	} {
-		out, err := exec.Command("go", "list", "-deps", packages).Output()
-		if err != nil {
-			t.Fatal(err)
+const module = "github.com/mcpres/mcpres/"
+
+func goList(t *testing.T, args ...string) string {
+	out, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+// layers are the parts of the module, from the bottom. A package is in the
+// layer of its longest prefix, and may import its own layer and those below.
+var layers = []string{
+	"internal", "router", "resources/internal", "resources", "providers/internal", "providers",
+	"internal/testing", "examples", "internal/harness",
+}
+
+func layerOf(t *testing.T, pkg string) int {
+	layer := -1
+	for i, prefix := range layers {
+		if strings.HasPrefix(pkg+"/", module+prefix+"/") && (layer < 0 || len(prefix) > len(layers[layer])) {
+			layer = i
 		}
-		if found := regexp.MustCompile(banned).Find(out); found != nil {
+	}
+	if layer < 0 {
+		t.Fatalf("%s is in no layer", pkg)
+	}
+	return layer
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		fields := strings.Fields(line)
+		for _, imported := range fields[1:] {
+			if strings.HasPrefix(imported, module) && layerOf(t, imported) > layerOf(t, fields[0]) {
+				t.Errorf("%s imports %s, which is above it", fields[0], imported)
+			}
+		}
+	}
+}
+
+func TestTheCoreLinksNothingHeavy(t *testing.T) {
+	for packages, banned := range map[string]string{
+		"./router":          `modelcontextprotocol`,
+		"./resources":       `yaml|fsnotify|jsonpath|(?m)^image`,
+		"./resources/serve": `yaml|fsnotify|jsonpath|(?m)^image`,
+	} {
+		if found := regexp.MustCompile(banned).FindString(goList(t, "-deps", packages)); found != "" {
 			t.Errorf("%s depends on %s", packages, found)
 		}
 	}

@@ -2,8 +2,8 @@
 // official Go SDK's server.
 //
 // A [Route] joins a pattern to a [Handler]. A [Mux] holds routes, and
-// [Mux.NewServer] or [Mux.Mount] puts it on a server. A group of resources is
-// just a []Route, which a host adds under any base:
+// [Mux.NewServer] or [Mux.Mount] puts it on a server. A group is just a
+// []Route, which a host adds under any base:
 //
 //	mux := resources.NewMux(nil)
 //	err := mux.Add("mygame://", ecs.Routes(world)...)
@@ -12,7 +12,8 @@
 // Everything else is optional, and is a field of a Route or of [Options]:
 // instances and completion ([Route.List]), live updates ([Route.Watch],
 // [Mux.Notify]), access control ([Options.Authorize]) and [Middleware]. [Typed]
-// binds variables to a struct.
+// binds variables to a struct, and a [Collection] serves items that have keys.
+// [Options.View] lets a model read any resource in parts.
 //
 // The defaults are safe. A panic, a slow handler or an oversized result costs
 // one request. A path variable cannot hold "..". Clients see the text of an

@@ -2,6 +2,7 @@ package resources_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 	"log/slog"
@@ -183,4 +184,184 @@ func ExampleWith() {
 	// Output:
 	// read 1
 	// read 1
+}
+
+func ExampleCollection() {
+	names := []string{"ash", "birch", "cedar"}
+	trees := &resources.Collection[string]{
+		Pattern: "trees/{name}",
+		Key:     func(name string) string { return name },
+		Get: func(_ context.Context, _ *resources.Request, name string) (string, error) {
+			if !slices.Contains(names, name) {
+				return "", resources.ErrNotFound
+			}
+			return name, nil
+		},
+		Page: func(_ context.Context, _ *resources.Request, after string, limit int) ([]string, error) {
+			start, found := slices.BinarySearch(names, after)
+			if found {
+				start++
+			}
+			return names[start:min(start+limit, len(names))], nil
+		},
+	}
+	mux := resources.NewMux(nil)
+	check(mux.Add("app://", trees.Routes()...))
+
+	show(mux.Read(context.Background(), "app://trees/birch"))
+	show(mux.Read(context.Background(), "app://trees?limit=2"))
+	// Output:
+	// "birch"
+	// {"items":["ash","birch"],"next":"app://trees?limit=2&"}
+}
+
+func ExampleRequest_Page() {
+	words := []string{"ant", "bee", "cat"}
+	type answer struct {
+		Words []string `json:"words"`
+		Next  string   `json:"next,omitempty"`
+	}
+	read := func(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+		page, err := req.Page(2, 100)
+		if err != nil {
+			return nil, err
+		}
+		var out answer
+		for _, word := range words {
+			if len(out.Words) == page.Limit {
+				out.Next, err = page.Next(out.Words[len(out.Words)-1])
+				break
+			}
+			if word > page.After {
+				out.Words = append(out.Words, word)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		return resources.JSON(out)
+	}
+	mux := resources.NewMux(nil)
+	check(mux.Add("app://", resources.Route{Pattern: "words{?limit,cursor}", Name: "words", Read: read}))
+
+	for uri := "app://words"; uri != ""; {
+		res, err := mux.Read(context.Background(), uri)
+		check(err)
+		var got answer
+		check(json.Unmarshal([]byte(res.Contents[0].Text), &got))
+		fmt.Println(got.Words)
+		uri = got.Next
+	}
+	// Output:
+	// [ant bee]
+	// [cat]
+}
+
+func ExampleMux_Embed() {
+	mux := resources.NewMux(nil)
+	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
+	server := mux.NewServer(&mcp.Implementation{Name: "app"}, nil)
+
+	mcp.AddTool(server, &mcp.Tool{Name: "greet"},
+		func(ctx context.Context, _ *mcp.CallToolRequest, in struct{ Name string }) (*mcp.CallToolResult, any, error) {
+			uri, err := mux.URIFor("greeting", resources.Vars{"name": in.Name})
+			if err != nil {
+				return nil, nil, err
+			}
+			content, err := mux.Embed(ctx, uri)
+			return &mcp.CallToolResult{Content: content}, nil, err
+		})
+
+	client := dial(server, nil)
+	defer client.Close()
+	res, err := client.CallTool(context.Background(), &mcp.CallToolParams{Name: "greet", Arguments: map[string]string{"Name": "a/b"}})
+	check(err)
+	embedded := res.Content[0].(*mcp.EmbeddedResource).Resource
+	fmt.Println(embedded.URI, embedded.Text)
+	// Output: app://greetings/a%2Fb Hello, a/b!
+}
+
+func ExampleMux_Link() {
+	mux := resources.NewMux(nil)
+	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", MIMEType: "text/plain", Read: greet}))
+
+	link, err := mux.Link(context.Background(), "app://greetings/new world")
+	check(err)
+	fmt.Println(link.URI, link.MIMEType)
+	// Output: app://greetings/new%20world text/plain
+}
+
+func ExampleOptions_tenants() {
+	group := []resources.Route{{
+		Pattern: "plan", Name: "plan",
+		Read: func(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+			return resources.Text("the plan of " + req.Var("tenant"))
+		},
+	}}
+	tenantsOf := func(token *auth.TokenInfo) []string {
+		if token == nil {
+			return []string{"public"}
+		}
+		return token.Scopes
+	}
+
+	mux := resources.NewMux(&resources.Options{
+		Tenants: func(_ context.Context, req *resources.Request) ([]resources.Vars, error) {
+			var all []resources.Vars
+			for _, name := range tenantsOf(req.Token) {
+				all = append(all, resources.Vars{"tenant": name})
+			}
+			return all, nil
+		},
+		Authorize: func(_ context.Context, req *resources.Request) bool {
+			tenant := req.Var("tenant") // "" when a template is being listed
+			return tenant == "" || slices.Contains(tenantsOf(req.Token), tenant)
+		},
+	})
+	err := mux.Add("app://{tenant}/", group...)
+
+	check(err)
+	client := dial(mux.NewServer(&mcp.Implementation{Name: "app"}, nil), nil)
+	defer client.Close()
+	for resource, err := range client.Resources(context.Background(), nil) {
+		check(err)
+		fmt.Println(resource.URI)
+	}
+	show(mux.Read(context.Background(), "app://public/plan"))
+	show(mux.Read(context.Background(), "app://acme/plan"))
+	// Output:
+	// app://public/plan
+	// the plan of public
+	// resource not found
+}
+
+func ExampleFromSDK() {
+	readNote := func(_ context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+		id := strings.TrimPrefix(req.Params.URI, "app://notes/")
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: "note " + id}}}, nil
+	}
+	mux := resources.NewMux(nil)
+
+	err := mux.Add("", resources.Route{Pattern: "app://notes/{id}", Name: "note", Read: resources.FromSDK(readNote)})
+
+	check(err)
+	show(mux.Read(context.Background(), "app://notes/7"))
+	// Output: note 7
+}
+
+func ExampleReserve() {
+	const size = 4 << 20
+	read := func(ctx context.Context, _ *resources.Request) (*mcp.ReadResourceResult, error) {
+		if err := resources.Reserve(ctx, size); err != nil {
+			return nil, err
+		}
+		return resources.Blob(make([]byte, size), "application/zip")
+	}
+	mux := resources.NewMux(nil)
+	check(mux.Add("app://", resources.Route{Pattern: "export", Name: "export", Read: read}))
+
+	res, err := mux.Read(context.Background(), "app://export")
+	check(err)
+	fmt.Println(len(res.Contents[0].Blob))
+	// Output: 4194304
 }
