@@ -50,16 +50,18 @@ check_npm() {
 	npm ls --prefix "$dir" --package-lock-only --all --json --long >"$tmp/tree.json"
 	read_resource npm://packages/installed >"$tmp/installed.json"
 
-	# Each edge of npm's tree is a parent, and a child that is installed.
-	jq -c '[recurse(.dependencies[]?) | . as $parent | .dependencies // {} | to_entries[] | select(.value.version)
-		| {parent: $parent, name: .key} + (.value | {version, path, integrity, dev, optional}) | .parent |= {name, version, path}]' \
+	# Each edge of npm's tree is a parent, and a child that is installed. The
+	# project's own are its root, and the workspaces, to which npm makes links.
+	jq -c 'def is_own: (.path | contains("/node_modules/") | not) or (.resolved // "" | startswith("file:"));
+		[recurse(.dependencies[]?) | . as $parent | .dependencies // {} | to_entries[] | select(.value.version)
+		| {parent: ($parent | {name, own: is_own}), name: .key} + (.value | {version, path, integrity, dev, optional, own: is_own})]' \
 		"$tmp/tree.json" >"$tmp/edges.json"
 
 	jq -c 'group_by(.path)[] | [.[0].name, .[0].version, .[0].integrity, (.[0].dev // false), (.[0].optional // false)]' "$tmp/edges.json" | sort >"$tmp/theirs"
 	jq -c '.[] | [.name, .version, .checksum, (.dev // false), (.optional // false)]' "$tmp/installed.json" | sort >"$tmp/ours"
 	same "packages agree with npm ls"
 
-	jq -r '.[] | select(.parent.path | contains("/node_modules/") | not) | select(.path | contains("/node_modules/")) | "\(.name)@\(.version)"' \
+	jq -r '.[] | select(.parent.own and (.own | not)) | "\(.name)@\(.version)"' \
 		"$tmp/edges.json" | sort -u >"$tmp/theirs"
 	jq -r '.[] | select(.direct and (.workspace | not)) | "\(.name)@\(.version)"' "$tmp/installed.json" | sort -u >"$tmp/ours"
 	same "direct dependencies agree with npm ls"

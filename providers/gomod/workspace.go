@@ -85,7 +85,7 @@ func (p *Project) readWork(ctx context.Context) (*modfile.WorkFile, error) {
 	if env["GOWORK"] == "off" {
 		return nil, nil
 	}
-	text, found, err := project.ReadOptional(ctx, p.folder, workFile)
+	text, found, err := p.readDirectives(ctx, workFile)
 	if !found {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (p *Project) readWork(ctx context.Context) (*modfile.WorkFile, error) {
 // readMod returns nil if dir has no go.mod.
 func (p *Project) readMod(ctx context.Context, dir string) (*modfile.File, error) {
 	name := path.Join(dir, "go.mod")
-	text, found, err := project.ReadOptional(ctx, p.folder, name)
+	text, found, err := p.readDirectives(ctx, name)
 	if !found {
 		return nil, err
 	}
@@ -111,6 +111,16 @@ func (p *Project) readMod(ctx context.Context, dir string) (*modfile.File, error
 		return nil, resources.Failf("%s: line 1: there is no module directive, such as \"module example.com/app\"", name)
 	}
 	return file, nil
+}
+
+// readDirectives reads a go.mod or go.work. It refuses one whose lines end in CR
+// alone, which would be one long line, and often one long comment.
+func (p *Project) readDirectives(ctx context.Context, name string) (text string, found bool, err error) {
+	text, found, err = project.ReadOptional(ctx, p.folder, name)
+	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
+		return "", false, resources.Failf("%s: line 1: lines end in CR alone, which the go command does not read; save the file with LF", name)
+	}
+	return text, found, err
 }
 
 // syntaxError reports the first fault in a file. The rest often follow from it.

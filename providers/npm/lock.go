@@ -94,6 +94,9 @@ func parseLock(name, text string) (*lock, error) {
 	if err := decode(name, text, &file); err != nil {
 		return nil, err
 	}
+	if file.Version == 0 {
+		return nil, resources.Failf("%s: line 1: there is no lockfileVersion; \"npm install\" writes the file again", name)
+	}
 	if file.Version != 2 && file.Version != 3 {
 		line := lineAt(text, int64(strings.Index(text, `"lockfileVersion"`)+1))
 		return nil, resources.Failf("%s: line %d: lockfileVersion is %d, but only 2 and 3 are read; \"npm install\" with npm 7 or later writes them",
@@ -244,19 +247,16 @@ func (l *lock) resolve(dir, name string) *lockEntry {
 // may end in "@" and a version. Otherwise the version is that of the first
 // copy in the list.
 func (l *lock) find(name string) []*lockEntry {
-	version, hasVersion := "", false
-	if at := strings.LastIndexByte(name, '@'); at > 0 {
-		name, version, hasVersion = name[:at], name[at+1:], true
+	first := slices.IndexFunc(l.installed, func(e *lockEntry) bool {
+		suffix, ok := strings.CutPrefix(name, e.installedAs)
+		return ok && (suffix == "" || suffix == "@"+e.Version)
+	})
+	if first < 0 {
+		return nil
 	}
 	var copies []*lockEntry
-	for _, e := range l.installed {
-		if e.installedAs != name {
-			continue
-		}
-		if !hasVersion {
-			version, hasVersion = e.Version, true
-		}
-		if e.Version == version {
+	for _, e := range l.installed[first:] {
+		if e.installedAs == l.installed[first].installedAs && e.Version == l.installed[first].Version {
 			copies = append(copies, e)
 		}
 	}

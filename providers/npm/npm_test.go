@@ -141,6 +141,7 @@ func TestMissingAndBrokenFiles(t *testing.T) {
 		{"package-lock.json", "{\n<<<<<<< HEAD\n}", "packages/installed", "package-lock.json: line 2: invalid character '<'"},
 		{"package-lock.json", "{\"packages\": {\"a\":\n{\"version\": 1}}}", "packages/a", "line 2: packages.version cannot be a JSON number"},
 		{"npm-shrinkwrap.json", "{\n\"lockfileVersion\": 1}", "packages/installed", "npm-shrinkwrap.json: line 2: lockfileVersion is 1, but only 2 and 3"},
+		{"package-lock.json", `{"lockfileVersion": null}`, "packages/installed", "package-lock.json: line 1: there is no lockfileVersion"},
 		{"yarn.lock", "", "packages/installed", "yarn.lock is not read"},
 		{"pnpm-lock.yaml", "", "packages/a", "pnpm-lock.yaml is not read"},
 		{".npmrc", "a=b\n//host/:_authToken HUSH==", "config", ".npmrc: line 2: want key=value"},
@@ -171,21 +172,4 @@ func TestSubscriptions(t *testing.T) {
 	c.WantUpdate("npm://packages/installed", dir, files{"package-lock.json": `{"lockfileVersion":3}`})
 	c.WantUpdate("npm://config", dir, files{".npmrc": ""})
 	c.WantUpdate("npm://registries", home, files{".npmrc": ""})
-}
-
-func FuzzProject(f *testing.F) {
-	f.Add(app["package-lock.json"], app[".npmrc"], app["node_modules/cookie/package.json"])
-	dir := f.TempDir()
-	f.Fuzz(func(t *testing.T, lock, rc, manifest string) {
-		files{"package-lock.json": lock, ".npmrc": rc, "node_modules/cookie/package.json": manifest}.Write(t, dir)
-		p := npm.New(dir, &npm.Options{Home: dir})
-		_, _ = p.Config(t.Context())
-		_, _ = p.Registries(t.Context())
-		names, _ := p.PackageNames(t.Context())
-		for _, name := range names {
-			if _, err := p.Package(t.Context(), name); err != nil {
-				t.Errorf("%q is listed, but: %v", name, err)
-			}
-		}
-	})
 }

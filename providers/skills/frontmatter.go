@@ -43,7 +43,7 @@ func parseFrontMatter(data []byte) (*frontMatter, error) {
 		return nil, err
 	}
 	if !openingFence.Match(text) {
-		return nil, errors.New(`line 1: the file must start with "---" and front matter that has a name and a description`)
+		return nil, errors.New(`line 1: the file must start with "---" and LF or CRLF, and then front matter with a name and a description`)
 	}
 	end := closingFence.FindIndex(text)
 	if end == nil {
@@ -63,7 +63,7 @@ func parseFrontMatter(data []byte) (*frontMatter, error) {
 		return nil, errors.New(cause)
 	}
 	if len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
-		return nil, errors.New("line 2: the front matter must be fields such as name: and description:")
+		return nil, errors.New("line 2: the front matter must be fields, such as a name and a description")
 	}
 	return newFrontMatter(doc.Content[0])
 }

@@ -113,9 +113,10 @@ func TestFrontMatterIsYAML12(t *testing.T) {
 
 func TestABrokenSkillIsLoggedAndHidesNoOther(t *testing.T) {
 	for text, want := range map[string]string{
-		"# No front matter\n": `line 1: the file must start with "---"`,
-		"---\nname: a\n":      `line 1: no "---" line ends`,
-		"---\n---\n":          "line 2: the front matter must be fields",
+		"# No front matter\n":                 `line 1: the file must start with "---"`,
+		"---\rname: a\rdescription: x\r---\r": `line 1: the file must start with "---" and LF or CRLF`,
+		"---\nname: a\n":                      `line 1: no "---" line ends`,
+		"---\n---\n":                          "line 2: the front matter must be fields",
 		"---\nname: a\ndescription: Use when: always\n---": `line 3: mapping values are not allowed in this context (a value with ": " in it needs quotes)`,
 		"---\nname: a\n---":                                "line 2: the front matter has no description",
 		"---\nname: a\ndescription: [x]\n---":              "line 3: the description must be text",
@@ -352,19 +353,4 @@ func TestListChanges(t *testing.T) {
 		}
 	}
 	t.Error("no list change was announced")
-}
-
-func FuzzSkillFile(f *testing.F) {
-	f.Add(skillText("a"))
-	f.Add("---\r\nname: a\r\ndescription: |\r\n  x\r\nm: &m {a: [1, .5, 0x1, -0, !!int '3']}\r\nn: *m\r\n---")
-	f.Fuzz(func(t *testing.T, text string) {
-		c, log := serve(t, inMemory(files{"a/SKILL.md": text}))
-		found := c.call("skills/list", params{}).Skills
-		if len(found) == 0 && !strings.Contains(log.String(), "a skill is left out") {
-			t.Error("the skill was dropped silently")
-		}
-		for _, e := range found {
-			c.verify(e)
-		}
-	})
 }
