@@ -20,7 +20,7 @@ func goList(t *testing.T, args ...string) string {
 // layers are the parts of the module, from the bottom. A package is in the
 // layer of its longest prefix, and may import its own layer and those below.
 var layers = []string{
-	"internal", "router", "resources/internal", "resources", "providers/internal", "providers",
+	"internal", "router", "resources/internal", "resources", "providers",
 	"internal/testing", "examples", "internal/harness",
 }
 
