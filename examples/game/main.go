@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/demogame"
+	"github.com/mcpres/mcpres/examples/internal/demogame"
 	"github.com/mcpres/mcpres/providers/ecs"
 	"github.com/mcpres/mcpres/providers/engine"
 	"github.com/mcpres/mcpres/providers/gameloop"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/demogame"
+	"github.com/mcpres/mcpres/examples/internal/demogame"
 	"github.com/mcpres/mcpres/internal/testing/gametest"
 )
 

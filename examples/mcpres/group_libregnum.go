@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/internal/demogame"
+	"github.com/mcpres/mcpres/examples/internal/demogame"
 )
 
 var libregnumGroup = &group{

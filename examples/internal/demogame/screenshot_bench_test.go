@@ -1,4 +1,4 @@
-package screenshot_test
+package demogame_test
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/mcpres/mcpres/internal/demogame"
+	"github.com/mcpres/mcpres/examples/internal/demogame"
 	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/screenshot"
