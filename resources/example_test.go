@@ -213,7 +213,7 @@ func ExampleCollection() {
 	show(mux.Read(context.Background(), "app://trees?limit=2"))
 	// Output:
 	// "birch"
-	// {"items":["ash","birch"],"next":"app://trees?limit=2&"}
+	// {"items":["ash","birch"],"next":"app://trees?limit=2&cursor=R4Yf02JpcmNo"}
 }
 
 func ExampleRequest_Page() {
