@@ -99,13 +99,16 @@ func newTree(dir string, fsys fs.FS, opts *Options) *Tree {
 
 const fileRoute = "file"
 
+// searchHelp tells a model about the query keys, which the patterns do not show.
+const searchHelp = " A folder's URI takes ?glob=**/*.go to find files, ?grep=REGEXP (with optional &glob= and &icase=true) to find lines, and ?limit=100 for pages."
+
 // Routes returns the routes "files", for the root, and "file". Add them under
 // a base that ends in a slash, such as "file:///" or "app://docs/".
 func (t *Tree) Routes() []resources.Route {
 	root := resources.Route{
 		Name:        "files",
 		Title:       "Files",
-		Description: "The files and folders in the root folder.",
+		Description: "The files and folders in the root folder." + searchHelp,
 		MIMEType:    "application/json",
 		QueryKeys:   []string{"glob", "grep", "icase", "limit", "cursor"},
 		Read:        t.read,
@@ -115,7 +118,7 @@ func (t *Tree) Routes() []resources.Route {
 		Pattern:     "{+path}",
 		Name:        fileRoute,
 		Title:       "File or folder",
-		Description: "A file's content, or a folder's entries as JSON. The path is relative to the root folder.",
+		Description: "A file's content, or a folder's entries as JSON. The path is relative to the root folder." + searchHelp,
 		QueryKeys:   root.QueryKeys,
 		Read:        t.read,
 		List:        t.list,

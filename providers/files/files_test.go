@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -273,6 +274,31 @@ func TestManyFiles(t *testing.T) {
 		t.Errorf("listed, entries, completed, total = %v, want %v", got, want)
 	}
 }
+
+func TestHugeFolder(t *testing.T) {
+	fsys := fstest.MapFS{}
+	for i := range 12_000 {
+		fsys[fmt.Sprintf("note-%05d.md", i)] = &fstest.MapFile{}
+	}
+	entries, err := fsys.ReadDir(".")
+	must(t, err)
+	c := connect(t, files.NewFS(listedFS{fsys, entries}, nil))
+	if done := complete(t, c, "note"); len(done.Values) != 100 || !done.HasMore || done.Total != 0 {
+		t.Errorf("%d values of %d, more: %v", len(done.Values), done.Total, done.HasMore)
+	}
+	same(t, complete(t, c, "note-11999").Values, "note-11999.md")
+	if got := suggested(t, c, "file:///note-11942.mdx"); len(got) != 5 || got[0] != "file:///note-11942.md" {
+		t.Errorf("suggested %q", got)
+	}
+}
+
+// A listedFS has its root's entries ready, which a large MapFS is slow to make.
+type listedFS struct {
+	fstest.MapFS
+	entries []fs.DirEntry
+}
+
+func (l listedFS) ReadDir(string) ([]fs.DirEntry, error) { return l.entries, nil }
 
 func wait(t *testing.T, updates <-chan struct{}) {
 	t.Helper()

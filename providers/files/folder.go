@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/mimetype"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -25,10 +26,12 @@ type entry struct {
 	MIMEType string `json:"mime_type,omitempty"`
 	Size     *int64 `json:"size,omitempty"`
 	Ignored  bool   `json:"ignored,omitempty"`
+
+	found confine.Entry
 }
 
 // entryBytes is about what one entry of a listing holds in memory, with its JSON.
-const entryBytes = 500
+const entryBytes = 600
 
 func (s *scope) readFolder(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
 	dir, err := s.root.OpenDir(ctx, name)
@@ -64,7 +67,17 @@ func (s *scope) wholeFolder(ctx context.Context, dir *confine.Dir) (*mcp.ReadRes
 	if size > limit {
 		return nil, resources.Failf("the listing is over the limit of %d bytes (MaxResultBytes); read it in pages, with ?limit=%d", limit, defaultLimit)
 	}
-	return resources.JSON(listing{Entries: entries})
+	// Only now that the listing may fit is the system asked about each file.
+	present := entries[:0]
+	for _, e := range entries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if s.addDetails(&e) {
+			present = append(present, e)
+		}
+	}
+	return resources.JSON(listing{Entries: present})
 }
 
 // leastEncodedSize returns how much of a reply e takes, if nothing in it needs
@@ -74,7 +87,7 @@ func leastEncodedSize(e entry) int {
 	if e.MIMEType != "" {
 		size += len(`,\"mime_type\":\"\"`) + len(e.MIMEType)
 	}
-	if e.Size != nil {
+	if !e.found.IsDir() {
 		size += len(`,\"size\":0`)
 	}
 	return size
@@ -82,7 +95,7 @@ func leastEncodedSize(e entry) int {
 
 func (s *scope) pageOfFolder(ctx context.Context, dir *confine.Dir, page resources.Page) (*mcp.ReadResourceResult, error) {
 	p := newPager[entry](s.req, page)
-	err := s.eachEntry(ctx, dir, page.After, func(e entry) bool { return p.add(e.Name, e) })
+	err := s.eachEntry(ctx, dir, page.After, func(e entry) bool { return !s.addDetails(&e) || p.add(e.Name, e) })
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +116,7 @@ func (s *scope) eachEntry(ctx context.Context, dir *confine.Dir, after string, y
 		if found.Name() == after || ignored && s.opts.HideIgnored {
 			continue
 		}
-		e, ok := s.describe(ctx, found)
+		e, ok := s.newEntry(ctx, found)
 		e.Ignored = ignored
 		if ok && !yield(e) {
 			break
@@ -112,20 +125,30 @@ func (s *scope) eachEntry(ctx context.Context, dir *confine.Dir, after string, y
 	return nil
 }
 
-// describe returns false if the caller may not see found, or it is gone.
-func (s *scope) describe(ctx context.Context, found confine.Entry) (entry, bool) {
+// newEntry returns what the name of found tells, and whether the caller may see it.
+func (s *scope) newEntry(ctx context.Context, found confine.Entry) (entry, bool) {
 	uri, allowed := s.uriOf(ctx, found.Path, found.IsDir())
-	e := entry{Name: found.Name(), Type: "folder", URI: uri}
-	if !allowed || found.IsDir() {
-		return e, allowed
+	e := entry{Name: found.Name(), Type: "folder", URI: uri, found: found}
+	if !found.IsDir() {
+		e.Type = "file"
+		e.MIMEType, _ = mimetype.ByName(e.Name)
 	}
-	info, err := found.Info()
+	return e, allowed
+}
+
+// addDetails fills in a file's size and checks its type. It returns false if the
+// file is gone.
+func (s *scope) addDetails(e *entry) bool {
+	if e.found.IsDir() {
+		return true
+	}
+	info, err := e.found.Info()
 	if err != nil {
-		return e, false
+		return false
 	}
 	size := info.Size()
-	e.Type, e.Size, e.MIMEType = "file", &size, s.listedType(found, size)
-	return e, true
+	e.Size, e.MIMEType = &size, s.listedType(e.found, size)
+	return true
 }
 
 func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
@@ -134,9 +157,9 @@ func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 		if found.Path == q.page.After {
 			return true
 		}
-		e, ok := s.describe(ctx, found)
+		e, ok := s.newEntry(ctx, found)
 		e.Path = found.Path
-		if ok && p.add(e.Path, e) && late() {
+		if ok && s.addDetails(&e) && p.add(e.Path, e) && late() {
 			p.stoppedAt = e.Path
 		}
 		return !p.more && p.stoppedAt == ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"path"
 	"strings"
 	"time"
@@ -96,17 +97,28 @@ func (t *Tree) complete(ctx context.Context, req *resources.Request, variable, p
 		return nil, err
 	}
 	defer dir.Close()
-	start = norm.NFC.String(start)
 	var paths []string
-	for e := range dir.Select(func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), start) }) {
-		if len(paths) == maxCompletions || ctx.Err() != nil {
+	for e := range startingWith(dir, start) {
+		if ctx.Err() != nil {
 			break
+		}
+		if len(paths) == maxCompletions {
+			return paths, resources.ErrMore
 		}
 		if !s.leavesOut(e) {
 			paths = append(paths, offeredPath(e))
 		}
 	}
 	return paths, ctx.Err()
+}
+
+// startingWith yields the entries whose names start with start, in any Unicode form.
+func startingWith(dir *confine.Dir, start string) iter.Seq[confine.Entry] {
+	if isASCII(start) {
+		return dir.Starting(start)
+	}
+	start = norm.NFC.String(start)
+	return dir.Select(func(name string) bool { return strings.HasPrefix(norm.NFC.String(name), start) })
 }
 
 // offeredPath returns the value of the variable path for e.

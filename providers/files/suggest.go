@@ -12,8 +12,13 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// maxSuggestions is more than a client is sent, since some may be denied to it.
-const maxSuggestions = 50
+const (
+	// maxSuggestions is more than a client is sent, since some may be denied to it.
+	maxSuggestions = 50
+
+	// maxCompared keeps a miss cheap in a huge folder.
+	maxCompared = 10_000
+)
 
 // suggest returns what a missing path may have meant, the likeliest first.
 func (t *Tree) suggest(ctx context.Context, req *resources.Request) ([]resources.Vars, error) {
@@ -57,8 +62,7 @@ func (s *scope) fromAbsolute(asked string) (rel string, ok bool) {
 }
 
 // nearPaths returns the entries of asked's folder whose paths are a likely slip
-// for it, or hold it or are held by it. It keeps only the best as it goes, so a
-// huge folder costs no memory.
+// for it, or hold it or are held by it. The nearest come first.
 func (s *scope) nearPaths(ctx context.Context, asked string) ([]string, error) {
 	folder, name := path.Split(asked)
 	dir, err := s.openOffered(ctx, folder)
@@ -84,7 +88,7 @@ func (s *scope) nearPaths(ctx context.Context, asked string) ([]string, error) {
 	}
 	var paths []string
 	var distances []int
-	for e := range dir.Select(mayBeNear) {
+	for e := range dir.SelectNear(path.Base(asked), maxCompared, mayBeNear) {
 		offered := offeredPath(e)
 		distance := distanceTo(offered[len(e.Path)-len(e.Name()):])
 		if distance > limit || s.leavesOut(e) {

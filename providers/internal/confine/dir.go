@@ -146,11 +146,30 @@ func (d *Dir) Entries(from string) iter.Seq[Entry] {
 	}
 }
 
+// Starting is like [Dir.Entries] for the names that start with prefix.
+func (d *Dir) Starting(prefix string) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for e := range d.Entries(prefix) {
+			if !strings.HasPrefix(e.Name(), prefix) || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 // Select is like [Dir.Entries] for the names that keep accepts. It spends
 // nothing on the others.
 func (d *Dir) Select(keep func(name string) bool) iter.Seq[Entry] {
+	return d.SelectNear("", len(d.names), keep)
+}
+
+// SelectNear is like [Dir.Select], but looks only at so many names: those that
+// sort nearest to near.
+func (d *Dir) SelectNear(near string, most int, keep func(name string) bool) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for _, n := range d.names {
+		middle, _ := d.search(near)
+		first := max(min(middle-most/2, len(d.names)-most), 0)
+		for _, n := range d.names[first:min(first+most, len(d.names))] {
 			if !keep(n.name) {
 				continue
 			}

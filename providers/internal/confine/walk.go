@@ -43,10 +43,7 @@ func (r *Root) Walk(ctx context.Context, prefix string, visit func(Entry) error)
 }
 
 func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) error {
-	for e := range d.Entries(prefix) {
-		if !strings.HasPrefix(e.Name(), prefix) {
-			break
-		}
+	for e := range d.Starting(prefix) {
 		enter, err := visitEntry(ctx, e, visit)
 		if enter {
 			err = e.inside(ctx, func(sub *Dir) error { return sub.walk(ctx, "", visit) })
