@@ -231,6 +231,14 @@ func TestSettings(t *testing.T) {
 		{"name":"*.corp.example","url":"","type":"private","is_default":false,"accessible":null}]`)
 }
 
+func TestANewModuleChangesTheList(t *testing.T) {
+	isolate(t)
+	dir := t.TempDir()
+	projecttest.WantListChange(t, gomod.New(dir, nil).Routes(), dir, func(name string) files {
+		return files{"go.mod": "module a\nrequire example.com/" + name + " v1.0.0\n"}
+	})
+}
+
 func TestSubscriptions(t *testing.T) {
 	envDir := isolate(t)
 	for uri, change := range map[string]files{

@@ -164,6 +164,13 @@ func TestAChangedLockIsReadAgain(t *testing.T) {
 	}
 }
 
+func TestANewPackageChangesTheList(t *testing.T) {
+	dir := t.TempDir()
+	projecttest.WantListChange(t, npm.New(dir, nil).Routes(), dir, func(name string) files {
+		return files{"package-lock.json": `{"lockfileVersion":3,"packages":{"node_modules/` + name + `":{}}}`}
+	})
+}
+
 func TestSubscriptions(t *testing.T) {
 	dir, home := app.Dir(t), t.TempDir()
 	c := connect(t, dir, home)

@@ -29,9 +29,9 @@ const (
 type catalog struct {
 	library *Library
 	sources []*source
-	skills  []*skill             // sorted by path
-	broken  map[string]error     // why a skill is left out, by its path
-	folders map[*Folder][]string // the names to watch for a change in skills
+	skills  []*skill         // sorted by path
+	broken  map[string]error // why a skill is left out, by its path
+	walked  []string         // the names of the folders and links that were met
 }
 
 type skill struct {
@@ -61,11 +61,13 @@ func newDigest(data []byte) digest {
 // scan finds the skills. If near is not "", it may leave out those whose path
 // starts with another segment than near does. The caller closes the catalog.
 func (l *Library) scan(ctx context.Context, near string) (*catalog, error) {
-	c := &catalog{library: l, broken: map[string]error{}, folders: map[*Folder][]string{}}
+	return l.scanFolders(ctx, l.folders, near)
+}
+
+func (l *Library) scanFolders(ctx context.Context, folders []*Folder, near string) (*catalog, error) {
+	c := &catalog{library: l, broken: map[string]error{}}
 	firstSegment, _, _ := strings.Cut(near, "/")
-	for i := range l.folders {
-		folder := &l.folders[i]
-		c.folders[folder] = []string{folder.Path}
+	for _, folder := range folders {
 		src, err := openSource(folder)
 		if err == nil {
 			c.sources = append(c.sources, src)
@@ -143,16 +145,19 @@ func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 // of the Folders before w's.
 func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
 	folder := w.source.Folder
-	c.folders[folder] = append(c.folders[folder], w.folders...)
+	c.walked = append(c.walked, w.folders...)
 	for i, main := range w.files {
 		if path.Base(main.path) != skillFile {
 			continue
 		}
 		s := &skill{path: path.Dir(main.path), main: main, parsedSkillFile: c.parse(ctx, main)}
 		s.files = filesAround(w.files, i, s.path)
+		if ctx.Err() != nil || errors.Is(s.fault, fs.ErrNotExist) { // It was just deleted.
+			continue
+		}
 		// One skill is often linked or copied into the folders of several agents.
 		rival := s.overlapping(earlier)
-		if ctx.Err() != nil || rival != nil && rival.digest == s.digest {
+		if rival != nil && rival.digest == s.digest {
 			continue
 		}
 		if err := s.check(rival, c.library.maxFileBytes); err != nil {

@@ -109,15 +109,12 @@ func (e *wireEntry) UnmarshalJSON(data []byte) error { return json.Unmarshal(dat
 // A client is the SDK's, taught the extension's methods.
 type client struct {
 	*mcp.ClientSession
-	t           testing.TB
-	listChanged chan struct{}
+	t testing.TB
 }
 
 func connectOver(t testing.TB, transport mcp.Transport, version string) *client {
-	c := &client{t: t, listChanged: make(chan struct{}, 100)}
-	sdk := mcp.NewClient(implementation, &mcp.ClientOptions{
-		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { c.listChanged <- struct{}{} },
-	})
+	c := &client{t: t}
+	sdk := mcp.NewClient(implementation, nil)
 	for _, method := range []string{"skills/list", "skills/get", "resources/directory/read"} {
 		must(t, mcp.AddSendingCustomMethod[*params, *result](sdk, method))
 	}

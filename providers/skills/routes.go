@@ -40,6 +40,7 @@ func (l *Library) Routes() []resources.Route {
 		Read:        l.read,
 		List:        l.list,
 		Complete:    l.complete,
+		Suggest:     l.suggest,
 		Watch:       l.watchFile,
 		WatchList:   l.watchList,
 	}}

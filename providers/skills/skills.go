@@ -41,7 +41,7 @@ type Options struct {
 // A Library is the skills of some folders. Every request sees them as they are
 // now. It is safe for concurrent use.
 type Library struct {
-	folders      []Folder
+	folders      []*Folder
 	logger       *slog.Logger
 	maxFileBytes int64
 
@@ -66,7 +66,7 @@ func New(opts *Options, folders ...Folder) *Library {
 		if abs, err := filepath.Abs(f.Dir); err == nil {
 			f.Dir = abs
 		}
-		l.folders = append(l.folders, f)
+		l.folders = append(l.folders, &f)
 	}
 	return l
 }

@@ -204,6 +204,7 @@ func TestLinks(t *testing.T) {
 		"p/.agents/skills/a/shared.md": "../../../skills/shared.md",
 		"p/.agents/skills/a/private":   "../../../private.txt",
 		"p/.agents/skills/a/env":       "../../../skills/.env",
+		"p/skills/dangling":            "nothing",
 		"p/skills/loop":                ".",
 	} {
 		if err := os.Symlink(target, filepath.Join(parent, link)); err != nil {
@@ -213,7 +214,7 @@ func TestLinks(t *testing.T) {
 	c, log := serve(t, skills.Folder{Dir: filepath.Join(parent, "p"), Path: "skills"})
 	c.wantSkills("a")
 	wantEqual(t, c.complete("a/"), "a/SKILL.md", "a/alias.md", "a/ref.md", "a/shared.md")
-	for _, name := range []string{"out", "private", "env", "loop"} {
+	for _, name := range []string{"out", "private", "env", "loop", "dangling"} {
 		wantOnce(t, log.String(), "/"+name+" cause=")
 	}
 }
@@ -338,19 +339,25 @@ func TestSubscriptions(t *testing.T) {
 	c.WantUpdate("skill://new/deep/a.md", dir, files{"new/SKILL.md": skillText("new"), "new/deep/a.md": ""})
 }
 
-func TestListChanges(t *testing.T) {
-	dir := t.TempDir()
-	c, _ := serve(t, skills.Folder{Dir: dir, Path: ".agents/skills"})
-	c.listed()
-	// The watch starts some time after the connection does, so keep adding skills.
-	for i := range 300 {
-		name := fmt.Sprint("s", i)
-		files{".agents/skills/team/" + name + "/SKILL.md": skillText(name)}.Write(t, dir)
-		select {
-		case <-c.listChanged:
-			return
-		case <-time.After(100 * time.Millisecond):
-		}
+func TestSuggestions(t *testing.T) {
+	library, _ := newLibrary(inMemory(sample))
+	c := projecttest.Connect(t, "skill://", library.Routes())
+	for asked, want := range map[string]string{
+		"pfd/SKILL.md":        `["skill://pdf/SKILL.md"]`,
+		"pdf/skill.md":        `["skill://pdf/SKILL.md",`,
+		"billing/SKILL.md":    `["skill://team/billing/SKILL.md"]`,
+		"billing":             `["skill://team/billing/SKILL.md"]`,
+		"team/billing/a.json": `["skill://team/billing/notes/a.json"]`,
+		"unrelated/SKILL.md":  `[]`,
+	} {
+		wantOnce(t, string(c.Error("skill://"+asked).Data), `"suggestions":`+want)
 	}
-	t.Error("no list change was announced")
+}
+
+func TestANewSkillChangesTheList(t *testing.T) {
+	dir := t.TempDir()
+	library, _ := newLibrary(skills.Folder{Dir: dir, Path: ".agents/skills"})
+	projecttest.WantListChange(t, library.Routes(), dir, func(name string) files {
+		return files{".agents/skills/team/" + name + "/SKILL.md": skillText(name)}
+	})
 }

@@ -146,6 +146,9 @@ func (w *walker) follow(in *place, name string, e fs.DirEntry) (string, fs.FileI
 		return name, info, err
 	}
 	target, err := w.source.root.Resolve(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil, errors.New("it is a link to something that does not exist")
+	}
 	if err != nil {
 		return "", nil, err
 	}
@@ -163,6 +166,9 @@ func (w *walker) follow(in *place, name string, e fs.DirEntry) (string, fs.FileI
 }
 
 func (w *walker) leaveOut(name string, cause error) {
+	if errors.Is(cause, fs.ErrNotExist) { // It was just deleted.
+		return
+	}
 	w.library.warn("a file or folder is left out of the skills", w.source.Folder, name, cause.Error())
 }
 

@@ -71,8 +71,7 @@ func (l *Library) watch(ctx context.Context, near string, changed func(), descri
 	}
 
 	update()
-	for i := range l.folders {
-		folder := &l.folders[i]
+	for _, folder := range l.folders {
 		if folder.FS != nil {
 			continue
 		}
@@ -86,12 +85,12 @@ func (l *Library) watch(ctx context.Context, near string, changed func(), descri
 }
 
 func (l *Library) namesToWatch(ctx context.Context, folder *Folder, near string) []string {
-	c, err := l.scan(ctx, near)
+	c, err := l.scanFolders(ctx, []*Folder{folder}, near)
 	if err != nil {
 		return nil
 	}
 	defer c.close()
-	names := c.folders[folder]
+	names := append([]string{folder.Path}, c.walked...)
 	if len(names) > maxWatchedFolders {
 		l.warn("some changes to skills will not be announced", folder, folder.Path, fmt.Sprintf("it has over %d folders", maxWatchedFolders))
 		return names[:maxWatchedFolders]

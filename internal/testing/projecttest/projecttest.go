@@ -2,6 +2,8 @@
 package projecttest
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,4 +110,44 @@ func (c Client) WantUpdate(uri, dir string, files Files) {
 	case <-time.After(30 * time.Second):
 		c.tb.Errorf("%s: no update", uri)
 	}
+}
+
+// WantListChange checks that a client is told when the list of resources
+// changes. adding returns the files that add an instance of the given name.
+func WantListChange(tb testing.TB, routes []resources.Route, dir string, adding func(name string) Files) {
+	tb.Helper()
+	check := func(err error) {
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	mux := resources.NewMux(nil)
+	check(mux.Add("test://", routes...))
+	implementation := &mcp.Implementation{Name: "test"}
+	near, far := mcp.NewInMemoryTransports()
+	server, err := mux.NewServer(implementation, nil).Connect(tb.Context(), far, nil)
+	check(err)
+	defer server.Close()
+
+	told, tell := context.WithCancel(context.Background())
+	defer tell()
+	client, err := mcp.NewClient(implementation, &mcp.ClientOptions{
+		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { tell() },
+	}).Connect(tb.Context(), near, nil)
+	check(err)
+	defer client.Close()
+
+	// The watch starts some time after the connection does, so keep adding.
+	for i := range 300 {
+		select {
+		case <-told.Done():
+			if i == 0 {
+				tb.Error("a change was announced before there was one")
+			}
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+		adding(fmt.Sprint("new", i)).Write(tb, dir)
+	}
+	tb.Error("no change of the list was announced")
 }
