@@ -22,6 +22,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
@@ -66,6 +67,10 @@ type Tree struct {
 	dir   string                 // an absolute path, unless fsys is set
 	fsys  fs.FS                  // nil for a folder on disk
 	hides func(name string) bool // nil if every name is served
+
+	// largeScans has a place for each core. A grep takes one while it needs more
+	// than a chunk of a file in memory.
+	largeScans chan struct{}
 }
 
 // New serves the folder dir, confined by [os.Root], and watches whatever has
@@ -85,6 +90,7 @@ func NewFS(fsys fs.FS, opts *Options) *Tree { return newTree("", fsys, opts) }
 
 func newTree(dir string, fsys fs.FS, opts *Options) *Tree {
 	t := &Tree{opts: *cmp.Or(opts, &Options{}), dir: dir, fsys: fsys}
+	t.largeScans = make(chan struct{}, runtime.GOMAXPROCS(0))
 	if t.opts.MaxFileBytes <= 0 {
 		t.opts.MaxFileBytes = confine.DefaultLimit
 	}

@@ -30,9 +30,6 @@ type entry struct {
 	found confine.Entry
 }
 
-// entryBytes is about what one entry of a listing holds in memory, with its JSON.
-const entryBytes = 600
-
 func (s *scope) readFolder(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
 	dir, err := s.root.OpenDir(ctx, name)
 	if err != nil {
@@ -52,7 +49,7 @@ func (s *scope) readFolder(ctx context.Context, name string, q query) (*mcp.Read
 
 func (s *scope) wholeFolder(ctx context.Context, dir *confine.Dir) (*mcp.ReadResourceResult, error) {
 	limit := s.req.MaxResultBytes()
-	if err := resources.Reserve(ctx, min(int64(dir.Len())*entryBytes, 3*int64(limit))); err != nil {
+	if err := resources.Reserve(ctx, min(int64(dir.Len())*itemBytes, 3*int64(limit))); err != nil {
 		return nil, err
 	}
 	entries, size := []entry{}, 0

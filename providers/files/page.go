@@ -25,17 +25,29 @@ type pager[T any] struct {
 	stoppedAt string
 }
 
-// envelopeBytes is room for a page's keys and brackets, and for a note.
-const envelopeBytes = 160
+const (
+	// envelopeBytes is room for a page's keys and brackets, and for a note.
+	envelopeBytes = 160
 
-func newPager[T any](req *resources.Request, page resources.Page) *pager[T] {
+	// An entry or a match takes at least minItemBytes as JSON, and about
+	// itemBytes in memory with its JSON.
+	minItemBytes = 40
+	itemBytes    = 600
+)
+
+// pageBytes returns how much JSON a page may have.
+func pageBytes(req *resources.Request) int {
 	// JSON in a reply is escaped once more, which can double it.
-	p := &pager[T]{page: page, maxBytes: req.MaxResultBytes() / 3, items: []T{}, bytes: envelopeBytes}
+	most := req.MaxResultBytes() / 3
 	// A selection is smaller than its page, and would hide that the page is short.
 	if _, selects := req.ViewKey("select"); req.Budget() > 0 && !selects {
-		p.maxBytes = min(p.maxBytes, req.Budget())
+		return min(most, req.Budget())
 	}
-	return p
+	return most
+}
+
+func newPager[T any](req *resources.Request, page resources.Page) *pager[T] {
+	return &pager[T]{page: page, maxBytes: pageBytes(req), items: []T{}, bytes: envelopeBytes}
 }
 
 // add reports whether the item fits. The first always does.

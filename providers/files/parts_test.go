@@ -6,7 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -70,6 +72,42 @@ func TestLargeFileJoinsBackUnderABudget(t *testing.T) {
 	if joined.String() != text {
 		t.Errorf("the parts make %d bytes, of %d", joined.Len(), len(text))
 	}
+}
+
+// The second read waits for the first one's reply, which holds all the room.
+func TestLargeReadsReserveTheirBytes(t *testing.T) {
+	dir := write(t, t.TempDir(), "a", strings.Repeat("x", 1<<20), "b", strings.Repeat("x", 1<<20), "small", "x")
+	hasRead, release := make(chan string, 2), make(chan struct{})
+	hold := func(next resources.Handler) resources.Handler {
+		return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+			res, err := next(ctx, req)
+			if req.Var("path") != "small" {
+				hasRead <- req.Var("path")
+				<-release
+			}
+			return res, err
+		}
+	}
+	c := serve(t, &resources.Options{MaxBytesInFlight: 3 << 19}, resources.With(files.New(dir, nil).Routes(), hold))
+	var reads sync.WaitGroup
+	read := func(name string) {
+		reads.Go(func() {
+			if _, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "file:///" + name}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	read("a")
+	<-hasRead
+	read("b")
+	same(t, []string{c.Text("file:///small")}, "x")
+	select {
+	case <-hasRead:
+		t.Error("both files were in memory at once")
+	case <-time.After(200 * time.Millisecond):
+	}
+	close(release)
+	reads.Wait()
 }
 
 func TestMiddlewareSeesAWholeFile(t *testing.T) {

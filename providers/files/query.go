@@ -46,6 +46,7 @@ func parseQuery(req *resources.Request, isDir bool) (q query, err error) {
 		}
 	}
 	q.page, err = req.Page(defaultLimit, maxLimit)
+	q.page.Limit = min(q.page.Limit, pageBytes(req)/minItemBytes+1) // more would not fit
 	return q, err
 }
 

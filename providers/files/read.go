@@ -37,6 +37,9 @@ func (t *Tree) read(ctx context.Context, req *resources.Request) (*mcp.ReadResou
 	if err != nil {
 		return nil, err
 	}
+	if err := resources.Reserve(ctx, int64(q.page.Limit)*itemBytes); err != nil {
+		return nil, err
+	}
 	var res *mcp.ReadResourceResult
 	switch {
 	case q.grep != nil && !info.IsDir():

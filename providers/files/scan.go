@@ -37,9 +37,9 @@ type scanner struct {
 	mask        *redact.Redactor   // nil unless reads are masked
 	readThrough *resources.Request // nil unless reads pass through middleware
 
-	chunk    *[chunkBytes]byte
-	buf      []byte // the chunk, or something larger
-	reserved int64
+	chunk      *[chunkBytes]byte
+	buf        []byte // in the chunk, unless the scanner has a place in largeScans
+	largeScans chan struct{}
 }
 
 func (s *scope) newScanner(ctx context.Context, q query) *scanner {
@@ -51,7 +51,7 @@ func (s *scope) newScanner(ctx context.Context, q query) *scanner {
 		maxBytes:   s.opts.MaxFileBytes,
 		mask:       redact.FromContext(ctx),
 		chunk:      chunk,
-		buf:        chunk[:],
+		largeScans: s.largeScans,
 	}
 	if s.req.HasMiddleware() {
 		sc.readThrough = s.req
@@ -87,7 +87,8 @@ func (sc *scanner) scan(ctx context.Context, job *grepJob) {
 // scanChunks searches the whole lines that each read brings, and keeps the rest
 // for the next.
 func (sc *scanner) scanChunks(ctx context.Context, job *grepJob, file *io.LimitedReader) error {
-	sc.buf = sc.buf[:0]
+	sc.buf = sc.chunk[:0]
+	defer sc.dropLargeBuffer()
 	if err := sc.readMore(ctx, file, chunkBytes); err != nil {
 		return err
 	}
@@ -104,10 +105,13 @@ func (sc *scanner) scanChunks(ctx context.Context, job *grepJob, file *io.Limite
 			return sc.scanText(ctx, job, text, line)
 		}
 		whole := text[:bytes.LastIndexByte(text, '\n')+1]
-		if err := sc.scanText(ctx, job, whole, line); err != nil || len(job.matches) == sc.maxMatches {
-			return err
+		lines := bytes.Count(whole, []byte("\n"))
+		if line+lines > job.afterLine { // or else earlier pages have covered them
+			if err := sc.scanText(ctx, job, whole, line); err != nil || len(job.matches) == sc.maxMatches {
+				return err
+			}
 		}
-		line += bytes.Count(whole, []byte("\n"))
+		line += lines
 		sc.buf = append(sc.buf[:0], text[len(whole):]...)
 		if int64(len(sc.buf)) > max(sc.maxBytes, chunkBytes) {
 			return errLongLine
@@ -162,15 +166,33 @@ func (sc *scanner) readMore(ctx context.Context, file *io.LimitedReader, n int) 
 		return err
 	}
 	held := len(sc.buf)
-	if size := int64(held + n); size > int64(cap(sc.buf)) {
-		if err := resources.Reserve(ctx, size-sc.reserved); err != nil {
+	if held+n > cap(sc.buf) {
+		if err := sc.grow(ctx, held+n); err != nil {
 			return err
 		}
-		sc.buf, sc.reserved = append(make([]byte, 0, size), sc.buf...), size
 	}
 	read, err := fill(file, sc.buf[held:held+n])
 	sc.buf = sc.buf[:held+read]
 	return err
+}
+
+func (sc *scanner) grow(ctx context.Context, size int) error {
+	if cap(sc.buf) == chunkBytes {
+		select {
+		case sc.largeScans <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	sc.buf = append(make([]byte, 0, size), sc.buf...)
+	return nil
+}
+
+func (sc *scanner) dropLargeBuffer() {
+	if cap(sc.buf) > chunkBytes {
+		<-sc.largeScans
+	}
+	sc.buf = nil
 }
 
 // fill reads until buf is full or the file ends, and then file.N is 0.

@@ -36,4 +36,6 @@ func TestUnreadable(t *testing.T) {
 	fails(t, c, "locked", "locked: permission denied")
 	fails(t, c, "closed/", "closed: permission denied")
 	same(t, listed(t, c), "file:///", "file:///locked", "file:///z/a")
+	same(t, found(t, c, "file:///?grep=a"), "z/a:1:a")
+	same(t, readPage(t, c, "file:///?grep=a").Skipped, "locked: permission denied")
 }
