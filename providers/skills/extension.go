@@ -94,17 +94,13 @@ func withExtension(capabilities *mcp.ServerCapabilities) *mcp.ServerCapabilities
 	return &extended
 }
 
-// scanAt finds the skills near a URI, and returns its path. The catalog is nil
-// if the URI is not under m's base.
-func (m *mount) scanAt(ctx context.Context, uri string) (*catalog, string, error) {
-	req, err := m.mux.Lookup(uri)
-	if err != nil || req.Route.Name != routeName {
-		return nil, "", nil
+// findMount returns the mount whose base a URI is under, or nil, and the path after the base.
+func findMount(ctx context.Context, uri string) (*mount, string) {
+	for _, m := range mountsOf(ctx) {
+		req, err := m.mux.Lookup(uri)
+		if err == nil && req.Route.Name == routeName && req.URI == m.caller.uri(req.Var(pathVar)) {
+			return m, req.Var(pathVar)
+		}
 	}
-	wanted := req.Var(pathVar)
-	if req.URI != m.caller.uri(wanted) {
-		return nil, "", nil
-	}
-	c, err := m.library.scan(ctx, wanted)
-	return c, wanted, err
+	return nil, ""
 }

@@ -186,22 +186,26 @@ func (e *entry) size() int {
 }
 
 func getSkill(ctx context.Context, p *params) (*getResult, error) {
-	for _, m := range mountsOf(ctx) {
-		c, wanted, err := m.scanAt(ctx, p.URI)
-		if err != nil {
-			return nil, err
-		}
-		if c == nil {
-			continue
-		}
-		defer c.close()
-		if i := slices.IndexFunc(c.skills, func(s *skill) bool { return s.main.path == wanted }); i >= 0 {
-			if e := c.entry(ctx, m.caller, c.skills[i]); e != nil {
-				return &getResult{resultFields: newResultFields(), Skill: e}, nil
-			}
-		}
+	missing := invalidParams("no skill is served at %.200q; give the URI of a SKILL.md that skills/list has", p.URI)
+	m, wanted := findMount(ctx, p.URI)
+	if m == nil {
+		return nil, missing
 	}
-	return nil, cmp.Or(ctx.Err(), invalidParams("no skill is served at %.200q; give the URI of a SKILL.md that skills/list has", p.URI))
+	c, err := m.library.scan(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+
+	i := slices.IndexFunc(c.skills, func(s *skill) bool { return s.main.path == wanted })
+	if i < 0 {
+		return nil, missing
+	}
+	e := c.entry(ctx, m.caller, c.skills[i])
+	if e == nil {
+		return nil, cmp.Or(ctx.Err(), missing)
+	}
+	return &getResult{resultFields: newResultFields(), Skill: e}, nil
 }
 
 func readDirectory(ctx context.Context, p *params) (*directoryResult, error) {
@@ -209,26 +213,24 @@ func readDirectory(ctx context.Context, p *params) (*directoryResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range mountsOf(ctx) {
-		c, wanted, err := m.scanAt(ctx, p.URI)
+	var children []*mcp.Resource
+	if m, wanted := findMount(ctx, p.URI); m != nil {
+		c, err := m.library.scan(ctx, wanted)
 		if err != nil {
 			return nil, err
 		}
-		if c == nil {
-			continue
-		}
 		defer c.close()
-		children := c.children(ctx, m.caller, strings.TrimSuffix(wanted, "/"))
-		if len(children) == 0 {
-			continue
-		}
-		result := &directoryResult{resultFields: newResultFields()}
-		result.Resources = slices.DeleteFunc(children, func(child *mcp.Resource) bool { return child.URI <= after })
-		if len(result.Resources) > childrenPerPage {
-			result.Resources = result.Resources[:childrenPerPage]
-			result.NextCursor = encodeCursor(p.URI, result.Resources[childrenPerPage-1].URI)
-		}
-		return result, nil
+		children = c.children(ctx, m.caller, strings.TrimSuffix(wanted, "/"))
 	}
-	return nil, cmp.Or(ctx.Err(), invalidParams("%.200q is not a folder of a served skill", p.URI))
+	if len(children) == 0 {
+		return nil, cmp.Or(ctx.Err(), invalidParams("%.200q is not a folder of a served skill", p.URI))
+	}
+
+	result := &directoryResult{resultFields: newResultFields()}
+	result.Resources = slices.DeleteFunc(children, func(child *mcp.Resource) bool { return child.URI <= after })
+	if len(result.Resources) > childrenPerPage {
+		result.Resources = result.Resources[:childrenPerPage]
+		result.NextCursor = encodeCursor(p.URI, result.Resources[childrenPerPage-1].URI)
+	}
+	return result, nil
 }
