@@ -84,8 +84,7 @@ func (b *requestBody) requests() []*jsonrpc.Request {
 
 // id returns the ID of the body's request, or the zero ID.
 func (b *requestBody) id() jsonrpc.ID {
-	if requests := b.requests(); len(requests) == 1 {
-		return requests[0].ID
-	}
-	return jsonrpc.ID{}
+	ends := line{data: b.data[:min(len(b.data), lineEndBytes)], tail: lastBytes(b.data)}
+	id, _ := ends.identify() // A refusal should not cost the decoding of a large body.
+	return id
 }

@@ -163,7 +163,7 @@ func TestSessionCap(t *testing.T) {
 
 func TestWhatASessionHoldsIsBounded(t *testing.T) {
 	direct(t, Options{MaxSessions: 10}, func(c *directClient) {
-		c.expect(413, "may have 1048576 bytes", "POST", padded(initialize, maxOpeningBytes))
+		c.expect(413, `"id":1,"error"`, "POST", padded(initialize, maxOpeningBytes))
 		c.expect(413, "may have 1048576 bytes", "POST", padded(listen(1), maxOpeningBytes), modernHeaders(methodListen, "")...)
 		id := c.open(padded(initialize, 5*sessionUnitBytes))
 		c.expect(503, "limit", "POST", padded(initialize, 5*sessionUnitBytes))

@@ -28,6 +28,8 @@ const (
 	idleTarget    = 2 * time.Second
 )
 
+var errMissed = errors.New("missed the target")
+
 // benchWorst sends each kind of costly request to the real binary, which is
 // started afresh for each row. It needs Linux.
 func benchWorst() error {
@@ -65,8 +67,11 @@ func benchWorst() error {
 				return err
 			}
 			fmt.Printf("  %-46s", name)
-			if err := c.run(transport, dir); err != nil {
+			err = c.run(transport, dir)
+			if err != nil && !errors.Is(err, errMissed) {
 				fmt.Printf("FAILED: %.200s\n", err)
+			}
+			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			}
 		}
@@ -113,7 +118,7 @@ func (c worstCase) run(transport, dir string) error {
 		return fmt.Errorf("no reply matches %s: %s", c.want, replies[0])
 	}
 	if !met && !*once {
-		return errors.New("missed the target")
+		return errMissed
 	}
 	return nil
 }
