@@ -13,7 +13,7 @@ var aamGroup = &group{
 	instructions: "has the project's agent packages (AAM): its config, manifest, installed packages and sources.",
 	needs:        "aam.yaml or .aam folder",
 	useful: func(_ context.Context, w *workspace) bool {
-		return w.has("aam.yaml", ".aam")
+		return aam.New(w.root(), &aam.Options{Home: w.home}).Exists()
 	},
 	add: func(_ context.Context, b *builder, base string) error {
 		return b.mux.Add(base, aam.New(b.root(), &aam.Options{Home: b.home}).Routes()...)

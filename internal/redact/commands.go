@@ -149,7 +149,3 @@ func startsOtherSubject(word string) bool {
 	word = strings.ToLower(word)
 	return digestWords[strings.TrimRight(word, "0123456789")] || word == "id"
 }
-
-func isDigest(word string) bool {
-	return strings.HasPrefix(word, "sha512-") || strings.HasPrefix(word, "sha384-") || strings.HasPrefix(word, "sha256-") || strings.HasPrefix(word, "sha1-")
-}

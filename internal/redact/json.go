@@ -99,7 +99,7 @@ func (w *walker) maskScalar(key suspicion, v scalar) {
 		return
 	}
 	// A short string needs a sign to hold both a name and a secret.
-	if v.isNumber || len(v.text) < 18 && !strings.ContainsAny(v.text, "=: ") {
+	if v.isNumber || len(v.text) < 18 && !strings.ContainsAny(v.text, "=: ") || isDigest(v.text) {
 		return
 	}
 	if masked := w.maskLines(v.text, prose); masked != v.text {
@@ -113,7 +113,7 @@ func (w *walker) maskScalar(key suspicion, v scalar) {
 
 func (w *walker) object(parent suspicion, isNameMap bool) {
 	// In {"name": "API_KEY", "value": "x"}, in either order, the name is the value's key.
-	var label suspicion
+	labels := make([]string, 0, 2)
 	var labelled scalar
 	var keyParts []edit
 	isWebKey := false
@@ -141,15 +141,17 @@ func (w *walker) object(parent suspicion, isNameMap bool) {
 		case isValueKey(name.text):
 			labelled = v
 		case isLabelKey(name.text) && !strings.Contains(v.text, " "):
-			label = w.key(v.text).within(label)
+			labels = append(labels, v.text)
 		}
 	}
 	w.at++
 	if isWebKey {
 		w.edits = append(w.edits, keyParts...)
 	}
-	if isSecret(label, labelled.text) {
-		w.edits = append(w.edits, edit{labelled.start, labelled.end, quotedMask})
+	for _, label := range labels {
+		if labelled.text != "" && isSecret(w.key(label), labelled.text) {
+			w.edits = append(w.edits, edit{labelled.start, labelled.end, quotedMask})
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func (r *Redactor) judgeKey(key string) suspicion {
 		return suspicion{}
 	}
 	last := w[len(w)-1]
-	if digestWords[last] || w[0] == "checksum" || len(w) > 1 && last == "id" && publicIDs[w[len(w)-2]] || fileName.MatchString(key) {
+	if digestWords[last] || w[0] == "checksum" || len(w) > 1 && last == "id" && publicIDs[w[len(w)-2]] || strings.Contains(key, ".") && fileName.MatchString(key) {
 		return suspicion{exempt: true}
 	}
 	if w[0] == "existing" { // In Helm charts these name a Kubernetes Secret, or a key in one.
@@ -157,7 +157,7 @@ func judgeWord(w []string, i int) suspicion {
 	switch {
 	case (word == "token" || word == "password") && slices.Equal(after, []string{"key"}): // It says where one is stored.
 		s.level = likely
-	case passwordWord.MatchString(w[i]) && !strings.HasSuffix(w[i], "less"):
+	case strings.Contains(w[i], "p") && passwordWord.MatchString(w[i]) && !strings.HasSuffix(w[i], "less"):
 		return withTail(suspicion{level: certain, password: true}, after)
 	case passwordWords[w[i]]:
 		s = suspicion{level: certain, password: true}

@@ -27,7 +27,7 @@ func isSecret(s suspicion, value string) bool {
 	case strings.Contains(value, "://"): // Its credentials are masked where they stand.
 		return s.level == certain && slices.ContainsFunc(strings.Split(value, "/"), looksGenerated)
 	case looksGenerated(value):
-		return true
+		return s.level == certain || !isDigest(value)
 	case s.level == possible || isReference(value):
 		return false
 	case s.level == likely:
@@ -259,4 +259,14 @@ func couldBeWord(letters string) bool {
 		}
 	}
 	return rare*5 <= len(letters)
+}
+
+// isDigest reports whether value is a checksum that names its algorithm, as in a lock file.
+func isDigest(value string) bool {
+	for _, prefix := range [...]string{"sha512-", "sha384-", "sha256-", "sha256:", "sha1-", "h1:"} {
+		if sum, ok := strings.CutPrefix(value, prefix); ok {
+			return base64Len(sum) == len(sum)
+		}
+	}
+	return false
 }

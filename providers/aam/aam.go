@@ -63,6 +63,7 @@ var _ interface {
 	config.Watcher
 	packages.Namer
 	packages.Watcher
+	packages.NameWatcher
 	registries.Watcher
 	manifest.Watcher
 } = (*Workspace)(nil)

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/mcpres/mcpres/providers/aam"
+	"github.com/mcpres/mcpres/resources"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -84,5 +85,21 @@ func TestSubscriptions(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestInstallingAPackageChangesTheList(t *testing.T) {
+	f := newFixture(t, aam.Options{})
+	changed := make(chan struct{}, 100)
+	for _, route := range f.routes {
+		if route.WatchList != nil {
+			f.must(route.WatchList(t.Context(), new(resources.Request), func() { changed <- struct{}{} }))
+		}
+	}
+	f.write(lockFile, "packages: {new: {version: 1.0.0, source: local, checksum: ''}}")
+	select {
+	case <-changed:
+	case <-time.After(10 * time.Second):
+		t.Fatal("no change was announced")
 	}
 }
