@@ -21,10 +21,12 @@ type walker struct {
 	text  string
 	at    int
 	edits []edit
+
+	pagePrefix string // If set, a "next" that starts with it is not masked.
 }
 
-func (j *judge) maskJSON(text string) string {
-	w := walker{judge: j, text: text}
+func (j *judge) maskJSON(text, pagePrefix string) string {
+	w := walker{judge: j, text: text, pagePrefix: pagePrefix}
 	w.value(suspicion{}, false)
 	return apply(text, w.edits)
 }
@@ -127,6 +129,9 @@ func (w *walker) object(parent suspicion, isNameMap bool) {
 		} else {
 			w.maskScalar(suspicion{}, name)
 		}
+		if name.text == "next" && w.skipPageLink() {
+			continue
+		}
 		key := w.key(name.text).within(parent)
 		isFile := strings.Contains(name.text, "/") && !strings.Contains(name.text, ":")
 		if isNameMap || isFile {
@@ -153,6 +158,15 @@ func (w *walker) object(parent suspicion, isNameMap bool) {
 			w.edits = append(w.edits, edit{labelled.start, labelled.end, quotedMask})
 		}
 	}
+}
+
+// skipPageLink steps over the next value if it is a link to another page of the same resource.
+func (w *walker) skipPageLink() bool {
+	if w.pagePrefix == "" || w.next() != '"' || !strings.HasPrefix(w.text[w.at+1:], w.pagePrefix) {
+		return false
+	}
+	w.scalar()
+	return true
 }
 
 func isLabelKey(key string) bool {

@@ -61,9 +61,20 @@ func (r *Redactor) Value(key, value string) string {
 // quotes. Valid JSON stays valid, and keeps its key order and its digits.
 func (r *Redactor) File(name, text string) string {
 	if json.Valid([]byte(text)) {
-		return r.newJudge().maskJSON(text)
+		return r.newJudge().maskJSON(text, "")
 	}
 	return r.newJudge().maskLines(text, syntaxOf(name))
+}
+
+// Resource masks the text of the resource at uri, as [Redactor.File] does. In
+// JSON it leaves alone a "next" that links to another page of that resource,
+// which only repeats the caller's own query and must keep working.
+func (r *Redactor) Resource(uri, text string) string {
+	path, _, _ := strings.Cut(uri, "?")
+	if json.Valid([]byte(text)) {
+		return r.newJudge().maskJSON(text, path+"?")
+	}
+	return r.newJudge().maskLines(text, syntaxOf(unescape(path)))
 }
 
 var queryValue = regexp.MustCompile(`=[^&#]+`)

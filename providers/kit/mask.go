@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (m masker) maskContent(req *resources.Request, content mcp.ResourceContents
 	if len(content.Blob) > 0 && !isMedia(cmp.Or(content.MIMEType, req.Route.MIMEType)) {
 		return nil, resources.Failf("this resource is served with its secrets masked, but it is binary data, which cannot be masked")
 	}
-	content.Text = m.redactor.File(fileName(cmp.Or(content.URI, req.URI)), content.Text)
+	content.Text = m.redactor.Resource(cmp.Or(content.URI, req.URI), content.Text)
 	return &content, nil
 }
 
@@ -100,16 +99,6 @@ func (m masker) maskContent(req *resources.Request, content mcp.ResourceContents
 func isMedia(mimeType string) bool {
 	kind, format, _ := strings.Cut(strings.ToLower(mimeType), "/")
 	return (kind == "image" || kind == "audio" || kind == "video") && !strings.HasPrefix(format, "svg")
-}
-
-// fileName returns a URI without its query, decoded. Its ending tells the
-// redactor whether the text is source code.
-func fileName(uri string) string {
-	path, _, _ := strings.Cut(uri, "?")
-	if decoded, err := url.PathUnescape(path); err == nil {
-		return decoded
-	}
-	return path
 }
 
 type (

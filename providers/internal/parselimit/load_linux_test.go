@@ -2,6 +2,9 @@ package parselimit_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +18,7 @@ import (
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/providers/air"
 	"github.com/mcpres/mcpres/resources"
-	"github.com/mcpres/mcpres/resources/resourcetest"
+	"github.com/mcpres/mcpres/resources/serve"
 )
 
 // aliases returns a few hundred bytes of YAML that expand to 10 MB.
@@ -33,9 +36,29 @@ func airConfig() string {
 		`]},"notes":"` + strings.Repeat("word ", 1<<20) + `"}`
 }
 
+// read returns the start of a read's reply and drops the rest. The SDK's client
+// would hold several copies of it, which would count as the server's memory.
+func read(endpoint, uri string) (string, error) {
+	body := `{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"` + uri + `"}}`
+	req, err := http.NewRequest(http.MethodPost, endpoint, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer res.Body.Close()
+	start, _ := io.ReadAll(io.LimitReader(res.Body, 300))
+	_, err = io.Copy(io.Discard, res.Body)
+	return string(start), err
+}
+
 // TestPeakMemory makes 64 of the worst allowed reads at once, each on its own
 // connection. The peak is the process's, so run one case at a time by naming
-// it in LOAD_CASE. The clients are in this process, and count too.
+// it in LOAD_CASE.
 func TestPeakMemory(t *testing.T) {
 	name := os.Getenv("LOAD_CASE")
 	if name == "" {
@@ -61,16 +84,19 @@ func TestPeakMemory(t *testing.T) {
 	}
 	server := mux.NewServer(&mcp.Implementation{Name: "load"}, nil)
 
+	web := httptest.NewServer(serve.Handler(t.Context(), server, &serve.Options{Stateless: true}))
+	defer web.Close()
+
 	var wg sync.WaitGroup
 	var served atomic.Int32
 	for range 64 {
-		client := resourcetest.Connect(t, server, nil)
 		wg.Go(func() {
-			_, err := client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: c.uri})
-			if err == nil {
+			start, err := read(web.URL, c.uri)
+			switch {
+			case strings.Contains(start, `"result"`):
 				served.Add(1)
-			} else if !strings.Contains(err.Error(), "busy") && !strings.Contains(err.Error(), "ReadTimeout") {
-				t.Error(err)
+			case !strings.Contains(start, "busy") && !strings.Contains(start, "ReadTimeout"):
+				t.Error(start, err)
 			}
 		})
 	}
@@ -80,7 +106,7 @@ func TestPeakMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	peak := usage.Maxrss >> 10
-	t.Logf("%s: %d MiB at the peak; %d served, the rest refused as busy", name, peak, served.Load())
+	t.Logf("%s: %d MiB at the peak; %d served, the rest out of time", name, peak, served.Load())
 	if peak >= 768 || served.Load() == 0 {
 		t.Fail()
 	}
