@@ -78,6 +78,7 @@ func TestExec(t *testing.T) {
 		t.Errorf("got %d bytes, want %d", len(got), text.Len())
 	}
 	contains(t, read("file:///my notes/log.txt?lines=-1"), "line 20000")
+	contains(t, read("file:///?grep=line 19999"), `"line":19999`)
 }
 
 func TestConnectFailures(t *testing.T) {

@@ -18,7 +18,6 @@ import (
 	"flag"
 	"log"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/jmoiron/sqlx"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,24 +49,11 @@ func open(ctx context.Context, source string) (*database, error) {
 	return openSQLite(ctx, source)
 }
 
-// requireText refuses values that a text column cannot hold. PostgreSQL would
-// fail the query, and the client would be told only of an internal error.
-func requireText(next resources.Handler) resources.Handler {
-	return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-		for name, value := range req.Vars() {
-			if !utf8.ValidString(value) || strings.ContainsRune(value, 0) {
-				return nil, resources.Invalidf("%s must be UTF-8 text, with no NUL", name)
-			}
-		}
-		return next(ctx, req)
-	}
-}
-
 // newServer serves the table, and announces its changes until ctx ends.
 func newServer(ctx context.Context, db *database, opts *resources.Options) (*mcp.Server, error) {
 	users := newUsers(db.DB)
 	mux := resources.NewMux(opts)
-	if err := mux.Add("db://", resources.With(users.Routes(), requireText)...); err != nil {
+	if err := mux.Add("db://", users.Routes()...); err != nil {
 		return nil, err
 	}
 	if db.watch != nil {

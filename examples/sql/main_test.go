@@ -98,8 +98,8 @@ func testReads(t *testing.T, source string) {
 	}
 	for uri, want := range map[string]string{
 		"db://users/nobody":    "Resource not found",
-		"db://users/%FF":       "id must be UTF-8",
-		"db://users?team=%00":  "team must be UTF-8",
+		"db://users/%FF":       "Resource not found",
+		"db://users?team=%00":  "UTF-8",
 		"db://users?limit=ten": "limit",
 		"db://users?cursor=x":  "cursor",
 	} {

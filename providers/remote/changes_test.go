@@ -163,6 +163,7 @@ func TestUpstreamDiesAndReturns(t *testing.T) {
 
 // No request is needed for a subscription to resume.
 func TestIdleSubscriptionResumes(t *testing.T) {
+	t.Parallel()
 	eachLink(t, func(t *testing.T, l link) {
 		before, _ := watched()
 		up := startUpstream(t, l, before.NewServer(impl, nil))
@@ -234,6 +235,7 @@ func TestSlowUpstreamCostsOnlyItsOwnRequests(t *testing.T) {
 }
 
 func TestHungUpstreamIsReplaced(t *testing.T) {
+	t.Parallel()
 	var hung atomic.Bool
 	server := listing("a://old")
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

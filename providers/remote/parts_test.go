@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -69,10 +72,11 @@ func passThrough(next resources.Handler) resources.Handler { return next }
 // The answers are the same whichever side has views, and whichever cuts first.
 func TestViews(t *testing.T) {
 	lines := strings.SplitAfter(document, "\n")
-	for name, upstreamView := range map[string]*resources.View{"no views": nil, "no budget": view.New(0), "budget": view.New(2000)} {
-		for _, budget := range []int{0, 1200, 5000} {
+	for name, upstreamView := range map[string]*resources.View{"no views": nil, "no budget": view.New(0), "budget": view.New(3000)} {
+		for _, budget := range []int{0, 1500, 5000} {
 			for _, middleware := range [][]resources.Middleware{nil, {passThrough}} {
 				t.Run(fmt.Sprint(name, budget, len(middleware)), func(t *testing.T) {
+					t.Parallel()
 					up, _ := documents(t, upstreamView)
 					opts := &resources.Options{View: view.New(budget), StrictQueries: true}
 					c := gateway(t, up, opts, remote.Options{Prefix: "up+", Middleware: middleware})
@@ -116,6 +120,17 @@ func TestAPartCostsTwoReads(t *testing.T) {
 	up, reads := documents(t, view.New(1000))
 	gateway(t, up, &resources.Options{View: view.New(1000)}, remote.Options{}).Text("d://json?select=$.pay")
 	equal(t, reads.Load(), 2)
+}
+
+// With no budget, such an upstream refuses the whole instead of cutting it.
+func TestPartOfAFileTooLargeToRead(t *testing.T) {
+	dir := t.TempDir()
+	check(os.WriteFile(filepath.Join(dir, "log.txt"), []byte(document), 0o600))
+	mux := resources.NewMux(&resources.Options{View: view.New(0)})
+	check(mux.Add("file:///", files.New(dir, &files.Options{MaxFileBytes: 1000}).Routes()...))
+	c := gateway(t, startUpstream(t, inMemory, mux.NewServer(impl, nil)), &resources.Options{View: view.New(0)}, remote.Options{})
+	contains(t, c.Error("file:///log.txt").Message, "lines=")
+	equal(t, follow(t, c, "file:///log.txt?lines=-1", 0), `null],"pay":1234}`)
 }
 
 func TestViewKeysSeeOnlyWhatMiddlewareLeaves(t *testing.T) {

@@ -40,7 +40,7 @@ func (u *Upstream) keepConnected(s *session) {
 		if s == nil {
 			s, err = u.open()
 			if err == nil {
-				signal(s.stale, struct{}{})
+				signal(s.stale)
 			}
 		}
 		if err == nil {
@@ -119,7 +119,7 @@ func (u *Upstream) needSession(ctx context.Context) (*session, error) {
 	if s != nil {
 		return s, nil
 	}
-	signal(u.needed, struct{}{})
+	signal(u.needed)
 	select {
 	case <-attempted:
 	case <-u.ctx.Done():
@@ -152,12 +152,17 @@ func request[T any](ctx context.Context, u *Upstream, send func(context.Context,
 		if err == nil || upstreamError(err) != nil {
 			return result, err
 		}
-		if errors.Is(err, mcp.ErrSessionMissing) && !retried {
-			s.end(err) // the upstream has restarted, and never saw the request
+		restarted := errors.Is(err, mcp.ErrSessionMissing)
+		if restarted || errors.Is(err, mcp.ErrConnectionClosed) {
+			s.end(err) // at once, so that the next request waits for a new connection
+		}
+		// After a restart, the upstream never saw the request. Any other is not
+		// sent twice, as it may be what brought the upstream down.
+		if restarted && !retried {
 			continue
 		}
 		if !errors.Is(ctx.Err(), context.Canceled) {
-			signal(s.stale, struct{}{}) // find out whether it answers at all
+			signal(s.stale) // find out whether it answers at all
 		}
 		if ctx.Err() != nil {
 			return zero, ctx.Err()

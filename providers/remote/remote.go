@@ -161,9 +161,9 @@ func (o *Options) withDefaults() Options {
 }
 
 // signal leaves a value in a channel of capacity one, unless it has one already.
-func signal[T any](ch chan T, value T) {
+func signal(ch chan struct{}) {
 	select {
-	case ch <- value:
+	case ch <- struct{}{}:
 	default:
 	}
 }

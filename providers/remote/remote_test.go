@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"strings"
@@ -115,8 +116,6 @@ func TestCompletionSaysThatThereIsMore(t *testing.T) {
 func TestUnlistedQueryKeysReachTheUpstream(t *testing.T) {
 	template, fixed := echo("a://dir/{+path}"), echo("a://root")
 	template.QueryKeys, fixed.QueryKeys = []string{"grep"}, []string{"grep"}
-	template.Meta = mcp.Meta{"mcpres/queryKeys": template.QueryKeys}
-	fixed.Meta = template.Meta
 	c := gateway(t, startUpstream(t, inMemory, muxOf(nil, template, fixed).NewServer(impl, nil)), nil, remote.Options{})
 	equal(t, listed(t, c.ClientSession), "a://dir/{+path} a://root")
 	equal(t, c.Text("a://dir/x?grep=y"), "a://dir/x?grep=y")
@@ -270,7 +269,7 @@ func serveIfAsked() {
 
 func TestCommandIsStartedAgain(t *testing.T) {
 	mux := resources.NewMux(nil)
-	mount(t, mux, remote.Command(must(os.Executable()), "serve"), remote.Options{})
+	mount(t, mux, remote.Command(must(os.Executable()), "serve"), remote.Options{Logger: slog.New(slog.NewTextHandler(t.Output(), nil))})
 	c := resourcetest.Connect(t, mux.NewServer(impl, nil), nil)
 	first := c.Text("proc://pid")
 	contains(t, c.Error("proc://crash").Message, "unavailable")

@@ -46,7 +46,16 @@ type session struct {
 // reports neither that it was accepted nor that it ended.
 type listen struct {
 	accepted chan struct{}
-	ended    chan error
+	ended    chan struct{}
+	cause    error // set before ended is closed
+	end      sync.Once
+}
+
+func (l *listen) finish(cause error) {
+	l.end.Do(func() {
+		l.cause = cause
+		close(l.ended)
+	})
 }
 
 func newSession(parent context.Context, connect ConnectFunc, timeout time.Duration, updated func(uri string)) (*session, error) {
@@ -54,7 +63,7 @@ func newSession(parent context.Context, connect ConnectFunc, timeout time.Durati
 	s.ctx, s.end = context.WithCancelCause(parent)
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpres", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:               &mcp.ClientCapabilities{}, // the default offers roots
-		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { signal(s.stale, struct{}{}) },
+		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { signal(s.stale) },
 		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) {
 			if req.Params != nil {
 				updated(req.Params.URI)
@@ -170,14 +179,14 @@ func (s *session) read(ctx context.Context, uri string) (*mcp.ReadResourceResult
 	return res, nil
 }
 
-// subscribe returns once the upstream has accepted or refused. The channel gets
-// a value if the upstream later ends this one subscription.
-func (s *session) subscribe(uri string, timeout time.Duration) (<-chan error, error) {
+// subscribe returns once the upstream has accepted or refused. The channel is
+// closed if the upstream later ends this one subscription.
+func (s *session) subscribe(uri string, timeout time.Duration) (<-chan struct{}, error) {
 	ctx, cancel := withTimeout(context.Background(), timeout)
 	defer cancel()
-	l := &listen{accepted: make(chan struct{}, 1), ended: make(chan error, 1)}
+	l := &listen{accepted: make(chan struct{}, 1), ended: make(chan struct{})}
 	s.listens.Store(uri, l)
-	return call(ctx, s, func(ctx context.Context) (<-chan error, error) {
+	return call(ctx, s, func(ctx context.Context) (<-chan struct{}, error) {
 		err := s.Subscribe(ctx, &mcp.SubscribeParams{URI: uri})
 		if err != nil || s.InitializeResult().ProtocolVersion < firstListenVersion {
 			return nil, err
@@ -185,8 +194,8 @@ func (s *session) subscribe(uri string, timeout time.Duration) (<-chan error, er
 		select {
 		case <-l.accepted:
 			return l.ended, nil
-		case err := <-l.ended:
-			return nil, err
+		case <-l.ended:
+			return nil, l.cause
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -211,11 +220,11 @@ func (s *session) hearAccepted(next mcp.MethodHandler) mcp.MethodHandler {
 		if ack, ok := req.GetParams().(*mcp.SubscriptionsAcknowledgedParams); ok && ack != nil {
 			if ack.Notifications.ResourcesListChanged {
 				s.hearsChanges.Store(true)
-				signal(s.stale, struct{}{}) // a change until now went unannounced
+				signal(s.stale) // a change until now went unannounced
 			}
 			for _, uri := range ack.Notifications.ResourceSubscriptions {
 				if l, ok := s.listens.Load(uri); ok {
-					signal(l.(*listen).accepted, struct{}{})
+					signal(l.(*listen).accepted)
 				}
 			}
 		}
@@ -235,7 +244,7 @@ func (s *session) hearEnded(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		for _, uri := range params.Notifications.ResourceSubscriptions {
 			if l, ok := s.listens.Load(uri); ok {
-				signal(l.(*listen).ended, cmp.Or(err, errStreamEnded))
+				l.(*listen).finish(cmp.Or(err, errStreamEnded))
 			}
 		}
 		return res, err

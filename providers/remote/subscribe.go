@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -90,20 +91,22 @@ func (u *Upstream) leave(sub *subscription, w *watcher) {
 // connection is lost, until ctx ends. Only a refusal of the first try is final.
 func (u *Upstream) keepSubscribed(ctx context.Context, sub *subscription) {
 	var retry backoff
+	wasRefused := false
 	for first := true; first || ctx.Err() == nil; first = false {
 		s, attempted := u.liveSession()
 		ended, err := u.subscribe(s, sub.uri)
-		refused := upstreamError(err) != nil || err == errNoSubscriptions //nolint:errorlint // it is never wrapped
+		refused := upstreamError(err) != nil || errors.Is(err, errNoSubscriptions)
 		switch {
 		case first && refused:
 			sub.refusal = relay(err, sub.uri)
 			close(sub.answered)
 		case first:
 			close(sub.answered)
-		case err == nil, refused && retry.pause < 2*minPause:
+		case err == nil, refused && !wasRefused:
 			// The resource may have changed, or gone, while nobody was listening.
 			u.resourceUpdated(sub.uri)
 		}
+		wasRefused = refused
 		if s == nil {
 			select {
 			case <-attempted:
@@ -132,7 +135,7 @@ func (u *Upstream) keepSubscribed(ctx context.Context, sub *subscription) {
 	}
 }
 
-func (u *Upstream) subscribe(s *session, uri string) (ended <-chan error, err error) {
+func (u *Upstream) subscribe(s *session, uri string) (ended <-chan struct{}, err error) {
 	switch {
 	case s == nil:
 		return nil, errUnavailable
