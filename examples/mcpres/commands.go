@@ -11,12 +11,13 @@ import (
 )
 
 type command struct {
-	name     string
-	takesURI bool
-	summary  string
-	help     string
-	flags    func(*flag.FlagSet, *settings)
-	run      func(context.Context, *settings) error
+	name       string
+	takesURI   bool
+	takesPaths bool
+	summary    string
+	help       string
+	flags      func(*flag.FlagSet, *settings)
+	run        func(context.Context, *settings) error
 }
 
 var commands = []command{
@@ -24,6 +25,7 @@ var commands = []command{
 	listCommand,
 	readCommand,
 	watchCommand,
+	checkCommand,
 }
 
 var listCommand = command{
@@ -75,9 +77,9 @@ func overview() string {
 	var b strings.Builder
 	b.WriteString("mcpres serves a workspace as MCP resources, and shows what a client sees.\n\nUsage:\n")
 	for _, cmd := range commands {
-		fmt.Fprintf(&b, "  %-26s%s\n", cmd.synopsis(), cmd.summary)
+		fmt.Fprintf(&b, "  %-32s%s\n", cmd.synopsis(), cmd.summary)
 	}
-	fmt.Fprintf(&b, "  %-26s%s\n", "mcpres -version", "print the version")
+	fmt.Fprintf(&b, "  %-32s%s\n", "mcpres -version", "print the version")
 	b.WriteString("\nTry:\n  mcpres list -demo\n\nRun \"mcpres COMMAND -h\" for a command's flags.")
 	return b.String()
 }
@@ -85,6 +87,9 @@ func overview() string {
 func (c command) synopsis() string {
 	if c.takesURI {
 		return "mcpres " + c.name + " [flags] URI"
+	}
+	if c.takesPaths {
+		return "mcpres " + c.name + " [flags] [PATH...]"
 	}
 	return "mcpres " + c.name + " [flags]"
 }
@@ -117,6 +122,12 @@ func (c command) parse(fs *flag.FlagSet, args []string, s *settings) error {
 		if s.uri == "" {
 			return errors.New("no URI given")
 		}
+		if err := fs.Parse(fs.Args()[1:]); err != nil {
+			return err
+		}
+	}
+	for c.takesPaths && fs.NArg() > 0 {
+		s.paths = append(s.paths, fs.Arg(0))
 		if err := fs.Parse(fs.Args()[1:]); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/jinja"
@@ -11,24 +12,33 @@ import (
 
 type crinkleFlags struct {
 	endings []string
+	dialect string
 }
 
 var crinkleGroup = &group{
 	name:         "crinkle",
 	base:         "crinkle://",
 	byDefault:    true,
-	instructions: "has the diagnostics and syntax trees of the project's Jinja templates, and a reference of Jinja's filters, tests and functions.",
+	instructions: "has the mistakes in the project's Jinja templates (start at project/diagnostics), their outlines and syntax trees, and a reference of Jinja's filters, tests and functions.",
 	flags: func(fs *flag.FlagSet, s *settings) {
 		fs.Func("jinja-ext", "the `list` of file endings that crinkle serves (default .j2,.jinja,.jinja2,.html,.htm,.xml,.sql)",
 			func(value string) (err error) {
 				s.crinkle.endings, err = parseEndings(value)
 				return err
 			})
+		dialects := strings.Join(jinja.DialectNames(), ", ")
+		fs.Func("jinja-dialect", "take all templates for this `dialect` of Jinja: "+dialects+" (default: detect it)", func(name string) error {
+			if !slices.Contains(jinja.DialectNames(), name) {
+				return fmt.Errorf("no dialect is named %q; choose from %s", name, dialects)
+			}
+			s.crinkle.dialect = name
+			return nil
+		})
 	},
 	needs: "template (-jinja-ext sets the file endings)",
 	useful: func(ctx context.Context, w *workspace) bool {
 		found := false
-		err := w.jinja().Templates(ctx, "", func(string) bool {
+		err := w.jinja().Checked(ctx, "", func(string) bool {
 			found = true
 			return false
 		})
@@ -40,7 +50,7 @@ var crinkleGroup = &group{
 }
 
 func (w *workspace) jinja() *jinja.Workspace {
-	return jinja.New(w.root(), &jinja.Options{Endings: w.crinkle.endings})
+	return jinja.New(w.root(), &jinja.Options{Endings: w.crinkle.endings, Dialect: w.crinkle.dialect, HideIgnored: w.hideIgnored})
 }
 
 func parseEndings(value string) ([]string, error) {

@@ -4,6 +4,7 @@
 //	mcpres list  [flags]       the resources and templates
 //	mcpres read  [flags] URI   one resource
 //	mcpres watch [flags] URI   one resource, again at each change
+//	mcpres check [flags] PATH  the mistakes in Jinja templates
 //
 // To try it with no files of your own:
 //

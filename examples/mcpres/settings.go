@@ -38,6 +38,9 @@ type settings struct {
 	json   bool   // list
 	output string // read, watch
 	uri    string // read, watch
+
+	paths    []string   // check
+	findings checkFlags // check
 }
 
 // addCommonFlags declares the flags that every command takes.

@@ -46,6 +46,7 @@ type Doc struct {
 	Examples    []Example   `json:"examples"`
 	Related     []string    `json:"related"`              // names of builtins of any kind
 	Deprecated  string      `json:"deprecated,omitempty"` // if set, what to use instead
+	Aliases     []string    `json:"aliases,omitempty"`    // other names, which are not listed but lead to this page
 }
 
 // A Parameter is a parameter of a builtin.
@@ -67,27 +68,28 @@ type Example struct {
 func Routes(src Source) []resources.Route {
 	var lists, docs []resources.Route
 	for _, kind := range []Kind{Filter, Test, Function} {
-		g, word := group{src, kind}, string(kind)
+		s, word := section{src, kind}, string(kind)
 		title := strings.ToUpper(word[:1]) + word[1:]
 		lists = append(lists, resources.Typed(resources.Route{
 			Pattern:     "builtins/" + word + "s",
 			Name:        "Builtin " + title + "s",
 			Description: "Every " + word + ", with its signature, description and examples.",
 			MIMEType:    "application/json",
-		}, g.entries))
+		}, s.entries))
 		docs = append(docs, resources.Typed(resources.Route{
 			Pattern:     "docs/" + word + "/{name}",
 			Name:        title + " Documentation",
 			Description: "One " + word + ": its parameters, examples with their output, and related names.",
 			MIMEType:    "application/json",
 			// No List: a hundred instances would bury a server's other resources.
-			Complete: g.complete,
-		}, g.doc))
+			Complete: s.complete,
+		}, s.doc))
 	}
 	return append(lists, docs...)
 }
 
-type group struct {
+// A section serves the builtins of one kind.
+type section struct {
 	src  Source
 	kind Kind
 }
@@ -99,8 +101,8 @@ type entry struct {
 	Examples    []string `json:"examples"`
 }
 
-func (g group) entries(ctx context.Context, _ *resources.Request, _ struct{}) (map[string][]entry, error) {
-	docs, err := g.src.Builtins(ctx, g.kind)
+func (s section) entries(ctx context.Context, _ *resources.Request, _ struct{}) (map[string][]entry, error) {
+	docs, err := s.src.Builtins(ctx, s.kind)
 	if err != nil {
 		return nil, err
 	}
@@ -111,15 +113,18 @@ func (g group) entries(ctx context.Context, _ *resources.Request, _ struct{}) (m
 			entries[i].Examples[j] = example.Template
 		}
 	}
-	return map[string][]entry{string(g.kind) + "s": entries}, nil
+	return map[string][]entry{string(s.kind) + "s": entries}, nil
 }
 
-func (g group) doc(ctx context.Context, _ *resources.Request, in struct{ Name string }) (Doc, error) {
-	docs, err := g.src.Builtins(ctx, g.kind)
+func (s section) doc(ctx context.Context, _ *resources.Request, in struct{ Name string }) (Doc, error) {
+	docs, err := s.src.Builtins(ctx, s.kind)
 	if err != nil {
 		return Doc{}, err
 	}
 	i := slices.IndexFunc(docs, func(doc Doc) bool { return doc.Name == in.Name })
+	if i < 0 {
+		i = slices.IndexFunc(docs, func(doc Doc) bool { return slices.Contains(doc.Aliases, in.Name) })
+	}
 	if i < 0 {
 		return Doc{}, resources.ErrNotFound
 	}
@@ -130,8 +135,8 @@ func (g group) doc(ctx context.Context, _ *resources.Request, in struct{ Name st
 	return doc, nil
 }
 
-func (g group) complete(ctx context.Context, _ *resources.Request, _, prefix string) ([]string, error) {
-	docs, err := g.src.Builtins(ctx, g.kind)
+func (s section) complete(ctx context.Context, _ *resources.Request, _, prefix string) ([]string, error) {
+	docs, err := s.src.Builtins(ctx, s.kind)
 	var names []string
 	for _, doc := range docs {
 		if strings.HasPrefix(strings.ToLower(doc.Name), strings.ToLower(prefix)) {

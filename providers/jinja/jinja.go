@@ -1,5 +1,7 @@
 // Package jinja serves the reference of Jinja 3.1's builtins, and the syntax
-// trees and diagnostics of the Jinja templates in a folder. It needs no Python.
+// trees, outlines and diagnostics of the Jinja templates in a folder. It needs no
+// Python. It recognizes the applications that extend Jinja, such as Ansible, dbt
+// and Flask, and finds the mistakes that span files.
 //
 // A [Workspace] is a source for the groups builtins and templates, and
 // [Workspace.Routes] gives both. Templates are parsed, never rendered.
@@ -10,7 +12,8 @@ import (
 	"slices"
 
 	"github.com/mcpres/mcpres/providers/builtins"
-	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/providers/jinja/internal/project"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -19,7 +22,8 @@ import (
 type Options struct {
 	// Endings are those of the files to serve, compared without case. A syntax
 	// tree holds a file's text, so name only templates. The default is .j2,
-	// .jinja, .jinja2, .html, .htm, .xml and .sql.
+	// .jinja, .jinja2, .html, .htm, .xml and .sql, and what the dialects in use
+	// and the project's settings add.
 	Endings []string
 
 	// Filters, Tests and Functions are the application's own. They are served
@@ -35,42 +39,53 @@ type Options struct {
 	MaxFileBytes   int64 // default 8 MiB
 	MaxDepth       int   // of blocks, brackets and chained operators; default 1,000, at most 3,000
 	MaxDiagnostics int   // of each severity, for one file; default 10,000
+
+	// Dialect is the dialect of every template: one of [DialectNames], or the
+	// name of one of Dialects. By default it is detected for each file.
+	Dialect string
+
+	// Dialects are further dialects. They are tried before the built-in ones.
+	Dialects []Dialect
+
+	// HideIgnored refuses the files that git ignores, and well-known credential
+	// files. Without it, ignored files are only left out of lists and checks.
+	HideIgnored bool
 }
 
 // A Workspace is a folder of templates. It is safe for concurrent use.
 type Workspace struct {
-	dir          string
-	endings      []string
-	maxFileBytes int64
-	parsing      parser.Options
-	reference    func() reference
+	project *project.Project
 }
 
 var (
-	_ builtins.Source   = (*Workspace)(nil)
-	_ templates.Source  = (*Workspace)(nil)
-	_ templates.Watcher = (*Workspace)(nil)
+	_ builtins.Source          = (*Workspace)(nil)
+	_ templates.Source         = (*Workspace)(nil)
+	_ templates.Watcher        = (*Workspace)(nil)
+	_ templates.Outliner       = (*Workspace)(nil)
+	_ templates.Checker        = (*Workspace)(nil)
+	_ templates.ProjectWatcher = (*Workspace)(nil)
 )
 
-// New returns the workspace in dir, which need not exist yet. Nil options give
-// the defaults. Hidden files, and files outside dir, are never served.
+// New returns the workspace in dir, which need not exist yet. A relative dir is
+// taken from the working directory of now. Nil options give the defaults. Hidden
+// files, and files outside dir, are never served.
 func New(dir string, opts *Options) *Workspace {
 	opts = cmp.Or(opts, &Options{})
-	w := &Workspace{
-		dir:          dir,
-		endings:      slices.Clone(opts.Endings),
-		maxFileBytes: opts.MaxFileBytes,
-		parsing: parser.Options{
-			Tags:        slices.Clone(opts.Tags),
-			MaxDepth:    opts.MaxDepth,
-			MaxFindings: cmp.Or(max(0, opts.MaxDiagnostics), 10_000),
-		},
-		reference: newReference(opts),
+	var dialects []*dialect.Dialect
+	for _, d := range opts.Dialects {
+		dialects = append(dialects, d.describe())
 	}
-	if len(w.endings) == 0 {
-		w.endings = []string{".j2", ".jinja", ".jinja2", ".html", ".htm", ".xml", ".sql"}
-	}
-	return w
+	return &Workspace{project: project.New(dir, project.Options{
+		Endings:      slices.Clone(opts.Endings),
+		Dialect:      opts.Dialect,
+		Dialects:     dialects,
+		Entries:      entries(opts.Filters, opts.Tests, opts.Functions),
+		Tags:         slices.Clone(opts.Tags),
+		HideIgnored:  opts.HideIgnored,
+		MaxFileBytes: opts.MaxFileBytes,
+		MaxDepth:     opts.MaxDepth,
+		MaxFindings:  cmp.Or(max(0, opts.MaxDiagnostics), 10_000),
+	})}
 }
 
 // Routes returns the routes of the groups builtins and templates.

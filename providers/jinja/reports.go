@@ -3,100 +3,78 @@ package jinja
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/mcpres/mcpres/providers/builtins"
-	"github.com/mcpres/mcpres/providers/internal/parselimit"
-	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
-	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
-	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
-	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
+	"github.com/mcpres/mcpres/providers/jinja/internal/project"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// withTree parses a template and calls use, in its turn if the file is large.
-func withTree[T any](ctx context.Context, w *Workspace, path string, opts parser.Options, use func(*ast.Tree, *diag.List) (T, error)) (none T, err error) {
-	src, err := w.read(path)
-	if err != nil {
-		return none, err
+// withSnapshot calls use with the folder as the caller in ctx may see it.
+func withSnapshot[T any](ctx context.Context, w *Workspace, use func(*project.Snapshot) (T, error)) (T, error) {
+	return project.With(ctx, w.project, func(path string) bool { return templates.Allowed(ctx, path) }, use)
+}
+
+// Builtins implements [builtins.Source]. The result is sorted by name. It has
+// the names of the dialects that the folder uses, and those that it declares.
+func (w *Workspace) Builtins(ctx context.Context, kind builtins.Kind) ([]builtins.Doc, error) {
+	return w.project.Builtins(ctx, kind)
+}
+
+// Templates implements [templates.Source]. It leaves ignored files out.
+func (w *Workspace) Templates(ctx context.Context, prefix string, yield func(path string) bool) error {
+	return w.list(ctx, prefix, false, yield)
+}
+
+// Checked implements [templates.Checker]. Besides the templates, it yields
+// Ansible's playbooks and task files.
+func (w *Workspace) Checked(ctx context.Context, prefix string, yield func(path string) bool) error {
+	return w.list(ctx, prefix, true, yield)
+}
+
+func (w *Workspace) list(ctx context.Context, prefix string, tasks bool, yield func(path string) bool) error {
+	_, err := withSnapshot(ctx, w, func(s *project.Snapshot) (struct{}, error) { return struct{}{}, s.List(prefix, tasks, yield) })
+	return emptyIfMissing(err)
+}
+
+// emptyIfMissing takes a folder that does not exist yet for an empty one.
+func emptyIfMissing(err error) error {
+	if errors.Is(err, resources.ErrNotFound) {
+		return nil
 	}
-	done, err := parselimit.Take(ctx, len(src) > parselimit.LargeFile)
-	if err != nil {
-		return none, err
-	}
-	defer done()
-	tree, findings, err := parser.Parse(src, opts)
-	var deep *parser.DepthError
-	switch {
-	case errors.As(err, &deep):
-		return none, resources.Failf("%s: line %d: %w", path, deep.Line, err)
-	case err != nil:
-		return none, resources.Failf("%s: %w", path, err)
-	case ctx.Err() != nil:
-		return none, ctx.Err()
-	}
-	return use(tree, findings)
+	return err
 }
 
 // AST implements [templates.Source]. A template with syntax errors has a tree
 // too. The memory that it takes is bounded by maxBytes and the file's size.
 func (w *Workspace) AST(ctx context.Context, path string, maxBytes int) (templates.AST, error) {
-	opts := w.parsing
-	opts.MaxNodes, opts.MaxFindings = max(0, maxBytes)/ast.MinNodeBytes+2, 1
-	result, err := withTree(ctx, w, path, opts, func(tree *ast.Tree, _ *diag.List) (templates.AST, error) {
-		root, ok := tree.JSON(maxBytes)
-		if !ok {
-			return templates.AST{}, parser.ErrTooLarge
-		}
-		return templates.AST{Root: root, Stats: templates.Stats(tree.Stats())}, nil
-	})
-	if errors.Is(err, parser.ErrTooLarge) {
-		err = resources.Failf(
-			"%s: the syntax tree is larger than the limit of %d bytes for a result; the diagnostics can still be read", path, maxBytes)
-	}
-	return result, err
+	return withSnapshot(ctx, w, func(s *project.Snapshot) (templates.AST, error) { return s.AST(path, maxBytes) })
 }
-
-var severities = [...]templates.Severity{diag.Error: templates.Error, diag.Warning: templates.Warning, diag.Info: templates.Info}
 
 // Diagnostics implements [templates.Source].
 func (w *Workspace) Diagnostics(ctx context.Context, path string) ([]templates.Diagnostic, error) {
-	return withTree(ctx, w, path, w.parsing, func(tree *ast.Tree, findings *diag.List) ([]templates.Diagnostic, error) {
-		return w.diagnose(ctx, path, tree, findings)
-	})
+	found, err := withSnapshot(ctx, w, func(s *project.Snapshot) ([]templates.Diagnostic, error) { return s.Diagnostics(path) })
+	return append([]templates.Diagnostic{}, found...), err
 }
 
-// diagnose adds the linter's findings to the parser's.
-func (w *Workspace) diagnose(ctx context.Context, path string, tree *ast.Tree, findings *diag.List) ([]templates.Diagnostic, error) {
-	loader := loader{ctx: ctx, workspace: w, from: path}
-	defer loader.close()
-	ref := w.reference()
-	lint.Check(tree, lint.Environment{
-		Filters:   ref[builtins.Filter].catalog,
-		Tests:     ref[builtins.Test].catalog,
-		Functions: ref[builtins.Function].catalog,
-		Exists:    loader.exists,
-	}, findings)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
+// Outline implements [templates.Outliner].
+func (w *Workspace) Outline(ctx context.Context, path string) (templates.Outline, error) {
+	return withSnapshot(ctx, w, func(s *project.Snapshot) (templates.Outline, error) { return s.Outline(path) })
+}
 
-	found := findings.Sorted()
-	if e, w, i := findings.Omitted(diag.Error), findings.Omitted(diag.Warning), findings.Omitted(diag.Info); e+w+i > 0 {
-		end := int32(len(tree.Source))
-		found = append(found, diag.Finding{
-			Severity: diag.Info, Code: diag.TooManyFindings, Span: lexer.Span{Start: end, End: end},
-			Message: fmt.Sprintf("the limit is %d findings of each severity; left out: %d error, %d warning, %d info", findings.Limit, e, w, i),
-		})
+// Check implements [templates.Checker]. Of the files that were checked before,
+// it works out again only those that have changed or depend on a change.
+func (w *Workspace) Check(ctx context.Context, keep func(path string) bool) ([]templates.CheckedFile, error) {
+	files, err := withSnapshot(ctx, w, func(s *project.Snapshot) ([]templates.CheckedFile, error) { return s.Check(keep) })
+	return files, emptyIfMissing(err)
+}
+
+// Codes implements [templates.Checker].
+func (*Workspace) Codes() []string {
+	codes := make([]string, len(diag.Codes))
+	for i, code := range diag.Codes {
+		codes[i] = string(code)
 	}
-	lines := lexer.NewLocator(tree.Source)
-	diagnostics := make([]templates.Diagnostic, len(found))
-	for i, f := range found {
-		span := templates.Span{Start: int(f.Span.Start), End: int(f.Span.End)}
-		span.Line, span.Column = lines.Locate(f.Span.Start)
-		diagnostics[i] = templates.Diagnostic{Severity: severities[f.Severity], Code: string(f.Code), Message: f.Message, Span: span}
-	}
-	return diagnostics, nil
+	return codes
 }

@@ -2,66 +2,40 @@ package jinja
 
 import (
 	"context"
-	"path/filepath"
 
-	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/watch"
-	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
-	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/project"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// maxWatched bounds the paths that one template can make the server watch.
-const maxWatched = 256
-
 // WatchAST implements [templates.Watcher]. The template need not exist yet.
 func (w *Workspace) WatchAST(ctx context.Context, path string, changed func()) error {
-	return w.watch(ctx, path, func() []string { return nil }, changed)
+	return w.watchFile(ctx, path, func(s *project.Snapshot) (any, error) { return s.Reading(path) }, changed)
 }
 
-// WatchDiagnostics implements [templates.Watcher]. It also watches the templates
-// that this one refers to, since a finding depends on whether they exist.
+// WatchDiagnostics implements [templates.Watcher]. It also reports a change to
+// another file, if that changes this one's findings.
 func (w *Workspace) WatchDiagnostics(ctx context.Context, path string, changed func()) error {
-	return w.watch(ctx, path, func() []string {
-		// Reads report the errors.
-		paths, _ := withTree(ctx, w, path, w.parsing, func(tree *ast.Tree, _ *diag.List) ([]string, error) {
-			return references(path, tree), nil
-		})
-		return paths
-	}, changed)
+	return w.watchFile(ctx, path, func(s *project.Snapshot) (any, error) { return s.Diagnostics(path) }, changed)
 }
 
-func (w *Workspace) watch(ctx context.Context, path string, others func() []string, changed func()) error {
-	if !w.serves(path) {
+// WatchOutline implements [templates.ProjectWatcher].
+func (w *Workspace) WatchOutline(ctx context.Context, path string, changed func()) error {
+	return w.watchFile(ctx, path, func(s *project.Snapshot) (any, error) { return s.Outline(path) }, changed)
+}
+
+// WatchCheck implements [templates.ProjectWatcher].
+func (w *Workspace) WatchCheck(ctx context.Context, keep func(path string) bool, changed func()) error {
+	return w.project.Watch(ctx, "", func(s *project.Snapshot) (any, error) { return s.Check(keep) }, changed)
+}
+
+// WatchList implements [templates.ProjectWatcher].
+func (w *Workspace) WatchList(ctx context.Context, changed func()) error {
+	return w.project.WatchList(ctx, changed)
+}
+
+func (w *Workspace) watchFile(ctx context.Context, path string, read func(*project.Snapshot) (any, error), changed func()) error {
+	if !w.project.MayServe(ctx, path) {
 		return resources.ErrNotFound
 	}
-	return watch.Paths(ctx, func() []string {
-		var paths []string
-		for _, name := range append(others(), path) {
-			if local, err := filepath.Localize(name); err == nil {
-				paths = append(paths, filepath.Join(w.dir, local))
-			}
-		}
-		return paths
-	}, changed)
-}
-
-// references returns the paths at which the templates that path names could be.
-func references(path string, tree *ast.Tree) (paths []string) {
-	seen := map[string]bool{".": true}
-	tree.Walk(tree.Node(ast.Root), func(n *ast.Node) bool {
-		if n.Kind != ast.Extends && n.Kind != ast.Include && n.Kind != ast.Import && n.Kind != ast.FromImport {
-			return len(paths) < maxWatched
-		}
-		names, _ := tree.Targets(n)
-		for _, name := range names {
-			for _, p := range candidates(path, name) {
-				if !seen[p] && !confine.Hidden(p) && len(paths) < maxWatched {
-					seen[p], paths = true, append(paths, p)
-				}
-			}
-		}
-		return false
-	})
-	return paths
+	return w.project.Watch(ctx, path, read, changed)
 }

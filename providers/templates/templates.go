@@ -3,19 +3,17 @@
 //
 //	template/{+path}/ast
 //	template/{+path}/diagnostics
+//	template/{+path}/outline                                 if the source is an [Outliner]
+//	project/diagnostics{?severity,code,path,limit,cursor}    if it is a [Checker]
 package templates
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
-
-	"github.com/mcpres/mcpres/resources"
 )
 
 // A Source holds templates, named by relative paths with slashes. For a path that
-// names none, it returns [resources.ErrNotFound] or [fs.ErrNotExist].
+// names none, it returns resources.ErrNotFound or fs.ErrNotExist.
 type Source interface {
 	// Templates yields the paths that start with prefix, in a stable order,
 	// until yield returns false.
@@ -35,6 +33,16 @@ type Source interface {
 type Watcher interface {
 	WatchAST(ctx context.Context, path string, changed func()) error
 	WatchDiagnostics(ctx context.Context, path string, changed func()) error
+}
+
+// A ProjectWatcher is a [Source] that also watches its outlines, its checks and
+// its list. The methods work as those of a [Watcher] do.
+type ProjectWatcher interface {
+	WatchOutline(ctx context.Context, path string, changed func()) error
+	WatchCheck(ctx context.Context, keep func(path string) bool, changed func()) error
+
+	// WatchList reports that a template has come or gone.
+	WatchList(ctx context.Context, changed func()) error
 }
 
 // An AST is a template's syntax tree.
@@ -82,106 +90,20 @@ type Span struct {
 	Column int `json:"column"` // of Start, in code points, from 1
 }
 
-// Routes returns the two routes of the group.
-func Routes(src Source) []resources.Route {
-	g := group{src}
-	ast := resources.Route{
-		Pattern:     "template/{+path}/ast",
-		Name:        "Template AST",
-		Description: "A template's syntax tree, with its blocks, macros and includes.",
-		MIMEType:    "application/json",
-		List:        g.list("AST"),
-		Complete:    g.complete,
+// A Summary counts diagnostics by their severity.
+type Summary struct {
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Info     int `json:"info"`
+}
+
+func (s *Summary) count(severity Severity) {
+	switch severity {
+	case Error:
+		s.Errors++
+	case Warning:
+		s.Warnings++
+	case Info:
+		s.Info++
 	}
-	diagnostics := resources.Route{
-		Pattern:     "template/{+path}/diagnostics",
-		Name:        "Template Diagnostics",
-		Description: "A template's syntax errors and lint findings.",
-		MIMEType:    "application/json",
-		List:        g.list("diagnostics"),
-		Complete:    g.complete,
-	}
-	if w, ok := src.(Watcher); ok {
-		ast.Watch = func(ctx context.Context, req *resources.Request, changed func()) error {
-			return notFound(w.WatchAST(ctx, req.Var("path"), changed))
-		}
-		diagnostics.Watch = func(ctx context.Context, req *resources.Request, changed func()) error {
-			return notFound(w.WatchDiagnostics(ctx, req.Var("path"), changed))
-		}
-	}
-	return []resources.Route{resources.Typed(ast, g.ast), resources.Typed(diagnostics, g.diagnostics)}
-}
-
-type group struct{ src Source }
-
-type file struct{ Path string }
-
-func notFound(err error) error {
-	var shown *resources.Error
-	if errors.Is(err, fs.ErrNotExist) && !errors.As(err, &shown) {
-		return resources.ErrNotFound
-	}
-	return err
-}
-
-func (g group) list(report string) func(context.Context, *resources.Request, func(resources.Instance) bool) error {
-	return func(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
-		return g.src.Templates(ctx, "", func(path string) bool {
-			return yield(resources.Instance{Vars: resources.Vars{"path": path}, Name: path + " " + report})
-		})
-	}
-}
-
-func (g group) complete(ctx context.Context, _ *resources.Request, _, prefix string) (paths []string, err error) {
-	err = g.src.Templates(ctx, prefix, func(path string) bool {
-		paths = append(paths, path)
-		return true
-	})
-	return paths, err
-}
-
-type astReport struct {
-	Path string `json:"path"`
-	AST
-}
-
-func (g group) ast(ctx context.Context, req *resources.Request, in file) (astReport, error) {
-	ast, err := g.src.AST(ctx, in.Path, req.MaxResultBytes())
-	s := &ast.Stats
-	s.Blocks, s.Macros, s.Includes = orEmpty(s.Blocks), orEmpty(s.Macros), orEmpty(s.Includes)
-	return astReport{in.Path, ast}, notFound(err)
-}
-
-type diagnosticsReport struct {
-	Path        string       `json:"path"`
-	Diagnostics []Diagnostic `json:"diagnostics"`
-	Summary     struct {
-		Errors   int `json:"errors"`
-		Warnings int `json:"warnings"`
-		Info     int `json:"info"`
-	} `json:"summary"`
-}
-
-func (g group) diagnostics(ctx context.Context, _ *resources.Request, in file) (diagnosticsReport, error) {
-	found, err := g.src.Diagnostics(ctx, in.Path)
-	report := diagnosticsReport{Path: in.Path, Diagnostics: orEmpty(found)}
-	for _, d := range found {
-		switch d.Severity {
-		case Error:
-			report.Summary.Errors++
-		case Warning:
-			report.Summary.Warnings++
-		case Info:
-			report.Summary.Info++
-		}
-	}
-	return report, notFound(err)
-}
-
-// orEmpty makes JSON say [] and not null.
-func orEmpty[T any](s []T) []T {
-	if s == nil {
-		return []T{}
-	}
-	return s
 }

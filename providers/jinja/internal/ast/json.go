@@ -12,15 +12,17 @@ import (
 // so a parse can stop as soon as its tree is sure to be too large.
 const MinNodeBytes = 20
 
+// UsualNodeBytes is about what the JSON of a real template takes for each node.
+const UsualNodeBytes = 110
+
 // JSON encodes the tree, whose source must be valid UTF-8. It gives up as soon
 // as the encoding is longer than maxBytes.
 //
 // It does not use encoding/json, which cannot stop early, and would need a
 // second tree several times the size of this one.
 func (t *Tree) JSON(maxBytes int) (data []byte, ok bool) {
-	const usualNodeBytes = 110
 	e := encoder{tree: t, lines: lexer.NewLocator(t.Source), limit: maxBytes}
-	e.buf = make([]byte, 0, max(0, min(len(t.Source)+usualNodeBytes*len(t.Nodes), maxBytes))+1024)
+	e.buf = make([]byte, 0, max(0, min(len(t.Source)+UsualNodeBytes*len(t.Nodes), maxBytes))+1024)
 	e.node(t.Node(Root))
 	if e.full() {
 		return nil, false

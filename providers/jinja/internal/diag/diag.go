@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/mcpres/mcpres/internal/editdist"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
@@ -36,16 +35,32 @@ type List struct {
 	// style cannot crowd out an error. The rest are only counted.
 	Limit int
 
+	skip   func(code Code, span lexer.Span) bool
 	kept   []Finding
 	counts [Info + 1]int
 }
 
 // Add records a finding.
 func (l *List) Add(severity Severity, code Code, span lexer.Span, format string, args ...any) {
+	if l.skip != nil && l.skip(code, span) {
+		return
+	}
 	l.counts[severity]++
 	if l.Limit == 0 || l.counts[severity] <= l.Limit {
 		l.kept = append(l.kept, Finding{severity, code, fmt.Sprintf(format, args...), span})
 	}
+}
+
+// SetSkip says which findings, earlier and later ones, are neither kept nor counted.
+func (l *List) SetSkip(skip func(code Code, span lexer.Span) bool) {
+	l.skip = skip
+	l.kept = slices.DeleteFunc(l.kept, func(f Finding) bool {
+		if !skip(f.Code, f.Span) {
+			return false
+		}
+		l.counts[f.Severity]--
+		return true
+	})
 }
 
 // Count returns how many findings of a severity were added.
@@ -82,29 +97,4 @@ func (q Quote) String() string {
 		return "`" + string(q[:end]) + "...`"
 	}
 	return "`" + string(q) + "`"
-}
-
-// A Suggestion prints as "; did you mean ...?" if one of Known is near to Name,
-// and otherwise as nothing. The search is made only for a finding that is kept.
-type Suggestion struct {
-	Name  string
-	Known []string
-}
-
-// Nearest returns the first of the nearest known names, or "".
-func (s Suggestion) Nearest() string {
-	best, limit := "", min(2, len(s.Name)/2)
-	for _, known := range s.Known {
-		if d := editdist.Distance(s.Name, known, limit); d <= limit && d > 0 {
-			best, limit = known, d-1
-		}
-	}
-	return best
-}
-
-func (s Suggestion) String() string {
-	if name := s.Nearest(); name != "" {
-		return fmt.Sprintf("; did you mean %v?", Quote(name))
-	}
-	return ""
 }

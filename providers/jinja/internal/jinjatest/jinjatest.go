@@ -24,11 +24,14 @@ type Question string
 
 // The questions, and the fields of the [Answer] that each fills.
 const (
-	Verdict  Question = "verdict"  // Error and Line
-	Facts    Question = "facts"    // those, or Compiles to Includes
-	Group    Question = "group"    // those, or Output: one {{ expression }} in prefix form
-	Render   Question = "render"   // Error or Output
-	Builtins Question = "builtins" // Builtins, for "filter", "test" or "function"
+	Verdict   Question = "verdict"   // Error and Line
+	Facts     Question = "facts"     // those, or Compiles to Includes
+	Group     Question = "group"     // those, or Output: one {{ expression }} in prefix form
+	Render    Question = "render"    // Error or Output
+	Builtins  Question = "builtins"  // Builtins, for "filter", "test" or "function"
+	Variables Question = "variables" // Error or Variables
+	Syntax    Question = "syntax"    // Error, or all names as Variables; the first line has the environment's options as JSON
+	Ansible   Question = "ansible"   // Builtins, for "filter" or "test": the installed Ansible's, by dotted name
 )
 
 // An Answer is what Jinja says.
@@ -37,6 +40,7 @@ type Answer struct {
 	Line                     int
 	Compiles, HasExtends     bool
 	Blocks, Macros, Includes []string
+	Variables                []string
 	Output                   string
 	Builtins                 []Builtin
 }
@@ -94,6 +98,13 @@ func Corpus(tb testing.TB) (dir string, paths, sources []string) {
 		tb.Fatalf("corpus: %d templates, want at least 200: %v", len(paths), err)
 	}
 	return dir, paths, sources
+}
+
+// Projects returns the folder of real projects, one to a subfolder, that
+// MCPRES_JINJA_PROJECTS names.
+func Projects(tb testing.TB) string {
+	tb.Helper()
+	return setting(tb, "MCPRES_JINJA_PROJECTS")
 }
 
 // A Shape is a kind of large template.

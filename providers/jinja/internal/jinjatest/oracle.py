@@ -4,6 +4,7 @@ Usage: oracle.py QUESTION, with a JSON list of strings on stdin. The answers are
 a JSON list on stdout. See jinjatest.go for the questions.
 """
 
+import functools
 import inspect
 import json
 import sys
@@ -11,6 +12,8 @@ import warnings
 from typing import Any, Callable, Optional
 
 import jinja2
+import jinja2.idtracking
+import jinja2.meta
 import markupsafe._native
 from jinja2 import nodes
 
@@ -155,7 +158,63 @@ def builtins(kind: str) -> dict[str, Any]:
     return {"builtins": [{"name": name, "params": parameters(table[name])} for name in sorted(table)]}
 
 
-QUESTIONS = {"verdict": verdict, "facts": facts, "group": group, "render": render, "builtins": builtins}
+def variables(source: str) -> dict[str, Any]:
+    env = jinja2.Environment(extensions=EXTENSIONS, optimized=False)
+    env.install_null_translations()  # type: ignore[attr-defined]
+    try:
+        tree = env.parse(source)
+        for node in tree.find_all((nodes.Filter, nodes.Test)):
+            table = env.filters if isinstance(node, nodes.Filter) else env.tests
+            table.setdefault(node.name, lambda *args, **kwargs: "")
+        return {"variables": sorted(jinja2.meta.find_undeclared_variables(tree) - {"_trans"})}  # Jinja's own temporary
+    except Exception as error:
+        return {"error": repr(error)}
+
+
+def count_no_branch_as_certain() -> None:
+    """Makes Jinja 3.1.2 agree with 3.1.6 about a name that an if, an elif and an else all set."""
+    update = jinja2.idtracking.Symbols.branch_update
+    jinja2.idtracking.Symbols.branch_update = lambda self, branches: update(self, [self.copy(), *branches])  # type: ignore
+
+
+@functools.cache
+def environment(options: str) -> jinja2.Environment:
+    return jinja2.Environment(extensions=EXTENSIONS, **json.loads(options))
+
+
+def syntax(item: str) -> dict[str, Any]:
+    """The first line of item has the options of the environment, as JSON."""
+    options, source = item.split("\n", 1)
+    try:
+        tree = environment(options).parse(source)
+    except (jinja2.TemplateSyntaxError, AttributeError) as error:
+        return {"error": str(error)}
+    return {"variables": sorted({n.name for n in tree.find_all(nodes.Name)})}
+
+
+def ansible(kind: str) -> dict[str, Any]:
+    """Returns the installed Ansible's plugins of a kind, by their dotted names."""
+    import importlib
+    import pathlib
+
+    import ansible.plugins.loader  # which makes the collections importable
+
+    site = pathlib.Path(ansible.__file__).parent.parent
+    found = []
+    for file in sorted([*site.glob(f"ansible/plugins/{kind}/*.py"), *site.glob(f"ansible_collections/*/*/plugins/{kind}/*.py")]):
+        parts = file.relative_to(site).with_suffix("").parts
+        if parts[-1] == "__init__":
+            continue
+        collection = "ansible.builtin" if parts[0] == "ansible" else ".".join(parts[1:3])
+        plugin = getattr(importlib.import_module(".".join(parts)), kind.title() + "Module")()
+        found += [{"name": f"{collection}.{name}"} for name in getattr(plugin, kind + "s")()]
+    return {"builtins": found}
+
+
+QUESTIONS = {
+    question.__name__: question for question in (verdict, facts, group, render, builtins, variables, syntax, ansible)
+}
 
 if __name__ == "__main__":
+    count_no_branch_as_certain()
     json.dump([QUESTIONS[sys.argv[1]](item) for item in json.load(sys.stdin.buffer)], sys.stdout)

@@ -19,6 +19,15 @@ type Lexer struct {
 	mode   mode
 	braces int // open { in this tag; while there is one, }} does not end the tag
 	inner  Span
+
+	syntax    *Syntax // with its defaults filled in
+	textUntil int     // no tag starts before this offset
+
+	// These are for a syntax other than the default; see custom.go.
+	mayOpen  *[256]bool // nil for the default syntax
+	opener   Kind
+	inLine   bool // the tag is a line statement
+	brackets int  // open brackets of any kind
 }
 
 type mode uint8
@@ -26,17 +35,26 @@ type mode uint8
 const (
 	inText mode = iota
 	inTag
+	inCustomTag
 	halted
 )
 
-// New returns a lexer at the start of src, which must be under 2 GiB.
-func New(src string) Lexer { return Lexer{src: src, pos: Origin(src)} }
+// New returns a lexer at the start of src, which must be under 2 GiB. All that
+// is before the offset textUntil is text.
+func New(src string, syntax Syntax, textUntil int32) Lexer {
+	l := Lexer{src: src, pos: Origin(src), syntax: &defaultSyntax, textUntil: int(textUntil)}
+	if !syntax.IsDefault() {
+		custom := syntax.WithDefaults()
+		l.syntax, l.mayOpen = &custom, openingBytes(&custom)
+	}
+	return l
+}
 
 // Halt makes every token an empty Halted one at offset, until [Lexer.Resume].
 func (l *Lexer) Halt(offset int32) { l.pos, l.mode = int(offset), halted }
 
 // Resume goes on at offset, outside any tag.
-func (l *Lexer) Resume(offset int32) { l.pos, l.mode = int(offset), inText }
+func (l *Lexer) Resume(offset int32) { l.pos, l.mode, l.textUntil = int(offset), inText, 0 }
 
 // Inner returns the content of the comment or raw block that was just read.
 func (l *Lexer) Inner() Span { return l.inner }
@@ -44,7 +62,7 @@ func (l *Lexer) Inner() Span { return l.inner }
 // Next reads the next token.
 func (l *Lexer) Next() Token {
 	if l.mode != inTag {
-		return l.outside()
+		return l.other()
 	}
 	src, i := l.src, l.pos
 	for i < len(src) && class[src[i]] == space {
@@ -157,16 +175,20 @@ func (l *Lexer) leave(kind Kind, start, end int) Token {
 	return l.emit(kind, start, end)
 }
 
-// outside reads a token that is not in a tag.
-func (l *Lexer) outside() Token {
+// other reads a token that is not in a tag with the default delimiters.
+func (l *Lexer) other() Token {
 	src, start := l.src, l.pos
 	switch {
+	case l.mode == inCustomTag:
+		return l.insideCustom()
 	case l.mode == halted:
 		return l.emit(Halted, start, start)
 	case start == len(src):
 		return l.emit(EOF, start, start)
+	case l.mayOpen != nil:
+		return l.outsideCustom()
 	}
-	if end := nextOpener(src, start); end > start {
+	if end := nextOpener(src, max(start, l.textUntil)); end > start {
 		return l.emit(Text, start, end)
 	}
 	after := skipMarker(src, start+2)
@@ -175,7 +197,7 @@ func (l *Lexer) outside() Token {
 	case '#':
 		return l.comment(start, after)
 	case '%':
-		if end := wordTagEnd(src, after, "raw"); end >= 0 && src[end-3] != '+' {
+		if end := l.rawStartEnd(after); end >= 0 {
 			return l.raw(start, end)
 		}
 		kind = BlockBegin
@@ -199,20 +221,33 @@ func nextOpener(src string, i int) int {
 }
 
 // wordTagEnd returns the end of a block tag that from i on holds only word, or -1.
-func wordTagEnd(src string, i int, word string) int {
+func (l *Lexer) wordTagEnd(i int, word string) int {
+	src := l.src
 	i = skipSpace(src, i)
 	if !strings.HasPrefix(src[i:], word) {
 		return -1
 	}
 	i = skipMarker(src, skipSpace(src, i+len(word)))
-	if !strings.HasPrefix(src[i:], "%}") {
+	if !strings.HasPrefix(src[i:], l.syntax.BlockEnd) {
 		return -1
 	}
-	return i + 2
+	return i + len(l.syntax.BlockEnd)
 }
 
+// rawStartEnd returns the end of a tag that opens a raw block, or -1.
+func (l *Lexer) rawStartEnd(i int) int {
+	end := l.wordTagEnd(i, "raw")
+	if end >= 0 && l.markerBefore(end) == '+' {
+		return -1
+	}
+	return end
+}
+
+// markerBefore returns the byte before the closer of the block tag that ends at end.
+func (l *Lexer) markerBefore(end int) byte { return l.src[end-len(l.syntax.BlockEnd)-1] }
+
 func (l *Lexer) comment(start, inner int) Token {
-	n := strings.Index(l.src[inner:], "#}")
+	n := strings.Index(l.src[inner:], l.syntax.CommentEnd)
 	if n < 0 {
 		return l.unclosed(Comment, BadComment, start, inner)
 	}
@@ -220,23 +255,23 @@ func (l *Lexer) comment(start, inner int) Token {
 	if c := l.src[inner+n-1]; n > 0 && (c == '-' || c == '+') {
 		l.inner.End--
 	}
-	return l.emit(Comment, start, inner+n+2)
+	return l.emit(Comment, start, inner+n+len(l.syntax.CommentEnd))
 }
 
 func (l *Lexer) raw(start, inner int) Token {
-	src := l.src
-	for i := inner; ; i += 2 {
-		n := strings.Index(src[i:], "{%")
+	src, opener := l.src, l.syntax.BlockStart
+	for i := inner; ; i++ {
+		n := strings.Index(src[i:], opener)
 		if n < 0 {
 			break
 		}
 		i += n
-		if end := wordTagEnd(src, skipMarker(src, i+2), "endraw"); end >= 0 {
+		if end := l.wordTagEnd(skipMarker(src, i+len(opener)), "endraw"); end >= 0 {
 			l.inner = span(inner, i)
 			return l.emit(Raw, start, end)
 		}
 	}
-	if src[inner-3] == '-' && IsBlank(src[inner:]) {
+	if l.markerBefore(inner) == '-' && IsBlank(src[inner:]) {
 		inner = len(src)
 	}
 	return l.unclosed(Raw, BadRaw, start, inner)

@@ -27,7 +27,7 @@ func TestTokens(t *testing.T) {
 	want := []string{"a{ ", "{{-", "{", "b", ":", "{", "1", ":", "'}}'", "}", "}", ".", "0", ".", "1", "**", "1.5e3", "-}}",
 		"{# c #}", "{%+", "é", ">=", "$", "%}", "{% raw %}{{{% endraw %}"}
 	var got []string
-	lex := lexer.New(src)
+	lex := lexer.New(src, lexer.Syntax{}, 0)
 	for tok := lex.Next(); tok.Kind != lexer.EOF; tok = lex.Next() {
 		got = append(got, src[tok.Start:tok.End])
 	}

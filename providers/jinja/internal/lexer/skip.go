@@ -8,8 +8,12 @@ import "strings"
 //
 // Stopping early costs little, as the remainder is then text. Stopping late
 // would swallow a tag, and cause a second finding for one mistake.
-func SkipTag(src string, offset int32, opener Kind) (end int32, closed bool) {
-	closer := opener.Closer()
+func (l *Lexer) SkipTag(offset int32, opener Kind) (end int32, closed bool) {
+	if l.mayOpen != nil {
+		end, closed := l.skipCustomTag(int(offset), opener)
+		return int32(end), closed
+	}
+	src, closer := l.src, l.Closer(opener)
 	output := -1 // the first {{ in a block tag, which its %} may still follow
 	i := int(offset)
 scan:
@@ -22,7 +26,7 @@ scan:
 		case output >= 0:
 		case c == '{' && next == '{':
 			output = i
-		case (c == '"' || c == '\'') && strings.IndexByte(" \t\n([{,=:~", at(src, i-1)) >= 0:
+		case startsQuote(src, i):
 			i = quoteOnLine(src, i)
 		}
 	}
@@ -30,6 +34,11 @@ scan:
 		i = output
 	}
 	return int32(i), false
+}
+
+// startsQuote reports whether src[i] is a quote in a place where a string can start.
+func startsQuote(src string, i int) bool {
+	return (src[i] == '"' || src[i] == '\'') && strings.IndexByte(" \t\n([{,=:~", at(src, i-1)) >= 0
 }
 
 // quoteOnLine returns the offset of the quote that closes the one at start, or
@@ -47,9 +56,12 @@ func quoteOnLine(src string, start int) int {
 }
 
 // Closer returns the delimiter that closes a VarBegin or BlockBegin.
-func (k Kind) Closer() string {
-	if k == VarBegin {
-		return "}}"
+func (l *Lexer) Closer(opener Kind) string {
+	if opener == VarBegin {
+		return l.syntax.VariableEnd
 	}
-	return "%}"
+	return l.syntax.BlockEnd
 }
+
+// InLineStatement reports whether the last tag that was opened is a line statement.
+func (l *Lexer) InLineStatement() bool { return l.inLine }

@@ -1,6 +1,10 @@
 package lint
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/builtins"
+)
 
 // A Catalog holds the filters, the tests or the functions that templates may use.
 // The zero value is empty.
@@ -17,6 +21,10 @@ type Builtin struct {
 	// Foreign names, for each keyword that only some application's version of
 	// the builtin takes, that application.
 	Foreign map[string]string
+
+	// MayDiffer says that the signature varies with the application's version,
+	// so a call that does not fit it is only a warning.
+	MayDiffer bool
 }
 
 // Add adds a builtin, or replaces the one of that name.
@@ -30,6 +38,12 @@ func (c *Catalog) Add(name string, b Builtin) {
 	c.entries[name] = b
 }
 
+// Has reports whether the catalog has the name.
+func (c *Catalog) Has(name string) bool {
+	_, ok := c.entries[name]
+	return ok
+}
+
 // A Signature is one way to call a builtin. That of a filter or a test starts
 // with the subject.
 type Signature struct {
@@ -37,6 +51,7 @@ type Signature struct {
 	Required       int // how many of the first Names
 	PositionalOnly bool
 	Args, Kwargs   bool // takes *args, **kwargs
+	Caller         bool // a macro that uses caller, and so takes that keyword
 }
 
 // ParseSignatures reads overloads, one to a line, of the form
@@ -73,6 +88,17 @@ func ParseSignatures(text string) []Signature {
 		overloads = append(overloads, s)
 	}
 	return overloads
+}
+
+// Parameters returns what the first line of a signature says of each parameter.
+func Parameters(signature string) []builtins.Parameter {
+	params, _ := splitParameters(signature)
+	var described []builtins.Parameter
+	for _, param := range params {
+		name, value, _ := strings.Cut(param, "=")
+		described = append(described, builtins.Parameter{Name: strings.TrimSuffix(name, "?"), Type: "any", Default: value})
+	}
+	return described
 }
 
 // splitParameters splits at the commas that are in no default value.

@@ -12,6 +12,7 @@ import (
 // A block is a paired tag whose end tag is still to come.
 type block struct {
 	name    string
+	end     string // the name of the end tag, where it is not "end" and name
 	tag     lexer.Span
 	sawElse bool // or pluralize
 	custom  bool
@@ -20,7 +21,12 @@ type block struct {
 
 // endTag names the end tag for a message. It cuts a custom tag's name, which may
 // be of any length, so that each of many messages does not copy it.
-func (b *block) endTag() diag.Quote { return diag.Quote("end" + b.name[:min(len(b.name), 100)]) }
+func (b *block) endTag() diag.Quote {
+	if b.end != "" {
+		return diag.Quote(b.end)
+	}
+	return diag.Quote("end" + b.name[:min(len(b.name), 100)])
+}
 
 // blockState is what recovery knows about end tags. The maps are nil until the
 // first mistake.
@@ -143,6 +149,9 @@ func (b *block) stopsAt(name string) bool {
 		return !b.sawElse && b.name == "if"
 	case "pluralize":
 		return !b.sawElse && b.name == "trans"
+	}
+	if b.end != "" {
+		return name == b.end
 	}
 	opened, ok := strings.CutPrefix(name, "end")
 	return ok && opened == b.name

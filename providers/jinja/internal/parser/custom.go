@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,12 +28,12 @@ func (p *parser) otherTag(name string) ast.ID {
 	case name == "":
 		p.expected(diag.ExpectedToken, "the name of a tag")
 		p.endTag()
-	case slices.Contains(p.opts.Tags, name):
+	case p.isDeclared(name):
 		p.checkOutsideTrans()
 		return p.customTag(name)
 	case name == "else" || name == "elif" || name == "pluralize":
 		p.strayDivider(name)
-	case isEnd && (slices.Contains(pairedTags, opened) || slices.Contains(p.opts.Tags, opened) || p.isPaired()):
+	case isEnd && (slices.Contains(pairedTags, opened) || p.isDeclared(opened) || p.isPaired()):
 		p.strayEnd(name)
 	case name == "raw": // the lexer takes those that are well formed
 		p.next()
@@ -46,6 +47,11 @@ func (p *parser) otherTag(name string) ast.ID {
 	return ast.Nil
 }
 
+func (p *parser) isDeclared(tag string) bool {
+	_, ok := p.opts.Tags[tag]
+	return ok
+}
+
 func (p *parser) unknownTag(name string) {
 	b := p.innermost()
 	if b != nil && (strings.HasPrefix(name, "end") || editdist.Distance(name, string(b.endTag()), 1) == 1) {
@@ -53,7 +59,10 @@ func (p *parser) unknownTag(name string) {
 		b.excused = true
 		return
 	}
-	suggestion := diag.Suggestion{Name: name, Known: knownTags}
+	if p.tagNames == nil {
+		p.tagNames = slices.Concat(knownTags, slices.Sorted(maps.Keys(p.opts.Tags)))
+	}
+	suggestion := diag.Suggestion{Name: name, Known: p.tagNames, Loose: true}
 	p.report(diag.UnknownTag, p.opener.Span, "unknown tag %v%v", diag.Quote(name), suggestion)
 	if p.findings.Omitted(diag.Error) > 0 || p.isPaired() {
 		return
@@ -80,12 +89,13 @@ func (p *parser) customTag(name string) ast.ID {
 			p.add(&n, ast.InArgs, p.expr())
 		}
 	}
-	if !p.isPaired() {
+	end := p.opts.Tags[name]
+	if end == "" && !p.isPaired() {
 		p.endTag()
 		return p.finish(n)
 	}
 	p.openBlock(name)
-	p.innermost().custom = true
+	p.innermost().custom, p.innermost().end = true, end
 	p.closeBlock(p.body(&n, ast.InBody))
 	return p.finish(n)
 }
@@ -94,15 +104,14 @@ func (p *parser) customTag(name string) ast.ID {
 // first call finds all pairs, so templates with only Jinja's tags pay nothing.
 func (p *parser) isPaired() bool {
 	if p.paired == nil {
-		p.paired = findPairs(p.Source)
+		p.paired = findPairs(p.Source, p.atStart)
 	}
 	return p.paired[p.opener.Start]
 }
 
-func findPairs(src string) map[int32]bool {
+func findPairs(src string, lex lexer.Lexer) map[int32]bool {
 	paired := map[int32]bool{}
 	open := map[string][]int32{}
-	lex := lexer.New(src)
 	for tok := lex.Next(); tok.Kind != lexer.EOF; tok = lex.Next() {
 		if tok.Kind != lexer.BlockBegin && tok.Kind != lexer.VarBegin {
 			continue
@@ -117,7 +126,7 @@ func findPairs(src string) map[int32]bool {
 				open[name] = append(open[name], tok.Start)
 			}
 		}
-		end, _ := lexer.SkipTag(src, tok.End, tok.Kind)
+		end, _ := lex.SkipTag(tok.End, tok.Kind)
 		lex.Resume(end)
 	}
 	return paired

@@ -1,8 +1,6 @@
 package parser
 
 import (
-	"strings"
-
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
@@ -188,6 +186,9 @@ func (p *parser) string() ast.ID {
 }
 
 func (p *parser) checkEscapes() bool {
+	if p.opts.LooseEscapes {
+		return true
+	}
 	i := lexer.BadEscape(p.text(p.tok.Span))
 	if i >= 0 {
 		escape := lexer.Span{Start: p.tok.Start + int32(i), End: p.tok.Start + int32(i) + 2}
@@ -225,7 +226,8 @@ func (p *parser) parenthesized(item func() ast.ID) ast.ID {
 	n := p.begin(ast.TupleLiteral, p.tok.Start)
 	p.next()
 	if p.tok.Kind != lexer.RParen {
-		if first := item(); p.tok.Kind == lexer.Comma {
+		first := item()
+		if p.tok.Kind == lexer.Comma {
 			p.add(&n, ast.InItems, first)
 			p.moreItems(&n, item)
 		} else {
@@ -242,7 +244,8 @@ func (p *parser) parenthesized(item func() ast.ID) ast.ID {
 func (p *parser) commaList(closer lexer.Kind, what string, item func()) {
 	p.next()
 	for p.tok.Kind != closer {
-		if item(); !p.skip(lexer.Comma) {
+		item()
+		if !p.skip(lexer.Comma) {
 			break
 		}
 	}
@@ -256,7 +259,7 @@ func (p *parser) list() ast.ID {
 }
 
 func (p *parser) dict() ast.ID {
-	if strings.HasPrefix(p.Source[p.tok.Start:], "{{") {
+	if p.atDoubleBrace(p.tok.Start) {
 		p.doubleBrace = p.tok.Start
 	}
 	n := p.begin(ast.DictLiteral, p.tok.Start)

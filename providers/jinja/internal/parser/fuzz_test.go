@@ -10,7 +10,11 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
@@ -18,7 +22,13 @@ import (
 // checkInvariants checks what must hold for any input at all.
 func checkInvariants(t *testing.T, src string) {
 	t.Helper()
-	tree, findings, err := parser.Parse(src, parser.Options{Tags: []string{"test"}, MaxDepth: 100})
+	checkInvariantsIn(t, src, lexer.Syntax{})
+}
+
+func checkInvariantsIn(t *testing.T, src string, syntax lexer.Syntax) {
+	t.Helper()
+	tags := map[string]string{"test": "", "load_yaml": "endload"}
+	tree, findings, err := parser.Parse(src, parser.Options{Syntax: syntax, Header: true, Tags: tags, MaxDepth: 100})
 	if deep := new(parser.DepthError); errors.As(err, &deep) {
 		return
 	} else if err != nil {
@@ -39,9 +49,14 @@ func checkInvariants(t *testing.T, src string) {
 		return true
 	})
 
-	var catalog lint.Catalog
-	catalog.Add("f", lint.Builtin{Overloads: lint.ParseSignatures("(a, b, c = 1)\n()")})
-	lint.Check(tree, lint.Environment{Filters: &catalog, Tests: &catalog, Functions: &catalog, Exists: func(string) bool { return false }}, findings)
+	var names lint.Names
+	names.Filters.Add("f", lint.Builtin{Overloads: lint.ParseSignatures("(a, b, c = 1)\n()")})
+	names.Tests, names.Functions = names.Filters, names.Filters
+	file := lint.NewFile(tree, findings.Count(diag.Error) > 0, []string{"test"})
+	file.Summarize()
+	lint.Silence(tree, nil, findings)
+	lint.Variables(tree)
+	lint.Check(t.Context(), file, lint.Environment{Dialect: dialect.Plain, Names: &names, Project: mirror{module: file.Module}}, findings)
 	valid := utf8.ValidString(src)
 	for _, f := range findings.Sorted() {
 		if f.Span.Start < 0 || f.Span.End < f.Span.Start || int(f.Span.End) > len(src) ||
@@ -61,6 +76,48 @@ func checkInvariants(t *testing.T, src string) {
 	if len(data) < ast.MinNodeBytes*len(tree.Nodes) {
 		t.Fatalf("%q: %d nodes take only %d bytes", src, len(tree.Nodes), len(data))
 	}
+}
+
+// A mirror is a project in which "a" is a copy of the template, and all else is missing.
+type mirror struct {
+	lint.Project
+	module *lint.Module
+}
+
+func (m mirror) Resolve(_, name string) lint.Target {
+	if name == "a" {
+		return lint.Target{Path: name, Module: m.module}
+	}
+	return lint.Target{Status: lint.Missing}
+}
+
+func (mirror) Registered(builtins.Kind, string) lint.Lookup { return lint.Lookup{} }
+func (mirror) Called(string) lint.Lookup                    { return lint.Lookup{} }
+func (mirror) Block(string) lint.Lookup                     { return lint.Lookup{} }
+func (mirror) Mentioned(string) bool                        { return false }
+func (mirror) Provider(_, _ string) lint.Provider           { return lint.Provider{} }
+
+func FuzzHeader(f *testing.F) {
+	f.Add("variable_start_string:'[%', variable_end_string:'%]'", "[% a[1] %] {{ $b }}")
+	f.Add(` trim_blocks: False, line_statement_prefix:"#", line_comment_prefix: None`, "# if a\n# endif")
+	f.Add("block_start_string:'{{'", "{{ a }}")
+	f.Fuzz(func(t *testing.T, options, body string) { checkInvariants(t, lexer.HeaderPrefix+options+"\n"+body) })
+}
+
+func FuzzDelimiters(f *testing.F) {
+	for _, s := range syntaxes {
+		for _, src := range validTemplates {
+			f.Add(s.BlockStart, s.BlockEnd, s.VariableStart, s.VariableEnd, s.CommentStart, s.CommentEnd, s.LineStatementPrefix, s.LineCommentPrefix, respell(src, s))
+		}
+	}
+	f.Fuzz(func(t *testing.T, a, b, c, d, e, f, g, h, src string) {
+		syntax := lexer.Syntax{
+			BlockStart: a, BlockEnd: b, VariableStart: c, VariableEnd: d, CommentStart: e, CommentEnd: f, LineStatementPrefix: g, LineCommentPrefix: h,
+		}
+		if syntax.Check() == nil {
+			checkInvariantsIn(t, src, syntax)
+		}
+	})
 }
 
 func FuzzParse(f *testing.F) {

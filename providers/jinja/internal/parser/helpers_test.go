@@ -15,7 +15,11 @@ import (
 
 func parse(t testing.TB, src string, tags ...string) (*ast.Tree, []diag.Finding) {
 	t.Helper()
-	tree, findings, err := parser.Parse(src, parser.Options{Tags: tags})
+	declared := map[string]string{}
+	for _, tag := range tags {
+		declared[tag] = ""
+	}
+	tree, findings, err := parser.Parse(src, parser.Options{Tags: declared})
 	if err != nil {
 		t.Fatalf("%.200q: %v", src, err)
 	}

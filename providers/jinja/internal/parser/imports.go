@@ -51,7 +51,8 @@ func (p *parser) imported() ast.ID {
 }
 
 func (p *parser) alias(parent *builder) {
-	if name := p.newName("a name after `as`"); !p.failed {
+	name := p.newName("a name after `as`")
+	if !p.failed {
 		n := p.begin(ast.Alias, name.Start)
 		p.setText(n, name)
 		p.add(parent, ast.InAlias, p.finish(n))

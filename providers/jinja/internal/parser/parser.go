@@ -33,10 +33,17 @@ const frame = 3
 
 // Options are the settings of a parse. The zero value gives the defaults.
 type Options struct {
-	Tags        []string // further tags, of any grammar
-	MaxDepth    int      // levels of blocks, brackets and chained operators; at most 3,000
-	MaxNodes    int      // 0 for no limit
-	MaxFindings int      // see [diag.List].Limit
+	Syntax       lexer.Syntax // must pass its Check
+	Header       bool         // a first line that starts with "#jinja2:" changes Syntax
+	LooseEscapes bool         // a malformed escape in a string is no mistake
+
+	// Tags are further tags, of any grammar, each with the name of its end tag.
+	// Where that is "", the tag has a body if "end" and its name follows.
+	Tags map[string]string
+
+	MaxDepth    int // levels of blocks, brackets and chained operators; at most 3,000
+	MaxNodes    int // 0 for no limit
+	MaxFindings int // see [diag.List].Limit
 }
 
 // ErrTooLarge means that the tree would have more than MaxNodes nodes, or that
@@ -66,11 +73,11 @@ func Parse(src string, opts Options) (tree *ast.Tree, findings *diag.List, err e
 	p := parser{
 		Tree:     &ast.Tree{Source: src},
 		opts:     opts,
-		lex:      lexer.New(src),
 		findings: &diag.List{Limit: opts.MaxFindings},
 		open:     make([]block, 0, 8),
 	}
 	p.rereads = len(src) + 1024
+	p.startLexer()
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -91,6 +98,20 @@ func Parse(src string, opts Options) (tree *ast.Tree, findings *diag.List, err e
 	return p.Tree, p.findings, nil
 }
 
+// startLexer makes the lexer, with the syntax that the header asks for.
+func (p *parser) startLexer() {
+	var header lexer.Span
+	if p.opts.Header {
+		var err error
+		p.opts.Syntax, header, err = lexer.ReadHeader(p.Source, p.opts.Syntax)
+		if err != nil {
+			p.findings.Add(diag.Error, diag.BadHeader, header, "the `#jinja2:` line cannot be used: %v", err)
+		}
+	}
+	p.lex = lexer.New(p.Source, p.opts.Syntax, header.End)
+	p.atStart = p.lex
+}
+
 // A bailout is the panic that ends a parse at a limit.
 type bailout struct{ err error }
 
@@ -101,15 +122,17 @@ type parser struct {
 	lines    *lexer.Locator // made for the first message that names a line
 
 	lex     lexer.Lexer
+	atStart lexer.Lexer // lex, before its first token
 	tok     lexer.Token
 	prevEnd int32 // the end of the token before tok
 	depth   int   // of recursion
 
 	tagState
 	blockState
-	open    []block
-	rereads int            // how many more bytes recovery may go back over
-	paired  map[int32]bool // the offsets of custom tags that have an end tag
+	open     []block
+	rereads  int            // how many more bytes recovery may go back over
+	tagNames []string       // all known tags, once one is misspelled
+	paired   map[int32]bool // the offsets of custom tags that have an end tag
 }
 
 func (p *parser) next() {
@@ -251,7 +274,8 @@ func (p *parser) leaf(kind ast.Kind, flags ast.Flags) ast.ID {
 
 // descend must come before a step that can recur, and ascend after it.
 func (p *parser) descend() {
-	if p.depth++; p.depth > p.opts.MaxDepth+frame {
+	p.depth++
+	if p.depth > p.opts.MaxDepth+frame {
 		p.tooDeep(ast.ID(len(p.Nodes) - 1))
 	}
 }

@@ -56,7 +56,10 @@ func (p *parser) subscript(target ast.ID) ast.ID {
 	var index ast.ID
 	if p.tok.Kind == lexer.RBracket {
 		index = p.finish(p.begin(ast.TupleLiteral, p.prevEnd))
-	} else if index = p.index(); p.tok.Kind == lexer.Comma {
+	} else {
+		index = p.index()
+	}
+	if p.tok.Kind == lexer.Comma {
 		tuple := p.wrap(ast.TupleLiteral, ast.InItems, index)
 		for p.skip(lexer.Comma) {
 			p.add(&tuple, ast.InItems, p.index())
@@ -73,10 +76,12 @@ func (p *parser) index() ast.ID {
 	var n builder
 	if p.tok.Kind == lexer.Colon {
 		n = p.begin(ast.Slice, p.tok.Start)
-	} else if start := p.expr(); p.tok.Kind == lexer.Colon {
-		n = p.wrap(ast.Slice, ast.InStart, start)
 	} else {
-		return start
+		start := p.expr()
+		if p.tok.Kind != lexer.Colon {
+			return start
+		}
+		n = p.wrap(ast.Slice, ast.InStart, start)
 	}
 	for _, field := range [...]ast.Field{ast.InStop, ast.InStep} {
 		if p.skip(lexer.Colon) && p.tok.Kind != lexer.Colon && p.tok.Kind != lexer.Comma && p.tok.Kind != lexer.RBracket {

@@ -55,7 +55,24 @@ func (p *parser) seek(offset int32) {
 }
 
 func (p *parser) report(code diag.Code, span lexer.Span, format string, args ...any) {
-	p.findings.Add(diag.Error, code, span, format, args...)
+	if p.opts.Syntax.IsDefault() {
+		p.findings.Add(diag.Error, code, span, format, args...)
+		return
+	}
+	// Messages are written with the default delimiters.
+	s := p.opts.Syntax.WithDefaults()
+	blockEnd := "`" + s.BlockEnd + "`"
+	if p.lex.InLineStatement() {
+		blockEnd = "the end of the line"
+	}
+	message := strings.NewReplacer("`%}`", blockEnd, "`-%}`", "`-"+s.BlockEnd+"`", "`}}`", "`"+s.VariableEnd+"`",
+		"`{#`", "`"+s.CommentStart+"`", "`#}`", "`"+s.CommentEnd+"`").Replace(fmt.Sprintf(format, args...))
+	p.findings.Add(diag.Error, code, span, "%s", message)
+}
+
+// atDoubleBrace reports whether a {{ that would open an output is at offset.
+func (p *parser) atDoubleBrace(offset int32) bool {
+	return strings.HasPrefix(p.Source[offset:], "{{") && p.opts.Syntax.WithDefaults().VariableStart == "{{"
 }
 
 // fail reports the first mistake of a tag, and gives the rest of the tag up.
@@ -72,7 +89,7 @@ func (p *parser) fail(code diag.Code, span lexer.Span, format string, args ...an
 // abandon gives up the rest of the tag.
 func (p *parser) abandon() {
 	if !p.failed {
-		end, _ := lexer.SkipTag(p.Source, p.tok.Start, p.opener.Kind)
+		end, _ := p.lex.SkipTag(p.tok.Start, p.opener.Kind)
 		p.halt(end)
 	}
 }
@@ -89,7 +106,7 @@ func (p *parser) expected(code diag.Code, what string) {
 	if p.failed {
 		return
 	}
-	tok, closer := p.tok, p.opener.Kind.Closer()
+	tok, closer := p.tok, p.lex.Closer(p.opener.Kind)
 	if quote, end, ok := p.runawayString(); ok {
 		p.report(diag.UnterminatedString, quote, "this string has no closing quote before `%s`", closer)
 		p.halt(end)
@@ -97,15 +114,15 @@ func (p *parser) expected(code diag.Code, what string) {
 	}
 	if tok.Kind == lexer.BadString {
 		p.report(diag.UnterminatedString, tok.Span, "this string has no closing quote")
-		end, _ := lexer.SkipTag(p.Source, tok.Start+1, p.opener.Kind)
+		end, _ := p.lex.SkipTag(tok.Start+1, p.opener.Kind)
 		p.halt(end)
 		return
 	}
 	if p.doubleBrace > 0 && p.mayReread(p.doubleBrace) {
 		tok = lexer.Token{Kind: lexer.LBrace, Span: lexer.Span{Start: p.doubleBrace}}
 	}
-	nested := tok.Kind == lexer.LBrace && strings.HasPrefix(p.Source[tok.Start:], "{{")
-	end, closed := lexer.SkipTag(p.Source, tok.Start, p.opener.Kind)
+	nested := tok.Kind == lexer.LBrace && p.atDoubleBrace(tok.Start)
+	end, closed := p.lex.SkipTag(tok.Start, p.opener.Kind)
 	switch {
 	case !closed:
 		p.unterminated(end, nested, what)
@@ -128,7 +145,7 @@ func (p *parser) unterminated(end int32, nested bool, what string) {
 		code = diag.UnterminatedExpression
 	}
 	span := lexer.Span{Start: p.opener.Start, End: end}
-	opener, closer := p.Source[span.Start:span.Start+2], p.opener.Kind.Closer()
+	opener, closer := strings.TrimRight(p.text(p.opener.Span), "+-"), p.lex.Closer(p.opener.Kind)
 	if nested {
 		p.report(code, span, "`%s` is not closed with `%s` before the next `{{` (%s)", opener, closer, nestedAdvice)
 	} else {
@@ -141,17 +158,20 @@ func (p *parser) unterminated(end int32, nested bool, what string) {
 //
 //	<a href="{{ url("home) }}">
 func (p *parser) runawayString() (quote lexer.Span, tagEnd int32, ok bool) {
-	lex := p.afterOpener
+	if p.lex.InLineStatement() {
+		return lexer.Span{}, 0, false
+	}
+	lex, closer := p.afterOpener, p.lex.Closer(p.opener.Kind)
 	for tok := lex.Next(); tok.Start < p.tok.Start; tok = lex.Next() {
 		if tok.Kind != lexer.String {
 			continue
 		}
-		before, _, found := strings.Cut(p.text(tok.Span), p.opener.Kind.Closer())
-		if !found || lexer.IsBlank(before[1:]) || strings.Contains(before, "{{") || strings.Contains(before, "{%") {
+		before, _, found := strings.Cut(p.text(tok.Span), closer)
+		if !found || before == "" || lexer.IsBlank(before[1:]) || strings.Contains(before, "{{") || strings.Contains(before, "{%") {
 			continue // it holds template text on purpose
 		}
 		quote = lexer.Span{Start: tok.Start, End: tok.Start + int32(len(before))}
-		return quote, quote.End + 2, p.mayReread(quote.End)
+		return quote, quote.End + int32(len(closer)), p.mayReread(quote.End)
 	}
 	return lexer.Span{}, 0, false
 }
@@ -169,6 +189,10 @@ func (p *parser) found() string {
 	switch p.tok.Kind {
 	case lexer.EOF:
 		return "the end of the template"
+	case lexer.BlockEnd:
+		if p.lex.InLineStatement() {
+			return "the end of the line"
+		}
 	case lexer.BadChar:
 		if r, _ := utf8.DecodeRuneInString(text); !unicode.IsGraphic(r) {
 			return fmt.Sprintf("%U", r)

@@ -1,0 +1,185 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/internal/parselimit"
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
+	"github.com/mcpres/mcpres/resources"
+)
+
+// A parsed is a template that has been read in its dialect.
+type parsed struct {
+	dialect  *dialect.Dialect
+	file     *lint.File
+	findings *diag.List
+	asked    questions
+}
+
+// size estimates the memory of the tree.
+func (p *parsed) size() int { return 32 * cap(p.file.Nodes) }
+
+// parse reads a template. One that has syntax errors gets further chances: it may
+// be in another language, or use tags or delimiters that the project's Python sets.
+func (s *Snapshot) parse(name, text string, limits parser.Options) (*parsed, error) {
+	p := &parsed{}
+	set := ask(s, &p.asked, func(s *Snapshot) *settings { return s.settings })
+	c := ask(s, &p.asked, func(s *Snapshot) claim { return s.claim(name) })
+	d := s.identify(name, text, c)
+
+	opts := limits
+	opts.Tags, opts.Header = s.vocabulary(d).tags, set.forced != dialect.Plain
+	opts.Syntax = cmp.Or(set.Syntax, d.SyntaxOf(name, text))
+	tree, findings, err := s.parseWith(name, text, opts)
+	if err != nil {
+		return nil, err
+	}
+	mayBeForeign := set.forced == nil && (c.dialect == nil || c.served) && !hasEnding(name, jinjaEndings)
+	if findings.Count(diag.Error) > 0 && d.Language == "" && mayBeForeign {
+		d = cmp.Or(dialect.BySign(dialect.Foreign, name, text), d)
+	}
+	if findings.Count(diag.Error) > 0 && d.Language == "" {
+		for _, other := range s.otherReadings(d, text, opts, &p.asked) {
+			otherTree, otherFindings, err := s.parseWith(name, text, other)
+			if err == nil && otherFindings.Count(diag.Error) < findings.Count(diag.Error) {
+				tree, findings = otherTree, otherFindings
+			}
+		}
+	}
+	p.dialect, p.findings = d, findings
+	p.file = lint.NewFile(tree, findings.Count(diag.Error) > 0, d.LoadingTags)
+	return p, s.ctx.Err()
+}
+
+// otherReadings returns opts with the tags that the project declares in code,
+// and with each of its syntaxes that the text shows a sign of.
+func (s *Snapshot) otherReadings(d *dialect.Dialect, text string, opts parser.Options, asked *questions) (readings []parser.Options) {
+	index := s.pythonIndex(d)
+	tags, syntaxes := index.tags, index.syntaxes
+	*asked = append(*asked, func(s *Snapshot) bool {
+		now := s.pythonIndex(d)
+		return slices.Equal(now.tags, tags) && slices.Equal(now.syntaxes, syntaxes)
+	})
+	if len(tags) > 0 {
+		opts.Tags = maps.Clone(opts.Tags)
+		for _, tag := range tags {
+			opts.Tags[tag] = ""
+		}
+		readings = append(readings, opts)
+	}
+	usual := lexer.Syntax{}.WithDefaults()
+	for _, syntax := range syntaxes {
+		full := syntax.WithDefaults()
+		if full.BlockStart != usual.BlockStart && strings.Contains(text, full.BlockStart) ||
+			full.VariableStart != usual.VariableStart && strings.Contains(text, full.VariableStart) ||
+			full.CommentStart != usual.CommentStart && strings.Contains(text, full.CommentStart) ||
+			full.LineStatementPrefix != "" && strings.Contains(text, full.LineStatementPrefix) {
+			opts.Syntax = syntax
+			readings = append(readings, opts)
+		}
+	}
+	return readings
+}
+
+// treeBytesPerByte is about the most memory that a real template's tree takes.
+const treeBytesPerByte = 8
+
+// parseWith runs the parser, in its turn if the file is large.
+func (s *Snapshot) parseWith(name, text string, opts parser.Options) (*ast.Tree, *diag.List, error) {
+	done, err := s.takeTurn(text, treeBytesPerByte)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
+	tree, findings, err := parser.Parse(text, opts)
+	var deep *parser.DepthError
+	switch {
+	case errors.As(err, &deep):
+		return nil, nil, resources.Failf("%s: line %d: %w", name, deep.Line, err)
+	case err != nil:
+		return nil, nil, resources.Failf("%s: %w", name, err)
+	}
+	return tree, findings, nil
+}
+
+// takeTurn waits for room to parse text into something that many times its size.
+func (s *Snapshot) takeTurn(text string, growth int64) (done func(), err error) {
+	if err := cmp.Or(s.ctx.Err(), s.reserve(growth*int64(len(text)))); err != nil {
+		return nil, err
+	}
+	return parselimit.Take(s.ctx, len(text) > parselimit.LargeFile)
+}
+
+func (s *Snapshot) limits() parser.Options {
+	return parser.Options{MaxDepth: s.project.opts.MaxDepth, MaxFindings: s.project.opts.MaxFindings}
+}
+
+// A summary is what the rest of the project needs to know about a template.
+type summary struct {
+	dialect *dialect.Dialect
+	module  *lint.Module // nil if the file cannot be read, or is not Jinja
+}
+
+func (s *Snapshot) summary(name string) *summary {
+	return s.summaries.get(name, func() *summary {
+		sum, err := derive(s, name, resultKey{what: "summary"}, func(text string, asked *questions) (*summary, error) {
+			p, err := s.parseForLint(name, text)
+			if err != nil {
+				return nil, err
+			}
+			*asked = p.asked
+			if s.hasRoom(p.size()) {
+				s.version(name).parsed.Store(p)
+			}
+			return p.summary(), nil
+		})
+		if err != nil {
+			return &summary{dialect: dialect.Plain}
+		}
+		return sum
+	})
+}
+
+func (p *parsed) summary() *summary {
+	if p.dialect.Language != "" {
+		return &summary{dialect: p.dialect}
+	}
+	return &summary{p.dialect, p.file.Module}
+}
+
+func (s *Snapshot) parseForLint(name, text string) (*parsed, error) {
+	p, err := s.parse(name, text, s.limits())
+	if err == nil {
+		p.file.Summarize()
+	}
+	return p, err
+}
+
+// takeParsed returns the tree that the template's summary was made from, or a new one.
+func (s *Snapshot) takeParsed(name, text string) (*parsed, error) {
+	s.summary(name)
+	if p := s.version(name).parsed.Swap(nil); p != nil {
+		s.heldBytes.Add(-int64(p.size()))
+		if p.file.Source == text {
+			return p, nil
+		}
+	}
+	return s.parseForLint(name, text)
+}
+
+// module returns the module of a file that the caller may look into, or nil.
+func (s *Snapshot) module(name string) *lint.Module {
+	if s.role(name) != isTemplate || !s.isAllowed(name) || s.isWithheld(name) {
+		return nil
+	}
+	return s.summary(name).module
+}

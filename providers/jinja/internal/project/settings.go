@@ -1,0 +1,132 @@
+package project
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/jinja/internal/config"
+	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/resources"
+)
+
+// settings are the host's options together with what the project declares. They
+// are replaced when one of the project's two files changes.
+type settings struct {
+	text settingsText
+	err  error // if it is set, the rest is as if the project declared nothing
+
+	config.Config
+	schema  config.Schema
+	forced  *dialect.Dialect // nil to detect one for each file
+	endings []string
+
+	vocabularies memo[*dialect.Dialect, *vocabulary]
+}
+
+type settingsText struct{ config, schemaPath, schema string }
+
+func (s *Snapshot) readSettings() *settings {
+	p := s.project
+	text, err := s.readSettingsText()
+	if err != nil {
+		return p.failedSettings(text, err)
+	}
+	if text.config == "" && text.schema == "" {
+		return p.defaults
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.settings == nil || p.settings.text != text {
+		p.settings = p.newSettings(text)
+	}
+	return p.settings
+}
+
+func (s *Snapshot) readSettingsText() (text settingsText, err error) {
+	read := func(name string) (string, error) {
+		data, err := s.all.Read(s.ctx, name, s.project.opts.MaxFileBytes)
+		if err != nil {
+			return "", err
+		}
+		decoded, _, err := textenc.Decode(data)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+		return string(decoded), nil
+	}
+	text.config, err = read(config.File)
+	if err != nil && !isMissing(err) {
+		return text, err
+	}
+	declared, _ := config.Parse(text.config) // newSettings reports a mistake
+	text.schemaPath = path.Clean(cmp.Or(declared.Schema.Path, config.SchemaFile))
+	text.schema, err = read(text.schemaPath)
+	if isMissing(err) && text.schemaPath == config.SchemaFile {
+		return text, nil
+	}
+	if err != nil && declared.Schema.Path != "" {
+		// The cause is given as text, so that this is not taken for a missing template.
+		err = fmt.Errorf("%s: schema.path: %s", config.File, err.Error())
+	}
+	return text, err
+}
+
+func (p *Project) failedSettings(text settingsText, err error) *settings {
+	failed := p.newSettings(settingsText{})
+	failed.text, failed.err = text, resources.Failf("%w", err)
+	return failed
+}
+
+func (p *Project) newSettings(text settingsText) *settings {
+	set := &settings{text: text}
+	var err error
+	set.Config, err = config.Parse(text.config)
+	if err == nil {
+		set.forced, err = p.dialectNamed(set.Dialect)
+	}
+	if err != nil {
+		return p.failedSettings(text, fmt.Errorf("%s: %w", config.File, err))
+	}
+	if text.schema != "" {
+		set.schema, err = config.ParseSchema(text.schema)
+		if err != nil {
+			return p.failedSettings(text, fmt.Errorf("%s: %w", text.schemaPath, err))
+		}
+	}
+	if p.opts.Dialect != "" {
+		set.forced, err = p.dialectNamed(p.opts.Dialect)
+		if err != nil {
+			set.err = resources.Failf("%w", err)
+		}
+	}
+	for _, d := range p.opts.Dialects {
+		if err := d.Syntax.Check(); err != nil {
+			set.err = resources.Failf("the dialect %s: %w", d.Name, err)
+		}
+	}
+	set.endings = p.opts.Endings
+	if len(set.endings) == 0 {
+		set.endings = slices.Concat(DefaultEndings, set.Endings)
+	}
+	return set
+}
+
+// dialectNamed returns nil for "".
+func (p *Project) dialectNamed(name string) (*dialect.Dialect, error) {
+	if name == "" {
+		return nil, nil
+	}
+	var names []string
+	for _, d := range append(slices.Clip(p.dialects), dialect.Plain) {
+		if d.Name == name {
+			return d, nil
+		}
+		names = append(names, d.Name)
+	}
+	slices.Sort(names)
+	return nil, fmt.Errorf("no dialect is named %q; choose from %s", name, strings.Join(names, ", "))
+}
