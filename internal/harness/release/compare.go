@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -46,7 +47,8 @@ func show(value any) string {
 // holds a JSON object or array is compared as one.
 type comparison struct {
 	shapeOnly   bool // compare the types of values, and not the values, inside such strings
-	inContent   bool
+	inContent   bool // inside such a string
+	isError     bool // the value is the result of a tool that failed
 	differences []difference
 }
 
@@ -103,8 +105,14 @@ func (c *comparison) compareStrings(path, old, new string) {
 
 // isProse reports whether a string is the server's own wording, and not content.
 func (c *comparison) isProse(path string) bool {
-	return !c.inContent && (path == ".error.message" || strings.HasSuffix(path, ".description"))
+	if c.inContent {
+		return listedDescription.MatchString(path)
+	}
+	return c.isError || path == ".error.message" || strings.HasSuffix(path, ".description")
 }
+
+// listedDescription matches a description in the text of the tool list_resources.
+var listedDescription = regexp.MustCompile(`^\.result\.content\[0\]\.text\.(resources|resourceTemplates)\[.*\]\.description$`)
 
 // decodeDocument returns nil unless text is a JSON object or array.
 func decodeDocument(text string) any {
@@ -130,7 +138,7 @@ func (c *comparison) compareLists(path string, old, new []any) {
 			if label(candidate, i) != label(entry, i) && !c.valuesVary(path) && !keepsPlace {
 				continue
 			}
-			trial := comparison{shapeOnly: c.shapeOnly, inContent: c.inContent}
+			trial := comparison{shapeOnly: c.shapeOnly, inContent: c.inContent, isError: c.isError}
 			trial.compare(entryPath, entry, candidate)
 			if nearest < 0 || len(trial.differences) < len(best) {
 				nearest, best = j, trial.differences

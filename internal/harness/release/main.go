@@ -1,8 +1,9 @@
 // Release checks that today's mcpres binary answers as the last release's does,
 // and opens the files that the release wrote. .ci/checks/release.sh runs it.
 //
-// Today's answers may have more keys and list entries. Any other difference
-// fails the check, unless corrections.go lists it.
+// Today's answers may have more keys and list entries, and more text at the end
+// of a description or an error. Any other difference fails the check, unless
+// corrections.go lists it.
 package main
 
 import (
@@ -41,7 +42,7 @@ func run() error {
 	}
 	defer os.RemoveAll(tmp)
 
-	var r report
+	r := report{corrected: map[*correction]int{}, printed: map[string]bool{}}
 	for _, f := range fixtures {
 		w, err := f.create(filepath.Join(tmp, f.name))
 		if err != nil {
@@ -63,6 +64,7 @@ func run() error {
 type report struct {
 	failures  int
 	corrected map[*correction]int // how often each was needed
+	printed   map[string]bool     // Many requests may show one difference.
 }
 
 // compare asks the release whatever ask chooses, and then asks today's binary the same.
@@ -86,7 +88,8 @@ func (r *report) compare(w *workspace, version string, ask func(*client)) error 
 func (r *report) compareExchanges(w *workspace, version string, old, today []exchange) {
 	before := r.failures
 	for i, e := range old {
-		c := comparison{shapeOnly: w.live}
+		result, _ := e.answer["result"].(object)
+		c := comparison{shapeOnly: w.live, isError: result["isError"] == true}
 		c.compare("", e.answer, today[i].answer)
 		for _, d := range c.differences {
 			r.note(fmt.Sprintf("%s %s %s", w.name, version, e), d)
@@ -99,14 +102,14 @@ func (r *report) compareExchanges(w *workspace, version string, old, today []exc
 
 func (r *report) note(request string, d difference) {
 	if c := findCorrection(request, d); c != nil {
-		if r.corrected == nil {
-			r.corrected = map[*correction]int{}
-		}
 		r.corrected[c]++
 		return
 	}
 	r.failures++
-	fmt.Printf("FAIL %s\n     %s\n", request, d)
+	if !r.printed[d.String()] {
+		r.printed[d.String()] = true
+		fmt.Printf("FAIL %s\n     %s\n", request, d)
+	}
 }
 
 func (r *report) finish() error {
