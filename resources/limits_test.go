@@ -80,8 +80,8 @@ func TestReadsWaitTheirTurn(t *testing.T) {
 	}{
 		"reads of a Mux":        {resources.Options{MaxReads: 3}, "slow/0", 2, 3},
 		"reads of a connection": {resources.Options{MaxReadsPerConn: 2}, "slow/0", 2, 4},
-		"bytes of a Mux":        {resources.Options{MaxBytesInFlight: 24 * mib}, "slow/8", 2, 3},
-		"bytes of a connection": {resources.Options{}, "slow/8", 1, 4},
+		"bytes of a Mux":        {resources.Options{MaxBytesInFlight: 32 * mib}, "slow/8", 2, 4},
+		"bytes of a connection": {resources.Options{}, "slow/8", 1, 3},
 		"more than all":         {resources.Options{}, "slow/1000", 1, 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -58,8 +58,8 @@ type Options struct {
 
 	// Large reads beyond these wait their turn: see [Reserve]. Encoding a reply
 	// takes several times its size.
-	MaxBytesInFlight        int64 // being read or sent; default 64 MiB
-	MaxBytesInFlightPerConn int64 // default 32 MiB
+	MaxBytesInFlight        int64 // being read or sent; default 48 MiB
+	MaxBytesInFlightPerConn int64 // default 24 MiB
 
 	PageSize     int // entries in one page of a list; default 1,000
 	MaxInstances int // listed for one template; default 200
@@ -120,8 +120,8 @@ func (o *Options) withDefaults() Options {
 	setDefault(&opts.ReadTimeout, 30*time.Second)
 	setDefault(&opts.MaxReads, 256)
 	setDefault(&opts.MaxReadsPerConn, 64)
-	setDefault(&opts.MaxBytesInFlight, 64<<20)
-	setDefault(&opts.MaxBytesInFlightPerConn, 32<<20)
+	setDefault(&opts.MaxBytesInFlight, 48<<20)
+	setDefault(&opts.MaxBytesInFlightPerConn, 24<<20)
 	setDefault(&opts.PageSize, 1000)
 	setDefault(&opts.MaxInstances, 200)
 	setDefault(&opts.MaxSubscriptions, 100_000)
