@@ -23,6 +23,8 @@ func TestComparison(t *testing.T) {
 		{`{"contents":[{"text":"a"}]}`, `{"contents":[{"text":"note"},{"text":"a"}]}`, false, ".contents[0].text"},
 		{`{"error":{"message":"Too large."}}`, `{"error":{"message":"Too large: read a part."}}`, false, ""},
 		{`{"error":{"code":1,"message":"Too large"}}`, `{"error":{"code":2,"message":"Bad"}}`, false, ".error.code .error.message"},
+		{`{"result":{"completion":{"total":2}}}`, `{"result":{"completion":{"total":3}}}`, false, ""},
+		{`{"result":{"completion":{"total":2}}}`, `{"result":{"completion":{"total":1}}}`, false, ".result.completion.total"},
 		{`{"result":{}}`, `{"error":{}}`, false, ".result"},
 		{`{"text":"{\"fps\":1,\"o\":[{\"name\":\"a\"}]}"}`, `{"text":"{\"fps\":2,\"o\":[{\"name\":\"b\"}]}"}`, true, ""},
 		{`{"mimeType":"a","text":"{\"fps\":1}"}`, `{"mimeType":"b","text":"{\"fps\":\"1\"}"}`, true, ".mimeType .text.fps"},
