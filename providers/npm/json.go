@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -43,6 +44,10 @@ type looseText string
 func (t *looseText) UnmarshalJSON(data []byte) error {
 	switch data[0] {
 	case '"':
+		if !bytes.ContainsRune(data, '\\') { // This saves checking the string a second time.
+			*t = looseText(data[1 : len(data)-1])
+			return nil
+		}
 		return json.Unmarshal(data, (*string)(t))
 	case '{':
 		var object struct{ Name, Type, URL string }

@@ -134,7 +134,10 @@ func parseLock(name, text string) (*lock, error) {
 		if order := cmp.Compare(project.Rank(a.usage), project.Rank(b.usage)); order != 0 {
 			return order
 		}
-		return cmp.Or(strings.Compare(a.installedAs, b.installedAs), compareFolders(a, b))
+		if order := strings.Compare(a.installedAs, b.installedAs); order != 0 {
+			return order
+		}
+		return compareFolders(a, b)
 	})
 	return l, nil
 }
