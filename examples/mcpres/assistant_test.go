@@ -187,7 +187,10 @@ func (w *walk) lists() []string {
 	listed, err := listAll(w.Context(), w.cut.ClientSession)
 	must(w.T, err)
 	w.fits("resources/list", encodedSize(listed.Resources))
-	w.fits("resources/templates/list", encodedSize(listed.Templates))
+	// Templates are never cut, so no smaller budget applies to their list.
+	if size := encodedSize(listed.Templates); size > assistantBudget {
+		w.Errorf("resources/templates/list has %d bytes", size)
+	}
 	for args := (map[string]any{}); ; {
 		page := w.call("list_resources", args).StructuredContent.(map[string]any)
 		if page["nextCursor"] == nil {

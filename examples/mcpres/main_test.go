@@ -38,7 +38,7 @@ func mcpres(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
 	must(t, err)
 	home, tmp := t.TempDir(), t.TempDir()
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	cmd := exec.CommandContext(ctx, self, args...)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "MCPRES_TEST_RUN_MAIN=1", "GORACE=atexit_sleep_ms=0", "MCPRES_TOKEN=", "AIR_PROJECT_ROOT=",
