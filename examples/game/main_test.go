@@ -33,7 +33,8 @@ func TestServesTheSampleGame(t *testing.T) {
 		t.Errorf("the frame is %v", size)
 	}
 	c.Want("ecs/object/sailboat-1/components/Hull", `{"health":80,"cargo":["nets"]}`)
-	if c.Decode("my-game/stats", &after); after.Ticks <= before.Ticks {
+	c.Decode("my-game/stats", &after)
+	if after.Ticks <= before.Ticks {
 		t.Errorf("the game stands still: %+v, then %+v", before, after)
 	}
 

@@ -100,14 +100,16 @@ func TestIndexLooksOnlyAtWhatItReturns(t *testing.T) {
 		"ecs/worlds": 0, "ecs/object/77777": 1, "ecs/world/w": 200, first.Next: 200, "ecs/world/w?component=Rare": 200,
 	} {
 		looks = 0
-		if c.Content(uri, "application/json"); looks != want {
+		c.Content(uri, "application/json")
+		if looks != want {
 			t.Errorf("%s described %d objects, want %d", uri, looks, want)
 		}
 	}
 	// 250 objects have the type. A query looks at one of them again after each turn.
 	for uri, most := range map[string]int{"ecs/query?with=Rare&name=nobody": 500, "ecs/query?where=Rare<0": 500, "ecs/query": 110, "ecs/types": 16} {
 		looks = 0
-		if c.Content(uri, "application/json"); looks > most {
+		c.Content(uri, "application/json")
+		if looks > most {
 			t.Errorf("%s described %d objects, want at most %d", uri, looks, most)
 		}
 	}
@@ -143,7 +145,8 @@ func TestIndexAnnounces(t *testing.T) {
 	} {
 		heard = nil
 		step.do()
-		if slices.Sort(heard); !slices.Equal(slices.Compact(heard), step.want) {
+		slices.Sort(heard)
+		if !slices.Equal(slices.Compact(heard), step.want) {
 			t.Errorf("step %d was heard by %q, want %q", i, heard, step.want)
 		}
 	}

@@ -57,7 +57,8 @@ func newRandomSim(seed uint64, kind sourceKind, size int) *randomSim {
 
 func (s *randomSim) add(e ecs.Entity) {
 	s.spawn(choose(s.random, s.worlds...), e)
-	s.ever[e.ID] = s.byID[e.ID]
+	a := s.byID[e.ID]
+	s.ever[e.ID], a.json = a, a.decoded()
 }
 
 func (s *randomSim) addRandom() {
@@ -106,7 +107,7 @@ type comparison struct {
 
 func (s *randomSim) question() question {
 	r := s.random
-	q := question{Values: url.Values{"limit": {choose(r, "3", "17", "50", "400")}}, radius: math.Inf(1)}
+	q := question{Values: url.Values{"limit": {choose(r, "7", "17", "50", "400")}}, radius: math.Inf(1)}
 	for key, values := range []struct {
 		name    string
 		choices []string
@@ -201,8 +202,11 @@ type found struct {
 // oracle answers by brute force, on the JSON of every object.
 func (q question) oracle(kind sourceKind, actors map[string]*actor) (want []found) {
 	for _, a := range slices.SortedFunc(maps.Values(actors), kind.compare) {
-		f := found{ID: a.ID, World: a.world, Components: a.decoded()}
-		has := func(name string) bool { return slices.Contains(slices.Collect(maps.Keys(f.Components)), name) }
+		f := found{ID: a.ID, World: a.world, Components: maps.Clone(a.json)}
+		has := func(name string) bool {
+			_, ok := f.Components[name]
+			return ok
+		}
 		keep := cmp.Or(q.Get("world"), a.world) == a.world && strings.Contains(strings.ToUpper(a.Name), strings.ToUpper(q.Get("name"))) &&
 			!slices.ContainsFunc(q.Values["without"], has)
 		shown := slices.Clone(q.Values["with"])

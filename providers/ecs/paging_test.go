@@ -106,7 +106,8 @@ func TestBadLimitsAndCursors(t *testing.T) {
 		t.Errorf("the rest is %q", got)
 	}
 	other.WantError("ecs/world/w?limit=4", gametest.Invalid, "from 1 to 3")
-	if other.Decode("ecs/world/w", &first); len(first.Objects) != 3 {
+	other.Decode("ecs/world/w", &first)
+	if len(first.Objects) != 3 {
 		t.Errorf("the default page has %d objects, over MaxLimit", len(first.Objects))
 	}
 }

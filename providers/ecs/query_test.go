@@ -1,10 +1,13 @@
 package ecs_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -193,7 +196,8 @@ func TestLookupFindsOneObjectWithOneCall(t *testing.T) {
 			calls++
 			return ecs.Entity{Name: "Seven"}, e == 7
 		})))
-	if c.Want("ecs/object/7", `{"id":"7","name":"Seven","active":false,"components":[]}`); calls != 1 {
+	c.Want("ecs/object/7", `{"id":"7","name":"Seven","active":false,"components":[]}`)
+	if calls != 1 {
 		t.Errorf("%d calls", calls)
 	}
 	for _, id := range []string{"8", "07", "0x7", "7%20", "-7", "seven"} {
@@ -218,5 +222,19 @@ func TestQueryPagesAWorldWithNoName(t *testing.T) {
 	c.Decode(first.Next, &second)
 	if second.Objects[0].ID != "ferry-7" || second.Next != "" {
 		t.Errorf("the second page is %+v", second)
+	}
+}
+
+func TestQueryStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var looks atomic.Int64
+	endless := ecs.Slots("w", func() int { return math.MaxInt }, func(int) (ecs.Entity, bool) {
+		looks.Add(1)
+		cancel()
+		return ecs.Entity{}, false
+	}, nil)
+	// TestMain's check for goroutines fails if the search goes on.
+	if _, err := gametest.Mux(t, nil, ecs.Routes(endless)).Read(ctx, gametest.Base+"ecs/query"); !errors.Is(err, context.Canceled) || looks.Load() == 0 {
+		t.Errorf("error = %v after %d slots", err, looks.Load())
 	}
 }

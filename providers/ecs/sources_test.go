@@ -24,6 +24,7 @@ type actor struct {
 	ecs.Entity
 	world string
 	slot  int
+	json  map[string]any // its components, for the oracle
 }
 
 func newSim(worlds ...string) *sim {
@@ -35,7 +36,7 @@ func newSim(worlds ...string) *sim {
 }
 
 func (s *sim) spawn(world string, e ecs.Entity) {
-	a := &actor{e, world, slices.Index(s.slots, nil)}
+	a := &actor{Entity: e, world: world, slot: slices.Index(s.slots, nil)}
 	if a.slot < 0 {
 		a.slot, s.slots = len(s.slots), append(s.slots, nil)
 	}

@@ -102,7 +102,8 @@ func TestPanicLeavesTheGameRunning(t *testing.T) {
 	loop, calls := gameloop.New(nil), 0
 	gametest.Run(t, loop.Tick)
 	c := gametest.Serve(t, nil, engine.Routes(engine.Func("1", func() engine.State {
-		if calls++; calls == 1 {
+		calls++
+		if calls == 1 {
 			panic("secret")
 		}
 		return engine.State{}

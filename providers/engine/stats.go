@@ -75,7 +75,7 @@ func (out *statsJSON) addLoop(s gameloop.Stats, lastTick int64) {
 	out.Ticks = &ticksJSON{Last: lastTick}
 	out.Reads = &readsJSON{s.Reads, millis(sum(s.ReadTimes)), millis(percentile(s.ReadTimes, 100))}
 	if s.SinceFrame == 0 && len(s.Frames) == 0 {
-		out.Hint = "no frame has been timed: the game has not called Loop.Drawn"
+		out.Hint = "no frame has been timed: the game has not called Loop.Drawn yet"
 		return
 	}
 	out.Frames = &framesJSON{

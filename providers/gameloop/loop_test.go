@@ -50,7 +50,8 @@ func TestTickKeepsToItsBudget(t *testing.T) {
 		}
 		for _, want := range [][]int{{0, 1, 2}, {3}, {4, 5}, nil} {
 			ran = nil
-			if loop.Tick(); !slices.Equal(ran, want) {
+			loop.Tick()
+			if !slices.Equal(ran, want) {
 				t.Errorf("a tick ran %v, want %v", ran, want)
 			}
 		}
@@ -66,7 +67,8 @@ func TestFloodIsRefused(t *testing.T) {
 		wantShown(t, loop.Do(t.Context(), func() {}), "limit of 1024")
 		loop.Tick()
 		done := queue(t.Context(), loop, func() {})
-		if loop.Tick(); <-done != nil {
+		loop.Tick()
+		if <-done != nil {
 			t.Error("the read after the flood failed")
 		}
 	})
@@ -113,7 +115,8 @@ func TestCallLeavesASlowFunctionBehind(t *testing.T) {
 			time.Sleep(time.Minute)
 			return 7, nil
 		})
-		if wantShown(t, err, "did not answer"); n != 0 {
+		wantShown(t, err, "did not answer")
+		if n != 0 {
 			t.Errorf("n = %d", n)
 		}
 		game.Wait()
@@ -135,7 +138,8 @@ func TestStopAndResume(t *testing.T) {
 
 		loop.Tick()
 		done := queue(t.Context(), loop, func() {})
-		if loop.Tick(); <-done != nil {
+		loop.Tick()
+		if <-done != nil {
 			t.Error("Tick did not resume the loop")
 		}
 		_, err := loop.Frame(t.Context())
@@ -175,7 +179,8 @@ func TestWatchFrames(t *testing.T) {
 		loop.Drawn(frame)
 		cancel()
 		synctest.Wait()
-		if loop.Drawn(frame); n != 2 {
+		loop.Drawn(frame)
+		if n != 2 {
 			t.Errorf("%d frames were announced, want 2", n)
 		}
 	})
@@ -201,7 +206,8 @@ func TestLocked(t *testing.T) {
 			t.Errorf("error = %v", err)
 		}
 		held, err := gameloop.Call(t.Context(), r, func() (bool, error) { return len(mu) == 1, nil })
-		if synctest.Wait(); !held || err != nil || len(mu) != 0 {
+		synctest.Wait()
+		if !held || err != nil || len(mu) != 0 {
 			t.Errorf("held during = %v, after = %v; error %v", held, len(mu) == 1, err)
 		}
 	})

@@ -56,7 +56,8 @@ func TestCaptureEndsWithItsLastReader(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		captures := 0
 		c := &capturer{last: map[string]*round{}, src: Func(func(ctx context.Context) (image.Image, error) {
-			if captures++; captures == 1 {
+			captures++
+			if captures == 1 {
 				<-ctx.Done()
 			}
 			return image.NewRGBA(image.Rect(0, 0, 1, 1)), ctx.Err()

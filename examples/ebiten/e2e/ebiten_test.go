@@ -58,7 +58,8 @@ func TestGameThroughMCP(t *testing.T) {
 	// Software OpenGL can take longer to start than one read waits.
 	for deadline := time.Now().Add(time.Minute); ; {
 		var info struct{ Running bool }
-		if c.Decode("engine/info", &info); info.Running {
+		c.Decode("engine/info", &info)
+		if info.Running {
 			break
 		}
 		if time.Now().After(deadline) {
@@ -96,7 +97,8 @@ func TestGameThroughMCP(t *testing.T) {
 			}
 		}
 	}
-	if c.Decode("ecs/object/amber/transform", &after); after == before {
+	c.Decode("ecs/object/amber/transform", &after)
+	if after == before {
 		t.Errorf("the amber ball stayed at %v", before)
 	}
 }
@@ -110,7 +112,8 @@ func checkQuestions(t *testing.T, c gametest.Client) {
 		}
 	}
 	var still, sparks objects
-	if c.Decode("ecs/query?world=court&where=Speed.X=0", &still); len(still.Objects) != 1 || still.Objects[0].ID != "mint" {
+	c.Decode("ecs/query?world=court&where=Speed.X=0", &still)
+	if len(still.Objects) != 1 || still.Objects[0].ID != "mint" {
 		t.Errorf("the balls that stand still are %+v", still)
 	}
 	for deadline := time.Now().Add(time.Minute); len(sparks.Objects) == 0; c.Decode("ecs/query?name=spark", &sparks) {

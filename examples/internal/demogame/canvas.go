@@ -78,7 +78,8 @@ func (c canvas) polygon(col colour, xy ...float64) {
 		}
 		cover := 0.0
 		for x := range area.Dx() {
-			if cover += steps[x]; cover > 0.001 {
+			cover += steps[x]
+			if cover > 0.001 {
 				p, a := c.img.Pix[c.img.PixOffset(area.Min.X+x, y):][:4], col.a*cover
 				p[0], p[1], p[2], p[3] = mix(p[0], col.r, a), mix(p[1], col.g, a), mix(p[2], col.b, a), 0xff
 			}
