@@ -25,7 +25,7 @@ import (
 // read the game's state, and a handle that is a pointer must have one.
 //
 // A list or a query copies the handles in one tick, which is quick for up to
-// about 100,000, and calls find over as many ticks as the loop's budget needs.
+// about 50,000, and calls find over as many ticks as the loop's budget needs.
 // So does a read of one object, unless the handle is a plain string or integer:
 // then it is one call of find.
 //

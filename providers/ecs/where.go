@@ -104,14 +104,15 @@ func parsePath(path string) ([]reading, error) {
 	for at := keyLength(path); at < len(path); {
 		var key string
 		starts = append(starts, at)
-		if path[at] == '[' {
+		switch path[at] {
+		case '[':
 			var closed bool
 			if key, _, closed = strings.Cut(path[at+1:], "]"); !closed {
 				return nil, errors.New(`its path has a "[" with no "]"`)
 			}
 			at += len(key) + len("[]")
 			key = strings.Trim(key, `"`)
-		} else if path[at] == '.' {
+		case '.':
 			key = path[at+1:][:keyLength(path[at+1:])]
 			at += len(".") + len(key)
 		}
