@@ -62,10 +62,11 @@ var (
 		`\{[\w.\[\]'"()!:+]*\}$|%\w+%$|%[-+#.\d]*[a-z]$|<[^<>]*>$|\[[A-Za-z_ ]+\]$|@[\w.]+@$|__[A-Za-z_]+__$|` +
 		`(?i:([a-z]+[-_])?(your|insert|replace|enter)[-_ ][a-z_ -]+$)|([\w-]{0,12}[-_])?([xX]{3,}|\*{3,})$|[\w-]{0,12}\.{3}$)`)
 
-	version  = regexp.MustCompile(`^([~^<>=]+ ?v?\d[\w.*+<>=|, -]*|v?\d+\.\d+(\.[\dx*]+([-+(].*)?)?|\d{1,5} ?(ms|[smhdw]|[KMG]i?B?)|-\d{1,3})$`)
-	filePath = regexp.MustCompile(`^(\.{0,2}/|~/|[A-Za-z]:\\|\$\w+/)[\w./\\@*-]*$`)
-	fileName = regexp.MustCompile(`^[\w./@-]+\.(json|ya?ml|toml|txt|md|pem|crt|pub|p12|jks|[cm]?[jt]sx?|py|go|rs|rb|java|sh|html|css|conf|cfg|csv|xml|j2)$`)
-	envName  = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z][A-Z0-9]*)+$`)
+	version         = regexp.MustCompile(`^([~^<>=]+ ?v?\d[\w.*+<>=|, -]*|v?\d+\.\d+(\.[\dx*]+([-+(].*)?)?|\d{1,5} ?(ms|[smhdw]|[KMG]i?B?)|-\d{1,3})$`)
+	semanticVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+[-+]`)
+	filePath        = regexp.MustCompile(`^(\.{0,2}/|~/|[A-Za-z]:\\|\$\w+/)[\w./\\@*-]*$`)
+	fileName        = regexp.MustCompile(`^[\w./@-]+\.(json|ya?ml|toml|txt|md|pem|crt|pub|p12|jks|[cm]?[jt]sx?|py|go|rs|rb|java|sh|html|css|conf|cfg|csv|xml|j2)$`)
+	envName         = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z][A-Z0-9]*)+$`)
 	// shortCode matches the names with digits that settings are full of.
 	shortCode = regexp.MustCompile(`(?i)^(oauth|sha|md|aes|rsa|hs|rs|es|ed|ec|argon|pbkdf|base|utf|x|v|tls|ipv|http|u?int|float|pkcs|krb)\d+[a-z]{0,2}$`)
 )
@@ -151,6 +152,9 @@ func looksGenerated(value string) bool {
 	}
 	if isHex(value) {
 		return len(value) >= 12 && strings.ContainsAny(value, "abcdefABCDEF")
+	}
+	if strings.Contains(value, ".") && semanticVersion.MatchString(value) { // It may end with a commit.
+		return false
 	}
 	m := measure(value)
 	if m.longestRun < 8 || m.letters < 4 || m.digits == 0 && m.letters < 16 {

@@ -73,7 +73,7 @@ var _ interface {
 func New(dir string, opts *Options) *Workspace {
 	o := *cmp.Or(opts, &Options{})
 	if o.Home == "" {
-		o.Home, _ = os.UserHomeDir() // a service may have none, and then no global config
+		o.Home, _ = os.UserHomeDir() // A service may have none, and then has no global config.
 	}
 	if o.Home != "" {
 		o.Home = absolute(o.Home)
@@ -122,7 +122,7 @@ func (w *Workspace) Routes() []resources.Route {
 		kit.MaskRoutes(&w.mask, append(w.sourceRoutes(), w.statusRoute())...),
 	)
 	for i := range routes {
-		routes[i].Title = "AAM: " + routes[i].Title // a client may show them beside another tool's
+		routes[i].Title = "AAM: " + routes[i].Title // A client may show them beside another tool's.
 	}
 	return routes
 }

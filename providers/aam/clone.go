@@ -54,7 +54,7 @@ func cloneFolder(url string) (string, bool) {
 	for _, form := range repoForms {
 		if m := form.FindStringSubmatch(strings.TrimSpace(url)); m != nil {
 			folder := cmp.Or(m[1], "github.com") + "/" + m[2] + "/" + strings.TrimSuffix(m[3], ".git")
-			_, err := filepath.Localize(folder) // refuses "..", and what else could leave the cache
+			_, err := filepath.Localize(folder) // It refuses "..", and whatever else could leave the cache.
 			return folder, err == nil
 		}
 	}

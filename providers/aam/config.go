@@ -94,7 +94,7 @@ func (w *Workspace) settings(ctx context.Context) (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.dir != w.home { // or else it is the same file, as after "aam install -g"
+	if w.dir != w.home { // Otherwise it is the same file, as after "aam install -g".
 		data, err := w.read(ctx, configFile)
 		project, err := layer(configFile, data, err)
 		if err != nil {

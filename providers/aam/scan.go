@@ -60,10 +60,11 @@ func (c *clone) walk(ctx context.Context, visit func(folder) bool) error {
 		}
 		f := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		entries, err := root.List(f.path)
+		entries, err := listFolder(ctx, root, f.path)
 		if isMissing(err) || errors.Is(err, confine.ErrNotDir) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return c.explain(err)
 		}
 		for _, e := range entries {
@@ -82,6 +83,15 @@ func (c *clone) walk(ctx context.Context, visit func(folder) bool) error {
 		}
 	}
 	return nil
+}
+
+func listFolder(ctx context.Context, root *confine.Root, name string) ([]confine.Entry, error) {
+	dir, err := root.OpenDir(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return slices.Collect(dir.Entries("")), nil
 }
 
 func (c *clone) scan(ctx context.Context, maxFileBytes int64) ([]candidate, error) {

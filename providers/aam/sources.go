@@ -129,7 +129,7 @@ func (w *Workspace) completeSource(ctx context.Context, req *resources.Request, 
 			id = s.Name
 		}
 		fits := strings.HasPrefix(id, prefix) || strings.HasPrefix(s.Name, prefix)
-		if fits && !seen[id] && redact.Text(s.Name) == s.Name { // a name may be a URL with its credentials
+		if fits && !seen[id] && redact.Text(s.Name) == s.Name { // A name may be a URL with its credentials.
 			ids, seen[id] = append(ids, id), true
 		}
 	}

@@ -71,7 +71,7 @@ func (w *Workspace) watchSource(ctx context.Context, req *resources.Request, cha
 	id := req.Var(sourceVar)
 	return watch.Paths(ctx, func() []string {
 		paths := w.configPaths()
-		c, _ := w.cloneOf(ctx, id) // reads report the errors
+		c, _ := w.cloneOf(ctx, id) // Reads report the errors.
 		if c == nil {
 			return paths
 		}

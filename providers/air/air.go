@@ -76,7 +76,7 @@ func New(dir string, opts *Options) *Project {
 	}
 	o := &p.opts
 	if o.Home == "" {
-		o.Home, _ = os.UserHomeDir() // with none, "~" stays as it is
+		o.Home, _ = os.UserHomeDir() // With no home, "~" stays as it is.
 	}
 	o.Base = cmp.Or(o.Base, "air://")
 	o.Logger = cmp.Or(o.Logger, slog.Default())

@@ -106,13 +106,13 @@ func (c *call) checkSize(out any) error {
 
 // wireSize counts with HTML escaping, as the SDK encodes.
 func wireSize(v any) int {
-	data, _ := json.Marshal(v) // the types of this package always encode
+	data, _ := json.Marshal(v) // The types of this package always encode.
 	return len(data)
 }
 
 // encode gives the same JSON as a resource has.
 func encode(v any) string {
-	res, _ := resources.JSON(v) // the types of this package always encode
+	res, _ := resources.JSON(v) // The types of this package always encode.
 	return res.Contents[0].Text
 }
 
@@ -122,7 +122,7 @@ func embed(uri, mimeType, text string) mcp.Content {
 
 // uri returns the URI of one of the project's templates.
 func (p *Project) uri(prefix, value string) string {
-	escaped, _ := router.Expand("{v}", map[string]any{"v": value}) // a string always expands
+	escaped, _ := router.Expand("{v}", map[string]any{"v": value}) // A string always expands.
 	return p.opts.Base + prefix + escaped
 }
 

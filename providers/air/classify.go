@@ -46,7 +46,7 @@ func (c *call) classify(ctx context.Context, in classifyInput) (*classifyOutput,
 	}
 
 	out := &classifyOutput{Classifications: []classification{}}
-	found := map[string]classify.Result{} // by real path: two resources may share a folder
+	found := map[string]classify.Result{} // The key is the real path, since two resources may share a folder.
 	for i, r := range chosen {
 		dir := realPath(r.Path)
 		result, ok := found[dir]

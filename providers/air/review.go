@@ -141,7 +141,7 @@ func (w *workspace) reviewContext(ctx context.Context) (reviewContext, error) {
 	if err != nil {
 		return rc, err
 	}
-	room := w.opts.MaxResultBytes / 2 // the rest is for the changes
+	room := w.opts.MaxResultBytes / 2 // The rest is for the changes.
 	for _, name := range names {
 		file := contextDir + "/" + name
 		text, err := w.readText(file)

@@ -63,7 +63,7 @@ func (w *workspace) status(ctx context.Context, withResources, withTasks bool) (
 	if read.err != nil {
 		return nil, read.err
 	}
-	v, err := w.validate(ctx, read, checkAll, nil) // before masking, since it follows the paths
+	v, err := w.validate(ctx, read, checkAll, nil) // It follows the paths, so it comes before masking.
 	if err != nil {
 		return nil, err
 	}

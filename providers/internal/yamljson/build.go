@@ -105,7 +105,7 @@ func (b *builder) collection(n *yaml.Node, depth int) (built, error) {
 		if isMerge {
 			i++
 		} else if isKey && child.Kind == yaml.ScalarNode && child.Style == 0 && child.Value == "=" {
-			child.Style = yaml.SingleQuotedStyle // special only as a value
+			child.Style = yaml.SingleQuotedStyle // "=" is special only as a value.
 		}
 		if err := fixFlowColon(n, i); err != nil {
 			return built{}, err
@@ -164,7 +164,7 @@ func (b *builder) merge(members []*Value, from *Value, at *yaml.Node) ([]*Value,
 
 // dropRepeats gives a repeated key its first place and its last value.
 func dropRepeats(m *Value) error {
-	const scanned = 32 // up to here a scan is faster than a map
+	const scanned = 32 // Up to this size a scan is faster than a map.
 	var index map[string]int
 	if len(m.Items) > scanned {
 		index = make(map[string]int, len(m.Items)/2)

@@ -50,7 +50,7 @@ func restoreEscapes(n *yaml.Node) {
 	n.Value = hiddenEscape.ReplaceAllStringFunc(n.Value, func(escape string) string {
 		escape = strings.ReplaceAll(escape, standIn, `\`)
 		if n.Style&yaml.DoubleQuotedStyle != 0 {
-			_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // valid, by the pattern
+			_ = json.Unmarshal([]byte(`"`+escape+`"`), &escape) // The pattern matches only valid escapes.
 		}
 		return escape
 	})

@@ -116,7 +116,7 @@ func encode(value any, prefix, indent string) string {
 	enc := json.NewEncoder(&buf)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent(prefix, indent)
-	_ = enc.Encode(value) // strings and Resources always encode
+	_ = enc.Encode(value) // Strings and Resources always encode.
 	var out strings.Builder
 	for _, r := range strings.TrimSuffix(buf.String(), "\n") {
 		if r < utf8.RuneSelf {

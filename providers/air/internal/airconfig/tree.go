@@ -81,7 +81,7 @@ func (n node) kind() byte {
 func (n node) members(visit func(node) bool) {
 	dec := json.NewDecoder(bytes.NewReader(n.raw()))
 	offset := func() int { return n.start + int(dec.InputOffset()) }
-	_, _ = dec.Token() // the text was checked, so nothing here fails
+	_, _ = dec.Token() // The text was checked, so nothing here fails.
 	var raw json.RawMessage
 	for dec.More() {
 		m := node{doc: n.doc, keyStart: skip(n.doc, offset(), space+",")}

@@ -38,12 +38,12 @@ func Folder(ctx context.Context, dir string, maxFileBytes int64, progress func(e
 		return Nothing, err
 	}
 
-	t := top{dir, maxFileBytes}
+	t := topFolder{dir, maxFileBytes}
 	language := ""
 	if w.language < len(languages) {
 		language = languages[w.language].name
 	}
-	r := Result{Type: "library", Stack: stack(language, t.frameworks())}
+	r := Result{Type: "library", Stack: stack(language, t.frameworks(ctx))}
 	doc, service := float64(w.docs+t.docScore()), float64(t.serviceScore())
 	switch total := doc + float64(w.code) + service; {
 	case total == 0:
@@ -133,41 +133,41 @@ func (w *walker) file(name string, isTop bool) {
 	}
 }
 
-// top looks at what is directly in a resource's folder.
-type top struct {
+// A topFolder looks at what is directly in a resource's folder.
+type topFolder struct {
 	dir          string
 	maxFileBytes int64
 }
 
-func (t top) has(name string) bool {
+func (t topFolder) has(name string) bool {
 	_, err := os.Stat(filepath.Join(t.dir, name))
 	return err == nil
 }
 
-func (t top) hasFolder(name string) bool {
+func (t topFolder) hasFolder(name string) bool {
 	info, err := os.Stat(filepath.Join(t.dir, name))
 	return err == nil && info.IsDir()
 }
 
 // text returns a file's content, or "" if it cannot be read.
-func (t top) text(name string) string {
-	data, _ := confine.ReadTrusted(filepath.Join(t.dir, name), name, t.maxFileBytes)
+func (t topFolder) text(ctx context.Context, name string) string {
+	data, _ := confine.ReadPath(ctx, filepath.Join(t.dir, name), name, t.maxFileBytes)
 	if text, _, err := textenc.Decode(data); err == nil {
 		return string(text)
 	}
-	return string(data) // the words sought are ASCII, which the code pages share
+	return string(data) // The words sought are ASCII, which the code pages share.
 }
 
-func (t top) hasEntryPoint(ctx context.Context, scripts []string) bool {
+func (t topFolder) hasEntryPoint(ctx context.Context, scripts []string) bool {
 	for _, name := range scripts {
 		if ctx.Err() != nil {
 			return false
 		}
-		text := t.text(name)
+		text := t.text(ctx, name)
 		if strings.Contains(text, `__name__ == "__main__"`) || strings.Contains(text, `__name__ == '__main__'`) {
 			return true
 		}
 	}
 	var manifest map[string]json.RawMessage
-	return json.Unmarshal([]byte(t.text("package.json")), &manifest) == nil && manifest["bin"] != nil
+	return json.Unmarshal([]byte(t.text(ctx, "package.json")), &manifest) == nil && manifest["bin"] != nil
 }

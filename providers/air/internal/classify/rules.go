@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"context"
 	"slices"
 	"strings"
 )
@@ -37,9 +38,9 @@ var languageOfExtension, languageOfFile = func() (extensions, files map[string]i
 }()
 
 // frameworks returns the frameworks that the top files show.
-func (t top) frameworks() []string {
-	python := strings.ToLower(t.text("requirements.txt") + "\n" + t.text("pyproject.toml"))
-	node, isNode := strings.ToLower(t.text("package.json")), t.has("package.json")
+func (t topFolder) frameworks(ctx context.Context) []string {
+	python := strings.ToLower(t.text(ctx, "requirements.txt") + "\n" + t.text(ctx, "pyproject.toml"))
+	node, isNode := strings.ToLower(t.text(ctx, "package.json")), t.has("package.json")
 	var found []string
 	for _, f := range []struct {
 		name     string
@@ -53,7 +54,7 @@ func (t top) frameworks() []string {
 		{"Angular", t.has("angular.json") || strings.Contains(node, "@angular")},
 		{"Next.js", t.has("next.config.js") || strings.Contains(node, "next")},
 		{"Express", isNode},
-		{"Rails", strings.Contains(strings.ToLower(t.text("Gemfile")), "rails")},
+		{"Rails", strings.Contains(strings.ToLower(t.text(ctx, "Gemfile")), "rails")},
 		{"Spring", t.has("pom.xml")},
 		{"CDK", t.has("cdk.json") || t.has("app.py")},
 		{"Lambda", strings.Contains(python, "mangum") || strings.Contains(python, "chalice")},
@@ -81,17 +82,17 @@ func stack(language string, frameworks []string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "/")
 }
 
-func (t top) docScore() int {
+func (t topFolder) docScore() int {
 	return 5*count(t.has, "README.md", "mkdocs.yml") +
 		20*count(t.hasFolder, "docs", "documentation", "wiki", "sphinx", "docusaurus")
 }
 
-func (t top) serviceScore() int {
+func (t topFolder) serviceScore() int {
 	return 10*count(t.has, "Dockerfile", "docker-compose.yml", "Procfile", "serverless.yml") +
 		15*count(t.hasFolder, "kubernetes", "k8s", ".github/workflows", "terraform")
 }
 
-func (t top) hasManifest() bool {
+func (t topFolder) hasManifest() bool {
 	return count(t.has, "setup.py", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml") > 0
 }
 

@@ -161,7 +161,7 @@ func (w *Writer) tryUpdate(name string, limit int64, edit func([]byte) ([]byte, 
 // writeTemp writes data beside name, with the mode and owner of like if given.
 func (w *Writer) writeTemp(name string, data []byte, like fs.FileInfo) (temp string, err error) {
 	temp = path.Join(path.Dir(name), tempName)
-	w.discard(temp) // never truncate it: it may still be linked to a task
+	w.discard(temp) // It may still be linked to a task, so it must not be truncated.
 	mode := fs.FileMode(0o666)
 	if like != nil {
 		mode = 0o600
@@ -173,7 +173,7 @@ func (w *Writer) writeTemp(name string, data []byte, like fs.FileInfo) (temp str
 	_, err = f.Write(data)
 	if like != nil {
 		keepOwner(f, like)
-		_ = f.Chmod(like.Mode()) // fails only on file systems that have no modes
+		_ = f.Chmod(like.Mode()) // It fails only on file systems that have no modes.
 	}
 	return temp, errors.Join(err, f.Sync(), f.Close())
 }
