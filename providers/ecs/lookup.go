@@ -24,8 +24,8 @@ import (
 // {7 2}, becomes "7:2". Ids are made off the loop, so a String method must not
 // read the game's state, and a handle that is a pointer must have one.
 //
-// A list or a query copies the handles in one tick, which is quick for up to
-// about 50,000, and calls find over as many ticks as the loop's budget needs.
+// A list or a query copies all the handles in one tick, which suits tens of
+// thousands, and calls find over as many ticks as the loop's budget needs.
 // So does a read of one object, unless the handle is a plain string or integer:
 // then it is one call of find.
 //
@@ -47,10 +47,10 @@ func Lookup[H comparable](world string, handles iter.Seq[H], find func(H) (Entit
 }
 
 type lookup[H comparable] struct {
-	handles   iter.Seq[H]
-	find      func(H) (Entity, bool)
-	idOf      func(H) string // nil if H cannot be a handle
-	lastCount atomic.Int64
+	handles  iter.Seq[H]
+	find     func(H) (Entity, bool)
+	idOf     func(H) string // nil if H cannot be a handle
+	nextRoom atomic.Int64   // how many handles the next list has room for
 }
 
 type keyedHandle[H comparable] struct {
@@ -107,13 +107,15 @@ func (l *lookup[H]) list(ctx context.Context, r gameloop.Runner) ([]keyedHandle[
 	if l.idOf == nil {
 		return nil, resources.Failf("the game's handles are of type %v, which needs a String method that gives an id", reflect.TypeFor[H]())
 	}
-	room := make([]H, l.lastCount.Load()*9/8)
+	// Growing the slice on the loop would take several times longer than filling it.
+	const firstRoom = 1 << 16
+	room := make([]H, cmp.Or(l.nextRoom.Load(), firstRoom))
 	clear(room) // makes the system map the memory now
 	handles, err := gameloop.Call(ctx, r, func() ([]H, error) { return slices.AppendSeq(room[:0], l.handles), nil })
 	if err != nil {
 		return nil, err
 	}
-	l.lastCount.Store(int64(len(handles)))
+	l.nextRoom.Store(int64(len(handles)*9/8 + 64))
 	keyed := make([]keyedHandle[H], len(handles))
 	for i, handle := range handles {
 		keyed[i] = keyedHandle[H]{l.idOf(handle), handle}
