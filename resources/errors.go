@@ -35,7 +35,7 @@ var (
 	ErrInvalid error = &Error{kindInvalid, errors.New("invalid request")}
 
 	// ErrMore is no failure. [Route.Complete] returns it with its values to say
-	// that there may be more of them.
+	// that there may be more of them. For List, see [Request.Search].
 	ErrMore = errors.New("there are more values")
 )
 

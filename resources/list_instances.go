@@ -185,6 +185,10 @@ func (list *routeList) template() *mcp.ResourceTemplate {
 	switch {
 	case list.cut:
 		note = fmt.Sprintf("The list of resources is cut: it has only %d of these. Complete the template or search to find the others.", len(list.instances))
+		// A server that mounts this one learns from this that it has to search.
+		meta := mcp.Meta{"mcpres/cut": true}
+		maps.Copy(meta, template.Meta)
+		template.Meta = meta
 	case list.failed:
 		note = "The list of resources may lack some of these."
 	default:

@@ -36,6 +36,7 @@ type Request struct {
 	viewKeys router.Values
 	budget   int
 	after    string
+	search   string
 }
 
 type requestKey struct{}
@@ -66,6 +67,11 @@ func (r *Request) Vars() Vars { return r.Route.entry.varsOf(r.values) }
 // After returns, in [Route.List], the [Instance.Key] after which to resume. It
 // is "" at the start. It comes from a client's cursor, so treat it as input.
 func (r *Request) After() string { return r.after }
+
+// Search returns, in [Route.List], the words that search_resources is looking
+// for, or "". List may then yield only what could match. If it may have missed
+// some, it returns [ErrMore], and the caller is told so.
+func (r *Request) Search() string { return r.search }
 
 // ViewKey returns the value of one of the [View]'s keys, and whether the URI
 // has it. A key that the route has itself is a variable, not a view key.

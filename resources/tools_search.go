@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,7 +90,7 @@ func (m *Mux) searchTool(ctx context.Context, req *mcp.CallToolRequest, in searc
 	defer t.end()
 	s := &searcher{
 		lister: lister{mux: m, turn: t, caller: callerOf(ctx, req.Extra)},
-		query:  query, limit: cmp.Or(in.Limit, defaultMatches), stop: time.Now().Add(m.opts.ReadTimeout / 3),
+		words:  in.Query, query: query, limit: cmp.Or(in.Limit, defaultMatches), stop: time.Now().Add(m.opts.ReadTimeout / 3),
 	}
 	all := &matchSet{limit: s.limit}
 	for found := range eachRoute(&s.lister, m.routes.all(), s.searchRoute) {
@@ -122,6 +123,7 @@ func (s *matchSet) output(m *Mux) searchToolOutput {
 // A searcher is one call of the search tool.
 type searcher struct {
 	lister
+	words string
 	query search.Query
 	limit int
 	stop  time.Time // when to settle for what has been found
@@ -163,7 +165,9 @@ func (s *searcher) searchRoute(ctx context.Context, e *entry) *matchSet {
 func (s *searcher) searchInstances(ctx context.Context, list *routeList) (*matchSet, error) {
 	e, found := list.entry, &matchSet{limit: s.limit}
 	for _, t := range list.tenants {
-		err := e.list(ctx, e.partialRequest(s.caller, Vars(t)), func(in Instance) bool {
+		listReq := e.partialRequest(s.caller, Vars(t))
+		listReq.search = s.words
+		err := e.list(ctx, listReq, func(in Instance) bool {
 			if time.Now().After(s.stop) {
 				found.unfinished = []string{e.route.Pattern}
 				return false
@@ -179,7 +183,9 @@ func (s *searcher) searchInstances(ctx context.Context, list *routeList) (*match
 			}
 			return true
 		})
-		if err != nil {
+		if errors.Is(err, ErrMore) {
+			found.unfinished = []string{e.route.Pattern}
+		} else if err != nil {
 			return nil, err
 		}
 	}

@@ -177,3 +177,27 @@ func TestToolsAndTheBudgetCoverALongList(t *testing.T) {
 	found := must(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
 	contains(t, string(must(json.Marshal(found))), "n://notes/zebra-crossing")
 }
+
+func TestSearchGoesPastTheUpstreamsList(t *testing.T) {
+	route := echo("n://{name}")
+	route.MaxInstances = 2
+	route.List = func(_ context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
+		for _, name := range []string{"zebra-1", "ant", "bee", "zebra-2"} {
+			yield(resources.Instance{Vars: resources.Vars{"name": name}})
+		}
+		return nil
+	}
+	for hasTools, want := range map[bool]string{
+		true:  `{"matches":[{"name":"zebra-1","uri":"up+n://zebra-1"},{"name":"zebra-2","uri":"up+n://zebra-2"}]}`,
+		false: `{"matches":[{"name":"zebra-1","uri":"up+n://zebra-1"}],"note":"Not all the resources of these could be searched: up+n://{name}"}`,
+	} {
+		mux := muxOf(nil, route)
+		server := mux.NewServer(impl, nil)
+		if hasTools {
+			mux.AddTools(server)
+		}
+		c := gateway(t, startUpstream(t, inMemory, server), nil, remote.Options{Prefix: "up+"})
+		found := must(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
+		equal(t, string(must(json.Marshal(found.StructuredContent))), want)
+	}
+}

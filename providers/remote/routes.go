@@ -106,13 +106,17 @@ func (u *Upstream) entryOf(req *resources.Request) *entry {
 	return &entry{}
 }
 
-func (u *Upstream) list(_ context.Context, req *resources.Request, yield func(resources.Instance) bool) error {
-	instances := u.entryOf(req).instances
+func (u *Upstream) list(ctx context.Context, req *resources.Request, yield func(resources.Instance) bool) error {
+	e := u.entryOf(req)
+	instances := e.instances
 	first := sort.Search(len(instances), func(i int) bool { return instances[i].Key > req.After() })
 	for _, instance := range instances[first:] {
 		if !yield(instance) {
-			break
+			return nil
 		}
+	}
+	if req.Search() != "" && e.route.Meta["mcpres/cut"] == true {
+		return u.searchUnlisted(ctx, req, yield)
 	}
 	return nil
 }
