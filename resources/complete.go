@@ -79,7 +79,12 @@ func (c *completion) run(ctx context.Context, chosen Vars) (present bool, err er
 		present = true
 		vars := maps.Clone(t.with(chosen))
 		// An error may be about something that the caller may not see.
-		if err := c.gather(ctx, maps.Clone(vars)); err != nil && c.allowsVars(ctx, vars) {
+		err := c.gather(ctx, maps.Clone(vars))
+		switch {
+		case err == nil || !c.allowsVars(ctx, vars):
+		case errors.Is(err, ErrMore):
+			c.more = true
+		default:
 			return true, err
 		}
 	}
@@ -128,10 +133,7 @@ func (c *completion) gather(ctx context.Context, chosen Vars) error {
 			chosen[c.name] = value
 			c.offer(ctx, chosen)
 		}
-		if !errors.Is(err, ErrMore) {
-			return err
-		}
-		c.more = true
+		return err
 	case c.route.List != nil:
 		return c.list(ctx, req, func(in Instance) bool {
 			if fits(in.Vars) && agree(chosen, in.Vars) {

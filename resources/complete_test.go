@@ -135,14 +135,25 @@ func TestRouteMakesItsOwnSuggestions(t *testing.T) {
 	})
 }
 
-func TestCompletionMaySayThatThereIsMore(t *testing.T) {
+func TestRouteMaySayThatThereIsMore(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		r := echo("u/{id}")
 		r.Complete = func(context.Context, *request, string, string) ([]string, error) {
 			return []string{"a"}, resources.ErrMore
 		}
-		_, c := s.serve(nil, r)
-		equal(s, complete(s, c.ClientSession, "app://u/{id}", "id", "", nil), mcp.CompletionResultDetails{Values: []string{"a"}, HasMore: true})
+		listing := failing("v/{id}", resources.ErrNotFound)
+		listing.List = func(_ context.Context, _ *request, yield func(resources.Instance) bool) error {
+			yield(resources.Instance{Vars: resources.Vars{"id": "a"}})
+			return resources.ErrMore
+		}
+		_, c := s.serve(nil, r, listing)
+		for _, template := range []string{"app://u/{id}", "app://v/{id}"} {
+			equal(s, complete(s, c.ClientSession, template, "id", "", nil), mcp.CompletionResultDetails{Values: []string{"a"}, HasMore: true})
+		}
+		uris, _ := listURIs(s, c.ClientSession)
+		equal(s, uris, []string{"app://v/a"})
+		equal(s, descriptions(s, c.ClientSession)["app://v/{id}"][:28], "The list of resources is cut")
+		equal(s, suggestions(s, c.Error("app://v/b")), []string{"app://v/a"})
 	})
 }
 

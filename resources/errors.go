@@ -34,8 +34,8 @@ var (
 	// ErrInvalid says that a URI, a variable or a cursor is malformed.
 	ErrInvalid error = &Error{kindInvalid, errors.New("invalid request")}
 
-	// ErrMore is no failure. [Route.Complete] returns it with its values to say
-	// that there may be more of them. For List, see [Request.Search].
+	// ErrMore is no failure. [Route.List] or [Route.Complete] returns it to say
+	// that there may be more than it gave, and the client is told so.
 	ErrMore = errors.New("there are more values")
 )
 

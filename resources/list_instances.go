@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -105,6 +106,9 @@ func (g *gatherer) gather(ctx context.Context, t tenant, start cursor.Position) 
 		g.full = in.Key != "" && g.limits.page > 0 && len(g.instances) >= g.limits.page
 		return !g.full
 	})
+	if errors.Is(err, ErrMore) {
+		g.cut, err = true, nil
+	}
 	if unfit != nil && !g.quiet {
 		m.logger().WarnContext(ctx, "an instance has no URI and is not listed", "route", e.route.Pattern, "error", unfit)
 	}

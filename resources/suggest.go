@@ -3,7 +3,6 @@ package resources
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -222,9 +221,6 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 		if !consider(vars) {
 			break
 		}
-	}
-	if errors.Is(err, ErrMore) {
-		err = nil
 	}
 	return near, err
 }

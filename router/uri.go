@@ -77,7 +77,7 @@ func checkBytes(uri string) error {
 					ErrInvalidURI, uri[i:min(i+3, len(uri))], i)
 			}
 		case c == '{' || c == '}':
-			return fmt.Errorf("%w: %q at byte %d: want a value in place of each {variable} of a template", ErrInvalidURI, c, i)
+			return fmt.Errorf("%w: %q at byte %d: want a value in place of each {variable} of a template, and %%7B and %%7D for the braces themselves", ErrInvalidURI, c, i)
 		default:
 			if r, _ := utf8.DecodeRuneInString(uri[i:]); unicode.IsControl(r) {
 				return fmt.Errorf("%w: control character %U at byte %d: want it percent-encoded", ErrInvalidURI, r, i)
