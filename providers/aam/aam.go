@@ -53,7 +53,7 @@ type Workspace struct {
 	checkRegistries bool
 	maxFileBytes    int64
 	limits          yamljson.Limits
-	mask            kit.MaskOptions
+	mask            *kit.MaskOptions
 
 	lastLock   atomic.Pointer[parsedLock]
 	lastCounts atomic.Pointer[countsByDigest]
@@ -82,7 +82,7 @@ func New(dir string, opts *Options) *Workspace {
 		dir:             absolute(dir),
 		home:            o.Home,
 		checkRegistries: o.CheckRegistries,
-		mask:            *cmp.Or(o.Mask, &kit.MaskOptions{}),
+		mask:            cmp.Or(o.Mask, &kit.MaskOptions{}),
 		maxFileBytes:    cmp.Or(max(o.MaxFileBytes, 0), confine.DefaultLimit),
 		limits: yamljson.Limits{
 			MaxItems: cmp.Or(max(o.MaxItems, 0), 500_000),
@@ -113,13 +113,13 @@ func (w *Workspace) Routes() []resources.Route {
 	// These two groups mask by the default rules, and take no options.
 	fixedShapes := slices.Concat(packages.Routes(w), registries.Routes(w))
 	if len(w.mask.SecretKeys) > 0 {
-		fixedShapes = kit.MaskRoutes(&w.mask, fixedShapes...)
+		fixedShapes = kit.MaskRoutes(w.mask, fixedShapes...)
 	}
 	routes := slices.Concat(
 		config.Routes(w, config.SecretKeys(w.mask.SecretKeys...), config.HarmlessKeys(w.mask.HarmlessKeys...)),
 		fixedShapes,
-		manifest.RoutesWith(w, &w.mask),
-		kit.MaskRoutes(&w.mask, append(w.sourceRoutes(), w.statusRoute())...),
+		manifest.RoutesWith(w, w.mask),
+		kit.MaskRoutes(w.mask, append(w.sourceRoutes(), w.statusRoute())...),
 	)
 	for i := range routes {
 		routes[i].Title = "AAM: " + routes[i].Title // A client may show them beside another tool's.
