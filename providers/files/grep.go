@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"math"
-	"runtime"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,10 +16,8 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-const (
-	maxGrepWorkers = 8
-	maxSkipped     = 5 // that a page names
-)
+// maxSkipped is how many skipped files a page names.
+const maxSkipped = 5
 
 type grepResult struct {
 	Matches []match  `json:"matches"`
@@ -58,7 +52,8 @@ func parsePosition(key string) position {
 type grepJob struct {
 	path, uri string
 	afterLine int
-	open      func() (fs.File, fs.FileInfo, error) // to be called once
+	open      func() (fs.File, fs.FileInfo, error)
+	dir       *confine.Dir // held open for the job; nil for a file searched alone
 
 	matches []match
 	err     error // why the file, or the rest of it, was not searched
@@ -78,26 +73,21 @@ func (s *scope) grepFile(ctx context.Context, name string, q query) (*mcp.ReadRe
 }
 
 func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
-	after, late := parsePosition(q.page.After), outOfTime(ctx)
-	var walkErr error
-	var stoppedAt string
-	jobs := func(yield func(*grepJob) bool) {
-		walkErr = s.search(ctx, dir, q, after.path, func(e confine.Entry) bool {
-			job := s.newGrepJob(ctx, e, after)
-			if job == nil {
-				return true
-			}
-			if late() {
-				stoppedAt = position{e.Path, math.MaxInt}.key()
-			}
-			return yield(job) && stoppedAt == ""
-		})
-	}
-	done := s.runGrepJobs(ctx, q, jobs)
-	if err := errors.Join(walkErr, ctx.Err()); err != nil {
+	after := parsePosition(q.page.After)
+	pool := s.startGrepPool(ctx, q)
+	defer pool.stop()
+	err := s.search(pool.ctx, dir, q, after.path, func(e confine.Entry) bool {
+		job := s.newGrepJob(ctx, e, after)
+		return job == nil || pool.submit(job)
+	})
+	if err != nil && pool.ctx.Err() == nil {
 		return nil, err
 	}
-	return s.pageOfMatches(q, done, stoppedAt)
+	reports, stoppedAt := pool.results()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return s.pageOfMatches(q, reports, stoppedAt)
 }
 
 // newGrepJob returns nil if e is not to be searched. A link is not,
@@ -110,68 +100,11 @@ func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position)
 	if !allowed {
 		return nil
 	}
-	job := &grepJob{path: e.Path, uri: uri}
+	job := &grepJob{path: e.Path, uri: uri, open: e.OpenFile, dir: e.Dir}
 	if e.Path == after.path {
 		job.afterLine = after.line
 	}
-	e.Dir.Hold()
-	job.open = func() (fs.File, fs.FileInfo, error) {
-		defer e.Dir.Close()
-		return e.OpenFile()
-	}
 	return job
-}
-
-// runGrepJobs runs jobs on several cores, until they have found more than a
-// page. It returns, in order, those that have something to report.
-//
-// Each worker takes the next job itself. So the jobs that are run are always
-// the first so many, and no more files are open than there are workers.
-func (s *scope) runGrepJobs(ctx context.Context, q query, jobs iter.Seq[*grepJob]) []*grepJob {
-	next, stop := iter.Pull(jobs)
-	defer stop()
-	var (
-		mu       sync.Mutex // guards next, and all below
-		reports  []*grepJob
-		matches  int
-		panicked any
-	)
-	// exchange hands in a finished job, which may be nil, for the next one.
-	exchange := func(finished *grepJob) (*grepJob, bool) {
-		mu.Lock()
-		defer mu.Unlock()
-		if finished != nil && (len(finished.matches) > 0 || finished.err != nil) {
-			reports = append(reports, finished)
-			matches += len(finished.matches)
-		}
-		if matches > q.page.Limit || panicked != nil {
-			return nil, false
-		}
-		return next()
-	}
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxGrepWorkers) {
-		workers.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					mu.Lock()
-					defer mu.Unlock()
-					panicked = cause
-				}
-			}()
-			scanner := s.newScanner(ctx, q)
-			defer scanner.close()
-			for job, ok := exchange(nil); ok; job, ok = exchange(job) {
-				scanner.scan(ctx, job)
-			}
-		})
-	}
-	workers.Wait()
-	if panicked != nil {
-		panic(panicked) // here the Mux recovers it, so it costs only this request
-	}
-	slices.SortFunc(reports, func(a, b *grepJob) int { return strings.Compare(a.path, b.path) })
-	return reports
 }
 
 func (s *scope) pageOfMatches(q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {

@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -321,10 +320,9 @@ func manyHits(n int) fstest.MapFS {
 
 func TestSlowSearchSendsWhatItHas(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		mux := newMux(t, files.NewFS(hookedFS{manyHits(20), func(string) { time.Sleep(time.Second) }}, nil))
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // the fake clock stands still while a worker waits for a lock
+		mux := newMux(t, files.NewFS(hookedFS{manyHits(200), func(string) { time.Sleep(time.Second) }}, nil))
 		matches, pages := 0, 0
-		for uri := "file:///?grep=hit"; uri != ""; pages++ {
+		for uri := "file:///?grep=hit&limit=1000"; uri != ""; pages++ {
 			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 			res, err := mux.Read(ctx, uri)
 			cancel()
@@ -336,7 +334,7 @@ func TestSlowSearchSendsWhatItHas(t *testing.T) {
 				t.Errorf("next is %q, and the note %q", p.Next, p.Note)
 			}
 		}
-		if matches != 20 || pages < 2 {
+		if matches != 200 || pages < 2 {
 			t.Errorf("%d matches in %d pages", matches, pages)
 		}
 	})

@@ -5,6 +5,8 @@ package files_test
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +24,30 @@ func TestFIFO(t *testing.T) {
 		fails(t, c, "pipe", "pipe: not a regular file")
 		notFound(t, c, "pipe/", "pipe/a")
 		same(t, listed(t, c), "file:///", "file:///a")
+	}
+}
+
+func TestSearchClosesWhatItOpens(t *testing.T) {
+	openFiles := func() int {
+		entries, err := os.ReadDir("/dev/fd")
+		if err != nil {
+			t.Skip(err)
+		}
+		return len(entries)
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // the collector would close them
+	dir := t.TempDir()
+	for i := range 200 {
+		write(t, dir, strconv.Itoa(i)+"/a", "hit")
+	}
+	mux := newMux(t, files.New(dir, nil))
+	before := openFiles()
+	for _, query := range []string{"?grep=hit&limit=1", "?grep=miss", "?glob=**&limit=3"} {
+		_, err := mux.Read(t.Context(), "file:///"+query)
+		must(t, err)
+	}
+	if after := openFiles(); after > before {
+		t.Errorf("%d files are open, and %d were before", after, before)
 	}
 }
 
