@@ -70,18 +70,7 @@ func (r *Root) Hiding(hides func(elem string) bool) *Root {
 
 func (r *Root) hidden(elem string) bool { return r.hides != nil && r.hides(elem) }
 
-// ReadFile is [Root.ReadFile] for a single file under dir.
-func ReadFile(dir, name string, limit int64) ([]byte, error) {
-	r, err := Open(dir)
-	if err != nil {
-		return nil, newError(name, err)
-	}
-	defer r.Close()
-	return r.ReadFile(name, limit)
-}
-
-// ReadTrusted reads a regular file at a path that the host chose, following
-// links anywhere. Errors call the file shown.
+// ReadTrusted is [ReadPath] for a caller that has no context.
 func ReadTrusted(path, shown string, limit int64) ([]byte, error) {
 	return ReadPath(context.Background(), path, shown, limit)
 }
@@ -90,11 +79,6 @@ func ReadTrusted(path, shown string, limit int64) ([]byte, error) {
 // links anywhere. Errors call the file shown.
 func ReadPath(ctx context.Context, path, shown string, limit int64) ([]byte, error) {
 	return read(ctx, shown, limit, func() (fs.File, error) { return os.OpenFile(path, openFlags, 0) })
-}
-
-// ReadFile reads a regular file of at most limit bytes.
-func (r *Root) ReadFile(name string, limit int64) ([]byte, error) {
-	return r.Read(context.Background(), name, limit)
 }
 
 // Read reads a regular file of at most limit bytes. Inside a read of a

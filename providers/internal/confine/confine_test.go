@@ -72,13 +72,22 @@ func open(t *testing.T, dir string) *Root {
 	return r
 }
 
-func TestReadFile(t *testing.T) {
+func readIn(t *testing.T, dir, name string, limit int64) ([]byte, error) {
+	r, err := Open(dir)
+	if err != nil {
+		return nil, Rename(err, name)
+	}
+	defer r.Close()
+	return r.Read(t.Context(), name, limit)
+}
+
+func TestRead(t *testing.T) {
 	dir := newTree(t)
 	for name, want := range map[string]string{
 		"a.txt": "a", "./a.txt": "a", "sub/café/c": "c", "rel": "b", "sub/up": "a", "sub/top/sub/top/rel": "b",
 		"abs": "a", "abs-alias/b.txt": "b", "abs-alias/up": "a", "env": "env", "git/config": "git",
 	} {
-		if got, err := ReadFile(dir, name, 0); string(got) != want || err != nil {
+		if got, err := readIn(t, dir, name, 0); string(got) != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
 		}
 	}
@@ -94,7 +103,7 @@ func TestRefusals(t *testing.T) {
 		ErrIsDir: {"sub", "abs-alias"},
 	} {
 		for _, name := range names {
-			_, err := ReadFile(dir, name, 0)
+			_, err := readIn(t, dir, name, 0)
 			if !errors.Is(err, want) || err.Error() != name+": "+want.Error() {
 				t.Errorf("%.40q: got %v, want %v", name, err, want)
 			}
@@ -106,7 +115,7 @@ func TestRefusals(t *testing.T) {
 	if _, err := open(t, dir).ReadDir("out-dir"); !errors.Is(err, ErrOutside) {
 		t.Errorf("listing outside: %v", err)
 	}
-	_, err := ReadFile(filepath.Join(dir, "nothing"), "a.txt", 0)
+	_, err := readIn(t, filepath.Join(dir, "nothing"), "a.txt", 0)
 	if !errors.Is(err, fs.ErrNotExist) || err.Error() != "a.txt: file does not exist" {
 		t.Errorf("missing root: %v", err)
 	}
@@ -116,7 +125,7 @@ func TestVisible(t *testing.T) {
 	dir := newTree(t)
 	for _, r := range []*Root{open(t, dir).Visible(), FromFS(os.DirFS(dir)).Visible()} {
 		for _, name := range []string{".env", ".git/config", "env", "git/config", "via", "sub/top/.env", ".git/../a.txt"} {
-			if _, err := r.ReadFile(name, 0); !errors.Is(err, fs.ErrNotExist) {
+			if _, err := r.Read(t.Context(), name, 0); !errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("%s: got %v, want it missing", name, err)
 			}
 		}
@@ -124,7 +133,7 @@ func TestVisible(t *testing.T) {
 			t.Errorf("Resolve = %q, %v", got, err)
 		}
 		for _, name := range []string{"out", "out-abs"} {
-			if _, err := r.ReadFile(name, 0); !errors.Is(err, ErrOutside) {
+			if _, err := r.Read(t.Context(), name, 0); !errors.Is(err, ErrOutside) {
 				t.Errorf("%s: got %v, want it outside", name, err)
 			}
 		}
@@ -149,12 +158,12 @@ func TestLimit(t *testing.T) {
 	file := filepath.Join(dir, "big")
 	must(t, os.WriteFile(file, nil, 0o600))
 	must(t, os.Truncate(file, DefaultLimit))
-	if got, err := ReadFile(dir, "big", 0); len(got) != DefaultLimit {
+	if got, err := readIn(t, dir, "big", 0); len(got) != DefaultLimit {
 		t.Errorf("at the limit: %d bytes, %v", len(got), err)
 	}
 	for _, size := range []int64{DefaultLimit + 1, 1 << 32} {
 		must(t, os.Truncate(file, size))
-		_, err := ReadFile(dir, "big", 0)
+		_, err := readIn(t, dir, "big", 0)
 		if !errors.Is(err, ErrTooLarge) || err.Error() != "big: file is larger than the limit of 8388608 bytes (8 MiB)" {
 			t.Errorf("%d bytes: %v", size, err)
 		}
@@ -182,12 +191,12 @@ func (f hookFile) Read(p []byte) (int, error) { return f.read(f.File, p) }
 func TestMisbehavingFS(t *testing.T) {
 	base := fstest.MapFS{"f": {}}
 	endless := hookFS{base, func(_ fs.File, p []byte) (int, error) { return len(p), nil }}
-	if _, err := FromFS(endless).ReadFile("f", 1000); !errors.Is(err, ErrTooLarge) {
+	if _, err := FromFS(endless).Read(t.Context(), "f", 1000); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("endless file: %v", err)
 	}
 	cause := errors.New("password=hunter2")
 	failing := hookFS{base, func(fs.File, []byte) (int, error) { return 0, cause }}
-	if _, err := FromFS(failing).ReadFile("f", 0); !errors.Is(err, cause) || err.Error() != "f: cannot be read" {
+	if _, err := FromFS(failing).Read(t.Context(), "f", 0); !errors.Is(err, cause) || err.Error() != "f: cannot be read" {
 		t.Errorf("failing file: %v", err)
 	}
 }
@@ -203,7 +212,7 @@ func TestWrittenDuringRead(t *testing.T) {
 		}
 		return f.Read(p[:1])
 	}}
-	if got, err := FromFS(fsys).ReadFile("f", 0); string(got) != "NEW TEXT" {
+	if got, err := FromFS(fsys).Read(t.Context(), "f", 0); string(got) != "NEW TEXT" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

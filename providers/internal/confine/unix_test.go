@@ -18,10 +18,10 @@ func TestSpecialFiles(t *testing.T) {
 	fifo := filepath.Join(dir, "fifo")
 	must(t, unix.Mkfifo(fifo, 0o600))
 	for _, r := range []*Root{open(t, dir), open(t, dir).Visible(), FromFS(os.DirFS(dir))} {
-		if _, err := r.ReadFile("fifo", 0); !errors.Is(err, ErrNotRegular) {
+		if _, err := r.Read(t.Context(), "fifo", 0); !errors.Is(err, ErrNotRegular) {
 			t.Errorf("reading: %v", err)
 		}
-		if _, err := r.ReadFile("fifo/a", 0); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := r.Read(t.Context(), "fifo/a", 0); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("reading below: %v", err)
 		}
 		if _, err := r.ReadDir("fifo"); !errors.Is(err, ErrNotDir) {
@@ -64,7 +64,7 @@ func TestSwappedDuringRead(t *testing.T) {
 	r := open(t, dir)
 	for {
 		for _, r := range []*Root{r, r.Visible()} {
-			data, err := r.ReadFile("f", 0)
+			data, err := r.Read(t.Context(), "f", 0)
 			if err == nil && string(data) != "plain" || err != nil && strings.Contains(err.Error(), top) {
 				t.Errorf("got %q, %v", data, err)
 			}
@@ -85,7 +85,7 @@ func TestUnreadable(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "f"), nil, 0))
 	must(t, os.Mkdir(filepath.Join(dir, "d"), 0))
-	if _, err := ReadFile(dir, "f", 0); !errors.Is(err, fs.ErrPermission) || err.Error() != "f: permission denied" {
+	if _, err := readIn(t, dir, "f", 0); !errors.Is(err, fs.ErrPermission) || err.Error() != "f: permission denied" {
 		t.Errorf("got %v", err)
 	}
 	var got []string
