@@ -164,7 +164,16 @@ func benchLargeFiles() error {
 			return nil
 		})
 	}
-	return report("paging through a file, 40,000 bytes at a time", pageThrough(10), pageThrough(100))
+	// One pass is thousands of reads, so it needs no rounds.
+	fmt.Println("paging through a file, 40,000 bytes at a time")
+	for _, c := range []*contender{pageThrough(10), pageThrough(100)} {
+		took, err := c.time(1)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  %-34s %10s %18.0f allocs\n", c.name, duration(float64(took)), c.allocs)
+	}
+	return nil
 }
 
 // benchIgnored lists a small project, with and without a large ignored folder.
