@@ -1,6 +1,7 @@
 package jinja_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/mcpres/mcpres/providers/jinja"
@@ -27,6 +28,39 @@ func BenchmarkRead(b *testing.B) {
 					}
 				})
 			}
+		}
+	}
+}
+
+// BenchmarkCheck checks a whole project: for the first time, and after one page is saved.
+func BenchmarkCheck(b *testing.B) {
+	check := func(b *testing.B, w *jinja.Workspace) {
+		_, err := w.Check(b.Context(), func(string) bool { return true })
+		must(b, err)
+	}
+	for _, pages := range []int{500, 5000} {
+		s := site{tb: b, dir: b.TempDir()}
+		s.saveAll(flaskApp)
+		page := "{% extends 'base.html' %}{% import 'forms.html' as forms %}{% block content %}{{ forms.input('a') }}" +
+			jinjatest.Shapes[0].Unit + "{% endblock %}"
+		for i := range pages {
+			s.save(fmt.Sprintf("app/templates/%d/%d.html", i/20, i), page)
+		}
+		w := jinja.New(s.dir, nil)
+		for name, run := range map[string]func(b *testing.B, i int){
+			"first": func(b *testing.B, _ int) { check(b, jinja.New(s.dir, nil)) },
+			"saved": func(b *testing.B, i int) {
+				s.save("app/templates/0/0.html", page+fmt.Sprintf("{# %d #}", i))
+				check(b, w)
+			},
+		} {
+			b.Run(fmt.Sprintf("%d/%s", pages, name), func(b *testing.B) {
+				check(b, w)
+				b.ReportAllocs()
+				for i := 0; b.Loop(); i++ {
+					run(b, i)
+				}
+			})
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -156,25 +155,11 @@ func TestManyFindings(t *testing.T) {
 
 func TestSubscriptions(t *testing.T) {
 	s := serve(t, filepath.Join(t.TempDir(), "later"), nil)
-	// after waits for a notification that comes with the expected state.
-	after := func(changes <-chan struct{}, what string, done func() bool) {
-		t.Helper()
-		for {
-			select {
-			case <-changes:
-				if done() {
-					return
-				}
-			case <-time.After(10 * time.Second):
-				t.Fatalf("no notification of %s", what)
-			}
-		}
-	}
 	trees, err := s.Watch(uri("pages/a.j2", "ast"))
 	must(t, err)
 	s.save("pages/a.tmp", "{% extends 'base.j2' %}")
 	must(t, os.Rename(s.path("pages/a.tmp"), s.path("pages/a.j2")))
-	after(trees, "a new file", func() bool {
+	await(t, trees, "a new file", func() bool {
 		_, err := s.mux.Read(t.Context(), uri("pages/a.j2", "ast"))
 		return err == nil
 	})
@@ -183,11 +168,11 @@ func TestSubscriptions(t *testing.T) {
 	must(t, err)
 	count := func(n int) func() bool { return func() bool { return len(s.diagnostics("pages/a.j2")) == n } }
 	s.save("base.j2", "")
-	after(findings, "a new parent", count(0))
+	await(t, findings, "a new parent", count(0))
 	must(t, os.Remove(s.path("base.j2")))
-	after(findings, "a lost parent", count(1))
+	await(t, findings, "a lost parent", count(1))
 	s.save("pages/a.j2", "{{ }}{{ }}")
-	after(findings, "an edit", count(2))
+	await(t, findings, "an edit", count(2))
 
 	if _, err := s.Watch(uri(".env", "ast")); err == nil {
 		t.Error("subscribed to a file that is not served")

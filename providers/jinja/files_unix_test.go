@@ -6,6 +6,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func TestLinksAndSpecialFiles(t *testing.T) {
@@ -58,4 +59,29 @@ func TestFileReplacedDuringReads(t *testing.T) {
 		}
 	}
 	must(t, <-done)
+}
+
+func TestWatchStaysInsideTheRoot(t *testing.T) {
+	s, outside := newSite(t, nil), newProject(t, nil, tree{"a.j2": ""})
+	must(t, os.Symlink(outside.path("a.j2"), s.path("out.j2")))
+	must(t, os.Symlink(outside.dir, s.path("out")))
+	s.save("page.j2", "{% include 'out/a.j2' %}")
+	var watches []<-chan struct{}
+	for _, watched := range []string{uri("out.j2", "ast"), uri("out/a.j2", "diagnostics"), uri("page.j2", "diagnostics")} {
+		changes, err := s.Watch(watched)
+		must(t, err)
+		watches = append(watches, changes)
+	}
+	outside.save("a.j2", "{{ changed }}")
+	time.Sleep(200 * time.Millisecond)
+	for i, changes := range watches {
+		select {
+		case <-changes:
+			t.Errorf("watch %d told of a file outside the root", i)
+		default:
+		}
+	}
+	must(t, os.Remove(s.path("out.j2")))
+	s.save("out.j2", "")
+	await(t, watches[0], "a file in the link's place", func() bool { return true })
 }

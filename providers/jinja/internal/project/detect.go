@@ -137,8 +137,8 @@ func (s *Snapshot) roleByName(name string) role {
 	if hasEnding(name, s.settings.endings) {
 		return isTemplate
 	}
-	isYAML := hasEnding(name, yamlEndings)
-	if len(s.project.opts.Endings) > 0 || !isYAML && !hasEnding(name, s.project.endings) && !strings.Contains(name, "templates/") {
+	mayHoldTasks := hasEnding(name, yamlEndings) && !slices.Contains(notPlaybooks, path.Base(parent(name)))
+	if len(s.project.opts.Endings) > 0 || !mayHoldTasks && !hasEnding(name, s.project.endings) && !strings.Contains(name, "templates/") {
 		return notServed
 	}
 	switch c := s.claim(name); {
@@ -146,16 +146,13 @@ func (s *Snapshot) roleByName(name string) role {
 		return notServed
 	case c.served || hasEnding(name, c.dialect.Endings):
 		return isTemplate
-	case isYAML && c.dialect.Tasks != nil && s.holdsTasks(name, c.dialect):
+	case mayHoldTasks && c.dialect.Tasks != nil && s.holdsTasks(name, c.dialect):
 		return isTaskList
 	}
 	return notServed
 }
 
 func (s *Snapshot) holdsTasks(name string, d *dialect.Dialect) bool {
-	if slices.Contains(notPlaybooks, path.Base(parent(name))) {
-		return false
-	}
 	if dialect.MatchAny(d.Tasks, name) {
 		return true
 	}

@@ -165,7 +165,10 @@ func below(dir, name string) (string, bool) {
 
 // hasEnding compares without case.
 func hasEnding(name string, endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool {
-		return len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending)
-	})
+	for _, ending := range endings {
+		if len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending) {
+			return true
+		}
+	}
+	return false
 }

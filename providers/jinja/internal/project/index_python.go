@@ -51,12 +51,15 @@ func (s *Snapshot) pythonIndex(d *dialect.Dialect) *pythonIndex {
 }
 
 func (s *Snapshot) pythonFacts(name string) *pysource.Facts {
-	defer s.release(name)
+	if !hasEnding(name, yamlEndings) {
+		defer s.release(name)
+	}
 	facts, _ := derive(s, name, resultKey{what: "python"}, func(text string, _ *questions) (*pysource.Facts, error) {
-		if hasEnding(name, yamlEndings) {
-			return &pysource.Facts{Syntax: pysource.Syntax(text)}, nil
+		facts := pysource.Scan(text)
+		if facts != nil && hasEnding(name, yamlEndings) {
+			facts = &pysource.Facts{Syntax: facts.Syntax}
 		}
-		return pysource.Scan(text), nil
+		return facts, nil
 	})
 	return facts
 }

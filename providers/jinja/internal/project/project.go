@@ -87,6 +87,8 @@ type Snapshot struct {
 	all      *confine.Root // with hidden files
 	root     *confine.Root // without them
 
+	opened openFolders
+
 	ignoreMu sync.Mutex
 	ignore   *ignore.Matcher
 
@@ -124,6 +126,7 @@ func With[T any](ctx context.Context, p *Project, allows func(path string) bool,
 	}
 	defer root.Close()
 	s := &Snapshot{ctx: ctx, project: p, allows: allows, all: root, root: root.Visible(), ignore: ignore.New(root), maxEntries: 100_000}
+	defer s.opened.close()
 	s.settings = s.readSettings()
 	result, err := use(s)
 	if ctx.Err() != nil {

@@ -136,23 +136,6 @@ func (s *Snapshot) reserve(size int64) error {
 	}
 }
 
-// open opens a file. One that a listing has shown to be behind no link needs no
-// further checks, which saves most of the system calls.
-func (s *Snapshot) open(name string) (fs.File, fs.FileInfo, error) {
-	if s.isDirect(name) {
-		return s.all.OpenFile(name)
-	}
-	return s.root.OpenFile(name)
-}
-
-func (s *Snapshot) stat(name string) (fs.FileInfo, error) {
-	f, info, err := s.open(name)
-	if err == nil {
-		f.Close()
-	}
-	return info, err
-}
-
 // read returns a file as UTF-8. The byte order mark of a UTF-8 file stays, so
 // that offsets are the file's.
 func (s *Snapshot) read(name string) (string, stamp, error) {
@@ -178,7 +161,8 @@ func (s *Snapshot) readBytes(name string) ([]byte, stamp, error) {
 	}
 	defer f.Close()
 	if info.Size() <= limit {
-		if err := s.reserve(2 * info.Size()); err != nil {
+		// Only a read's first reservation waits, so it covers the tree too.
+		if err := s.reserve((2 + treeBytesPerByte) * info.Size()); err != nil {
 			return nil, stamp{}, err
 		}
 		// One call reads a file at rest, and the spare byte shows that it has ended.

@@ -156,8 +156,15 @@ func documented(d *dialect.Dialect, kind builtins.Kind) (entries []dialect.Entry
 			e.Name, e.Aliases = e.Aliases[0], e.Aliases[1:]
 		}
 		taken[e.Name] = true
-		e.Description += " From the " + d.Name + " dialect."
-		e.Parameters = lint.Parameters(e.Signature)
+		if standard, ok := standardPages()[kind][e.Name]; ok {
+			// Templates of other dialects may be beside this one's, so Jinja's page stays.
+			standard.Description += " In the " + d.Name + " dialect it is " + e.Name + e.Signature + ": " + e.Description
+			standard.Aliases = e.Aliases
+			e.Doc = standard.Doc
+		} else {
+			e.Description += " From the " + d.Name + " dialect."
+			e.Parameters = lint.Parameters(e.Signature)
+		}
 		entries = append(entries, e)
 	}
 	return entries

@@ -57,17 +57,19 @@ var clues = []clue{
 	{"tags = ", (*scanner).tags},
 	{"template_folder", (*scanner).roots},
 	{"Loader(", (*scanner).roots},
+	{"_start_string", (*scanner).delimiter},
+	{"_end_string", (*scanner).delimiter},
+	{"line_statement_prefix", (*scanner).delimiter},
+	{"line_comment_prefix", (*scanner).delimiter},
 }
 
 // Scan returns what a file gives to Jinja, or nil if that is nothing.
 func Scan(source string) *Facts {
 	s := scanner{src: source, budget: 8*len(source) + maxReach}
-	for _, c := range clues {
-		for at := range s.find(c.text) {
-			c.read(&s, at)
-		}
+	s.readClues()
+	if s.Syntax.Check() != nil {
+		s.Syntax = lexer.Syntax{}
 	}
-	s.Syntax = Syntax(source)
 	if s.Names == nil && s.Context == nil && s.Tags == nil && s.Roots == nil && s.Partial == nil && s.Syntax == (lexer.Syntax{}) {
 		return nil
 	}
@@ -75,25 +77,44 @@ func Scan(source string) *Facts {
 	return &facts
 }
 
-// Syntax returns the delimiters that a file sets by Jinja's names for them, in
-// Python or in YAML.
-func Syntax(source string) (syntax lexer.Syntax) {
-	s := scanner{src: source}
-	for _, suffix := range []string{"_start_string", "_end_string", "line_statement_prefix", "line_comment_prefix"} {
-		for at := range s.find(suffix) {
-			rest := strings.TrimLeft(source[at:], `"' `)
-			if !strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, ":") {
+// clueStarts has a mark for the hash of the first four bytes of each clue, so
+// that one pass over a file finds them all.
+var clueStarts = func() (starts [1 << 12]bool) {
+	for _, c := range clues {
+		starts[hash4(c.text)] = true
+	}
+	return starts
+}()
+
+func hash4(s string) uint32 {
+	return (uint32(s[3])<<24 | uint32(s[2])<<16 | uint32(s[1])<<8 | uint32(s[0])) * 2654435761 >> 20
+}
+
+func (s *scanner) readClues() {
+	for rest := s.src; len(rest) >= 4; rest = rest[1:] {
+		if !clueStarts[hash4(rest)] {
+			continue
+		}
+		for _, c := range clues {
+			if rest[0] != c.text[0] || !strings.HasPrefix(rest, c.text) {
 				continue
 			}
-			if value, _, ok := cutString(strings.TrimLeft(rest[1:], " ")); ok {
-				syntax.Set(wordBefore(source, at), strings.Clone(value))
+			if at := len(s.src) - len(rest) + len(c.text); !s.inComment(at) {
+				c.read(s, at)
 			}
 		}
 	}
-	if syntax.Check() != nil {
-		return lexer.Syntax{}
+}
+
+// delimiter reads an option such as variable_start_string="[[", in Python or in YAML.
+func (s *scanner) delimiter(at int) {
+	rest := strings.TrimLeft(s.src[at:min(at+300, len(s.src))], `"' `)
+	if !strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, ":") {
+		return
 	}
-	return syntax
+	if value, _, ok := cutString(strings.TrimLeft(rest[1:], " ")); ok {
+		s.Syntax.Set(wordBefore(s.src, at), strings.Clone(value))
+	}
 }
 
 func (s *scanner) register(kind builtins.Kind, names ...string) {

@@ -27,11 +27,15 @@ func (s *scanner) find(text string) func(yield func(int) bool) {
 				return
 			}
 			at += n + len(text)
-			if !strings.HasPrefix(strings.TrimSpace(s.lineBefore(at)), "#") && !yield(at) {
+			if !s.inComment(at) && !yield(at) {
 				return
 			}
 		}
 	}
+}
+
+func (s *scanner) inComment(at int) bool {
+	return strings.HasPrefix(strings.TrimSpace(s.lineBefore(at)), "#")
 }
 
 // lineBefore returns the line up to at, or the end of that if the line is long.
