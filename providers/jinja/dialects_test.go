@@ -148,6 +148,7 @@ func TestAnsible(t *testing.T) {
 		"{{ $labels.host }} [[ a|to_prot ]]":                                                    "warning UnknownFilter <to_prot> ~ `to_port`",
 		"{{ a|ansible.builtin.nosuch }}":                                                        "warning UnknownFilter <ansible.builtin.nosuch>",
 		"{{ a|ansible.util.ipaddr }}":                                                           "warning UnknownFilter <ansible.util.ipaddr>",
+		"{{ a|match('b') }}":                                                                    "warning UnknownFilter <match('b')> ~ it is a test",
 		"{{ a|ternary(1) }}":                                                                    "warning MissingRequiredArgument <ternary(1)>",
 	})
 	s.finds("roles/web/tasks/main.yml", map[string]string{
@@ -175,9 +176,10 @@ func TestAnsible(t *testing.T) {
 
 func TestDbt(t *testing.T) {
 	s := newProject(t, nil, tree{
-		".gitignore":                              "dbt_packages/\n",
-		"shop/dbt_project.yml":                    "name: shop\n",
-		"shop/macros/m.sql":                       "-- money\n{% macro cents(c) %}{% endmacro %}{% macro default__rounded(c) %}{% endmacro %}",
+		".gitignore":           "dbt_packages/\n",
+		"shop/dbt_project.yml": "name: shop\n",
+		"shop/macros/m.sql": "-- money\n{% macro cents(c) %}{% endmacro %}{% macro default__rounded(c) %}{% endmacro %}" +
+			"{% test big(model) %}{% endtest %}{% materialization view, adapter='x' %}{% endmaterialization %}",
 		"shop/dbt_packages/utils/dbt_project.yml": "name: utils\n",
 		"shop/dbt_packages/utils/macros/star.sql": "{% macro star(from) %}{{ a|nosuch }}{% endmacro %}",
 	})
@@ -185,6 +187,7 @@ func TestDbt(t *testing.T) {
 		"{{ config(a=1) }}{{ cents(ref('b')) }}{{ shop.cents(1) }}{{ utils.star(from=this) }}{{ dbt.type_int() }}{{ absent.any() }}": "",
 		"{% test a(model) %}{{ adapter.dispatch('rounded')(1) }}{% endtest %}{% snapshot s %}{% endsnapshot %}":                      "",
 		"{% materialization m, default %}{% call statement('main') %}{% endcall %}{% endmaterialization %}":                          "",
+		"{{ shop.test_big(1) }}{{ shop.materialization_view_x() }}":                                                                  "",
 		"{{ cnets(1) }}":                       "warning UnknownFunction <cnets(1)> ~ `cents`",
 		"{{ rfe('a') }}":                       "warning UnknownFunction <rfe('a')> ~ `ref`",
 		"{{ utils.stra() }}":                   "warning UnknownFunction <utils.stra()> ~ `utils.star`",

@@ -123,9 +123,9 @@ func parseInGo(sources []string) (nanos float64, err error) {
 	return strconv.ParseFloat(string(result[2]), 64)
 }
 
-// corpusFolder runs the script that fetches the real templates.
-func corpusFolder() (string, error) {
-	fetch := exec.Command("bash", "../../../.ci/jinja-corpus.sh")
+// fetchFolder runs one of the scripts that fetch real templates, and returns their folder.
+func fetchFolder(script string) (string, error) {
+	fetch := exec.Command("bash", "../../../.ci/"+script)
 	fetch.Stderr = os.Stderr
 	dir, err := fetch.Output()
 	return strings.TrimSpace(string(dir)), err
@@ -134,7 +134,7 @@ func corpusFolder() (string, error) {
 // readCorpus returns the real templates that gonja accepts, and how many there
 // are in all.
 func readCorpus() (sources []string, all int, err error) {
-	dir, err := corpusFolder()
+	dir, err := fetchFolder("jinja-corpus.sh")
 	if err != nil {
 		return nil, 0, err
 	}

@@ -30,6 +30,7 @@ var tables = []struct {
 	{"http", func() error { return benchWire("http") }},
 	{"fanout", benchFanout},
 	{"jinja", benchJinja},
+	{"jinja-check", benchJinjaCheck},
 	{"grep", benchGrep},
 	{"files", benchFiles},
 	{"providers", benchProviders},

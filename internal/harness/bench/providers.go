@@ -25,6 +25,10 @@ var providerBenchmarks = []struct {
 		{"npm://packages/installed: a first read beside a repeated one", "repeated", "first"},
 	}},
 	{"air", "RecentTasks", []pairing{{"10,000 tasks beside 1,000", "/1000/", "/10000/"}}},
+	{"jinja", "Check", []pairing{
+		{"a project's first check beside one after a save", "/saved/", "/first/"},
+		{"5,000 pages beside 500", "/500/", "/5000/"},
+	}},
 	{"jinja", "Read", []pairing{{"a 2 MB template beside one of 200 KB", "/200KB/", "/2MB/"}}},
 	{"files", "Folder", []pairing{{"50,000 files beside 5,000", "=5000/", "=50000/"}}},
 }

@@ -59,7 +59,10 @@ var dbt = &Dialect{
 		"test": "endtest", "data_test": "enddata_test", "snapshot": "endsnapshot",
 		"materialization": "endmaterialization", "docs": "enddocs",
 	},
-	Macros: &GlobalMacros{ProjectFile: "dbt_project.yml", Packages: words("dbt_packages dbt_modules"), Ending: ".sql", Namespace: "dbt"},
+	Macros: &GlobalMacros{
+		ProjectFile: "dbt_project.yml", Packages: words("dbt_packages dbt_modules"), Ending: ".sql", Namespace: "dbt",
+		Tags: words("test materialization"),
+	},
 	Variables: words(`adapter api builtins column compiled_code context database database_schemas dbt dbt_metadata_envs dbt_version
 		defer_relation exceptions execute flags graph invocation_args_dict invocation_id model modules post_hooks pre_hooks
 		project_name results run_started_at schema schemas selected_resources sql sql_now target this thread_id validation`),

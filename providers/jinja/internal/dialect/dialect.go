@@ -103,6 +103,10 @@ type GlobalMacros struct {
 	Packages    []string // the folders in a project that hold installed projects
 	Ending      string   // of the files that can define macros
 	Namespace   string   // of the application's own macros
+
+	// Tags define macros too. {% test a %} defines test_a, and
+	// {% materialization a, adapter='b' %} defines materialization_a_b.
+	Tags []string
 }
 
 // An Entry is a filter, test or function of a dialect.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 )
 
 // A File is a parsed template, with the nodes that the rules look at.
@@ -23,12 +24,13 @@ type File struct {
 	strayControls  []*ast.Node // Break and Continue outside any loop
 	outerBlocks    []*ast.Node // blocks that are in no other, nor in a macro or a set
 	superBlocks    []*ast.Node // other blocks that call super
+	definingTags   []*ast.Node // custom tags that define a macro
 	exported       []*ast.Node // the names and macros that an importer can see
 
 	bindings map[string][]binding
 	guarded  map[symbol]bool // the file tests that these exist
 
-	loadingTags []string
+	dialect *dialect.Dialect
 }
 
 // A binding is a place where the file gives a name a value.
@@ -52,10 +54,9 @@ type place struct {
 	inScope bool      // what is assigned is not exported
 }
 
-// NewFile gathers what the rules need from a tree. The arguments of loadingTags
-// name templates.
-func NewFile(tree *ast.Tree, hasErrors bool, loadingTags []string) *File {
-	f := &File{Tree: tree, hasErrors: hasErrors, loadingTags: loadingTags}
+// NewFile gathers what the rules need from a tree.
+func NewFile(tree *ast.Tree, hasErrors bool, d *dialect.Dialect) *File {
+	f := &File{Tree: tree, hasErrors: hasErrors, dialect: d}
 	f.collect(tree.Node(ast.Root), place{})
 	return f
 }
@@ -147,7 +148,10 @@ func (f *File) noteCustomTag(n *ast.Node, at place) {
 			f.bindAll(child, !at.inScope)
 		}
 	}
-	if slices.Contains(f.loadingTags, f.Name(n)) && f.Child(n, ast.InArgs) != nil {
+	if rules := f.dialect.Macros; rules != nil && slices.Contains(rules.Tags, f.Name(n)) {
+		f.definingTags = append(f.definingTags, n)
+	}
+	if slices.Contains(f.dialect.LoadingTags, f.Name(n)) && f.Child(n, ast.InArgs) != nil {
 		f.references = append(f.references, n)
 	}
 }

@@ -81,6 +81,9 @@ func (f *File) Summarize() {
 			m.Macros = append(m.Macros, f.describeMacro(n))
 		}
 	}
+	for _, n := range f.definingTags {
+		m.Macros = append(m.Macros, &Macro{f.definedName(n), Signature{Args: true, Kwargs: true}})
+	}
 	for name, bindings := range f.bindings {
 		m.Bound = append(m.Bound, name)
 		if b := bindings[0]; b.template != "" || b.member != "" {
@@ -133,6 +136,23 @@ func (f *File) summarizeReferences(m *Module) {
 	if extends > 1 {
 		m.Parent = ""
 	}
+}
+
+// definedName returns the name of the macro that a custom tag defines; see [dialect.GlobalMacros].
+func (f *File) definedName(tag *ast.Node) string {
+	name := f.Text(tag)
+	for child := range f.Children(tag) {
+		switch {
+		case child.Field == ast.InArgs && child.Kind == ast.Call:
+			name += "_" + f.Text(f.Node(child.First))
+		case child.Field == ast.InArgs:
+			name += "_" + f.Text(child)
+		case child.Field == ast.InKwargs && f.Text(child) == "adapter":
+			adapter, _ := f.StringValue(f.Node(child.First))
+			name += "_" + adapter
+		}
+	}
+	return strings.Clone(name)
 }
 
 // constantStart returns "icons/" for the expression "icons/" ~ name ~ ".svg".

@@ -55,6 +55,8 @@ func (l *linter) judgeUnknown(s symbol) verdict {
 		v.code = diag.UnknownTest
 	}
 	switch {
+	case s.kind == builtins.Filter && l.env.Tests.Has(s.name):
+		v.advice = "; it is a test, which is applied with `is`"
 	case near != "":
 		v.advice = diag.DidYouMean(near).String()
 	case registered.Nearest != "":

@@ -52,7 +52,9 @@ func checkInvariantsIn(t *testing.T, src string, syntax lexer.Syntax) {
 	var names lint.Names
 	names.Filters.Add("f", lint.Builtin{Overloads: lint.ParseSignatures("(a, b, c = 1)\n()")})
 	names.Tests, names.Functions = names.Filters, names.Filters
-	file := lint.NewFile(tree, findings.Count(diag.Error) > 0, []string{"test"})
+	file := lint.NewFile(tree, findings.Count(diag.Error) > 0, &dialect.Dialect{
+		LoadingTags: []string{"test"}, Macros: &dialect.GlobalMacros{Tags: []string{"test"}},
+	})
 	file.Summarize()
 	lint.Silence(tree, nil, findings)
 	lint.Variables(tree)

@@ -142,7 +142,7 @@ func (s *Snapshot) lintTasks(name, text string, asked *questions) (*dialect.Dial
 		}
 		hasErrors := found.Count(diag.Error) > 0
 		lint.Silence(tree, set.Ignore, found)
-		lint.Check(s.ctx, lint.NewFile(tree, hasErrors, nil), env, found)
+		lint.Check(s.ctx, lint.NewFile(tree, hasErrors, d), env, found)
 		for _, f := range found.Sorted() {
 			findings.Add(f.Severity, f.Code, file().Span(fragment, f.Span), "%s", fragment.Reword(f.Message))
 		}

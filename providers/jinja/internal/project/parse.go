@@ -56,7 +56,7 @@ func (s *Snapshot) parse(name, text string, limits parser.Options) (*parsed, err
 		}
 	}
 	p.dialect, p.findings = d, findings
-	p.file = lint.NewFile(tree, findings.Count(diag.Error) > 0, d.LoadingTags)
+	p.file = lint.NewFile(tree, findings.Count(diag.Error) > 0, d)
 	return p, s.ctx.Err()
 }
 
