@@ -13,11 +13,6 @@ type correction struct {
 
 var corrections = []*correction{
 	{
-		request:    `completion/complete .*crinkle://docs/`,
-		difference: `^\.result\.completion\.total: `,
-		reason:     "the names of the Jinja dialects in use join the builtins, so there are more to complete",
-	},
-	{
 		request:    `completion/complete .*"no-such-prompt"`,
 		difference: `^\.result: was .*"values":\[\].*, is absent$`,
 		reason:     "completing a prompt that does not exist gave no values; the protocol asks for the error -32602",
