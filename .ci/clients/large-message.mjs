@@ -49,6 +49,7 @@ for (const major of /** @type {const} */ ([1, 2])) {
   const advice = /does not fit.*file:\/\/\/large\.png\?bytes=0-999999/;
   await assert.rejects(read(client, "file:///large.png"), advice);
   await assert.rejects(client.callTool({ name: "read_resource", arguments: { uri: "file:///large.png" } }), advice);
+  assert.equal(await read(client, "file:///large.png?bytes=0-999999"), 1_000_000);
   // The largest reply is safe even with others right behind it.
   const sizes = await Promise.all(["fits.png", "small.txt", "fits.png", "small.txt"].map((name) => read(client, `file:///${name}`)));
   assert.ok(sizes[0] > 7_800_000 && sizes[3] === 60_000);
