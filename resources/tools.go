@@ -94,5 +94,8 @@ func (m *Mux) listTool(ctx context.Context, req *mcp.CallToolRequest, in listToo
 		}
 		out.Resources = append(out.Resources, resource)
 	}
-	return nil, out, cmp.Or(err, l.err, ctx.Err())
+	if len(out.Resources)+len(out.Templates) == 0 && in.Prefix != "" && !strings.Contains(in.Prefix, ":") {
+		err = Invalidf("invalid prefix: want the start of a URI, with its scheme; to look for words anywhere, use %s", toolSearch)
+	}
+	return nil, out, cmp.Or(l.err, ctx.Err(), err)
 }

@@ -60,6 +60,9 @@ func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readPar
 		},
 	}, m.opts.View.Budget)
 	if failed != nil {
+		if found.req == nil && !strings.Contains(in.URI, ":") { // a model's bare path or name
+			failed.message += ". To find its URI, use " + toolSearch
+		}
 		return nil, nil, failed.plain()
 	}
 	if asksForInput(res) {

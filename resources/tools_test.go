@@ -152,6 +152,10 @@ func TestListToolNarrowsAndFits(t *testing.T) {
 		equal(s, list("")[:4], []string{"app://n/{id}", "app://other/{id}", "app://n/about", "app://n/000"})
 		equal(s, list("app://n/99"), []string{"app://n/{id}", "app://n/990", "app://n/991", "app://n/992", "app://n/993", "app://n/994", "app://n/995", "app://n/996", "app://n/997", "app://n/998"})
 		equal(s, list("app://o"), []string{"app://other/{id}"})
+		for tool, argument := range map[string]string{"list_resources": "prefix", "read_resource": "uri"} {
+			res := callTool(s, c, tool, argument, "n/about")
+			equal(s, res.IsError && strings.HasSuffix(toolText(res), "use search_resources"), true)
+		}
 	})
 }
 

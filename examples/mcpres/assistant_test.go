@@ -187,9 +187,15 @@ func (w *walk) lists() []string {
 	listed, err := listAll(w.Context(), w.cut.ClientSession)
 	must(w.T, err)
 	w.fits("resources/list", encodedSize(listed.Resources))
-	// Templates are never cut, so no smaller budget applies to their list.
-	if size := encodedSize(listed.Templates); size > assistantBudget {
-		w.Errorf("resources/templates/list has %d bytes", size)
+	// No template is left out, so it is each page of their list that fits.
+	for params := (&mcp.ListResourceTemplatesParams{}); params != nil; {
+		page, err := w.cut.ListResourceTemplates(w.Context(), params)
+		must(w.T, err)
+		w.fits("a page of resources/templates/list", encodedSize(page))
+		params = &mcp.ListResourceTemplatesParams{Cursor: page.NextCursor}
+		if page.NextCursor == "" {
+			params = nil
+		}
 	}
 	for args := (map[string]any{}); ; {
 		page := w.call("list_resources", args).StructuredContent.(map[string]any)
