@@ -49,24 +49,26 @@ type Func func(ctx context.Context) (image.Image, error)
 func (f Func) Frame(ctx context.Context) (image.Image, error) { return f(ctx) }
 
 // An Option changes the routes.
-type Option func(*capturer)
+type Option func(*options)
+
+type options struct{ runner gameloop.Runner }
 
 // On has the source called, and its pixels copied, through r. The source may
 // then return the image that the game draws into. A source that is itself a
 // [*gameloop.Loop] does this already, and On is ignored.
 func On(r gameloop.Runner) Option {
-	return func(c *capturer) {
-		if _, ok := c.src.(*gameloop.Loop); !ok {
-			c.runner = r
-		}
-	}
+	return func(o *options) { o.runner = r }
 }
 
 // Routes returns the group's routes.
 func Routes(src Source, opts ...Option) []resources.Route {
-	c := &capturer{src: src, last: map[string]*round{}}
+	var o options
 	for _, opt := range opts {
-		opt(c)
+		opt(&o)
+	}
+	c := &capturer{src: src, last: map[string]*round{}}
+	if _, ok := src.(*gameloop.Loop); !ok {
+		c.runner = o.runner
 	}
 	var watch func(context.Context, *resources.Request, func()) error
 	if w, ok := src.(Watcher); ok {
