@@ -157,7 +157,7 @@ func TestAnsible(t *testing.T) {
 		"- shell: &x 'it''s {{ a|uper }}'\r\n":                                                                                                            "warning UnknownFilter <uper>",
 		"- shell: >- # uper\n    one\n\n      two {{ a\n    |uper }}\n":                                                                                   "warning UnknownFilter <uper>",
 		"- block:\n  - ping:\n    when: a is defined and\n      b = 1\n":                                                                                  "error ExpectedToken <=> ~ expected the end of the condition",
-		"- assert:\n    that:\n    - a is sucess\n":                                                                                                       "warning UnknownTest <sucess>",
+		"- assert:\n    that:\n    - a is succeedd\n":                                                                                                     "warning UnknownTest <succeedd>",
 		"- ping:\n- debug: {{ a }}\n":                                                                                                                     "warning InvalidYAML <> ~ must be in quotes",
 		"- a: b\n c: 'd\n":                                                                                                                                "warning InvalidYAML <>",
 	})
@@ -300,9 +300,10 @@ func TestDeclarations(t *testing.T) {
 	}
 	for _, c := range []struct{ file, text, want string }{
 		{"schema.json", "{\n\"version\": 2,,}", "schema.json: line 2"},
+		{"schema.json", `{"version": 2, "tests": {"a": {"params": [{}]}}}`, "needs a `name`"},
 		{"schema.json", `{"version": 1}`, "must be 2"},
 		{".crinkle/config.yaml", "schema: {path: ../outside.json}", "schema.path"},
-		{".crinkle/config.yaml", "\nendings: 5", "config.yaml: unmarshal errors: line 2"},
+		{".crinkle/config.yaml", "\nendings: 5", "config.yaml: line 2"},
 		{".crinkle/config.yaml", "dialect: anisble", "choose from ansible"},
 		{".crinkle/config.yaml", "syntax: {block_start_string: '{{'}", "must differ"},
 	} {

@@ -32,6 +32,7 @@ type planter struct {
 var (
 	macroText   = regexp.MustCompile(`(?s)\{%[-+]?\s*macro\s+(\w+).*?endmacro`)
 	yamlFilter  = regexp.MustCompile(`(?m)^[^#\n]*(?:\{\{|when: )[^}"'\n]*\| ?([a-z_]{3,})`)
+	yamlMap     = regexp.MustCompile(`(?m)^[^#\n]*\| ?(?:map|select)\('(\w+)'`)
 	namedInText = regexp.MustCompile(`^(?:map|select|reject)\(\s*['"](\w{3,})['"]|^(?:select|reject)attr\([^,]*,\s*['"](\w{3,})['"]`)
 )
 
@@ -67,8 +68,10 @@ func plantAll(texts map[string]string, dialects map[string]string) map[string][]
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		p.path, p.text = name, texts[name]
 		if !strings.Contains(name, "templates/") && (strings.HasSuffix(name, ".yml") || strings.HasSuffix(name, ".yaml")) {
-			for _, m := range yamlFilter.FindAllStringSubmatchIndex(p.text, -1) {
-				p.misspell("filter in YAML", lexer.Span{Start: int32(m[2]), End: int32(m[3])})
+			for kind, pattern := range []*regexp.Regexp{yamlFilter, yamlMap} {
+				for _, m := range pattern.FindAllStringSubmatchIndex(p.text, -1) {
+					p.misspell([]string{"filter in YAML", "name in a string"}[kind], lexer.Span{Start: int32(m[2]), End: int32(m[3])})
+				}
 			}
 			continue
 		}

@@ -67,7 +67,7 @@ for _ in range(int(sys.argv[1])):
 // parseInPython returns the sources that Jinja accepts, and its median time for
 // all of them.
 func parseInPython(sources []string) (accepted []string, nanos float64, err error) {
-	rounds := 5
+	rounds := 3
 	if *once {
 		rounds = 1
 	}

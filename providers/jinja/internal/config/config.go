@@ -35,7 +35,8 @@ type Config struct {
 func Parse(text string) (Config, error) {
 	var c Config
 	if err := yaml.Unmarshal([]byte(text), &c); err != nil {
-		return Config{}, errors.New(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: ")), " "))
+		message := strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", "lexer.Syntax", "a mapping of options", "[]string", "a list").Replace(err.Error())
+		return Config{}, errors.New(strings.Join(strings.Fields(message), " "))
 	}
 	if err := c.Syntax.Check(); err != nil {
 		return Config{}, fmt.Errorf("syntax: %w", err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +43,8 @@ type parameter struct {
 	Default            json.RawMessage
 }
 
+var parameterName = regexp.MustCompile(`^\*{0,2}[\pL\pN_]+$`)
+
 // ParseSchema reads a schema file.
 func ParseSchema(text string) (Schema, error) {
 	var file schemaFile
@@ -56,6 +59,9 @@ func ParseSchema(text string) (Schema, error) {
 		builtins.Filter: file.Filters, builtins.Test: file.Tests, builtins.Function: file.Functions,
 	} {
 		for name, c := range callables {
+			if slices.ContainsFunc(c.Params, func(p parameter) bool { return !parameterName.MatchString(p.Name) }) {
+				return Schema{}, fmt.Errorf("each parameter of the %s %q needs a `name` of letters, digits and underscores", kind, name)
+			}
 			schema.Entries = append(schema.Entries, dialect.Entry{Kind: kind, Doc: c.describe(name)})
 		}
 	}
@@ -100,7 +106,7 @@ func (c callable) describe(name string) builtins.Doc {
 		doc.Parameters = append(doc.Parameters, described)
 		switch {
 		case p.Variadic:
-			spelled = append(spelled, "*"+p.Name, "**kwargs")
+			spelled = append(spelled, "*"+strings.TrimLeft(p.Name, "*"), "**kwargs")
 		case described.Default != "":
 			spelled = append(spelled, p.Name+": "+described.Type+" = "+strings.Join(strings.Fields(described.Default), " "))
 		case p.Required:

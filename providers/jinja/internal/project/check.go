@@ -24,7 +24,7 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 		return nil, s.settings.err
 	}
 	s.maxEntries = math.MaxInt
-	paths := slices.Sorted(slices.Values(s.files()))
+	paths := slices.Sorted(slices.Values(s.walkAndParse(keep)))
 	checked := mapParallel(s.ctx, paths, func(name string) templates.CheckedFile {
 		if !keep(name) {
 			return templates.CheckedFile{}
@@ -41,6 +41,36 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 	})
 	s.forgetMissing()
 	return slices.DeleteFunc(checked, func(file templates.CheckedFile) bool { return file.Path == "" }), nil
+}
+
+// walkAndParse returns the project's files. The walk uses one core, so another
+// starts on the templates that it has found so far.
+func (s *Snapshot) walkAndParse(keep func(path string) bool) []string {
+	found := make(chan string, 1024)
+	return mapParallel(s.ctx, []string{"walk", "parse"}, func(job string) []string {
+		if job == "walk" {
+			defer close(found)
+			return s.walkFiles(func(name string) {
+				if len(found) < cap(found) && hasEnding(name, s.settings.endings) {
+					found <- name
+				}
+			})
+		}
+		for !s.walked.done.Load() {
+			select {
+			case name, ok := <-found:
+				if !ok {
+					return nil
+				}
+				if s.ctx.Err() == nil && keep(name) && s.role(name) == isTemplate {
+					s.indexedModule(name)
+				}
+			case <-s.ctx.Done():
+				return nil
+			}
+		}
+		return nil
+	})[0]
 }
 
 // notChecked reports a file that could not be read or parsed. That is a warning

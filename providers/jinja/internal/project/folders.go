@@ -80,14 +80,17 @@ func (s *Snapshot) isDirect(name string) bool {
 
 // files returns the paths of all files that are neither hidden nor ignored, in
 // the order of a walk.
-func (s *Snapshot) files() []string {
+func (s *Snapshot) files() []string { return s.walkFiles(func(string) {}) }
+
+// walkFiles is like files. If it is the one to walk, it calls visit for each file on the way.
+func (s *Snapshot) walkFiles(visit func(path string)) []string {
 	return s.walked.get(func() []string {
 		d, err := s.root.OpenDir(s.ctx, ".")
 		if err != nil {
 			return nil
 		}
 		defer d.Close()
-		w := walker{Snapshot: s, matcher: ignore.New(s.all)}
+		w := walker{Snapshot: s, matcher: ignore.New(s.all), visit: visit}
 		w.walk(d)
 		return w.found
 	})
@@ -96,6 +99,7 @@ func (s *Snapshot) files() []string {
 type walker struct {
 	*Snapshot
 	matcher *ignore.Matcher
+	visit   func(path string)
 	found   []string
 	entries int
 }
@@ -115,6 +119,7 @@ func (w *walker) walk(d *confine.Dir) {
 			}
 		case !w.project.opts.HideIgnored || !w.matcher.WithheldEntry(e):
 			w.found = append(w.found, e.Path)
+			w.visit(e.Path)
 		}
 	}
 }
