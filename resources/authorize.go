@@ -37,14 +37,10 @@ func (found *matchResult) check(ctx context.Context, req *Request) error {
 		if m.allows(ctx, req) {
 			return nil
 		}
-		if e.binder == nil {
+		refusal = e.checkRequest(req)
+		if refusal == nil {
 			return ErrNotFound
 		}
-		err := e.binder.Check(req.values)
-		if err == nil {
-			return ErrNotFound
-		}
-		refusal = Invalidf("%w", err)
 	}
 	// The hook is never given values that a handler would not be.
 	template := e.partialRequest(req.caller(), nil)
@@ -53,6 +49,20 @@ func (found *matchResult) check(ctx context.Context, req *Request) error {
 		return ErrNotFound
 	}
 	return refusal
+}
+
+// checkRequest returns the error that Read would give for malformed values, as
+// far as the Mux knows of it.
+func (e *entry) checkRequest(req *Request) error {
+	if e.binder != nil {
+		if err := e.binder.Check(req.values); err != nil {
+			return Invalidf("%w", err)
+		}
+	}
+	if e.route.checkQuery != nil {
+		return e.route.checkQuery(req)
+	}
+	return nil
 }
 
 // allows asks the Authorize hook. Call it under a guard.

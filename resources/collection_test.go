@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -185,4 +186,44 @@ func FuzzPageCursor(f *testing.F) {
 			t.Error(got)
 		}
 	})
+}
+
+func TestCollectionAuthorizesByItsOwnRoute(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		public, private := rows("public/rows/{id}", 2, new(atomic.Int64)).Routes(), rows("private/rows/{id}", 2, new(atomic.Int64)).Routes()
+		public[0].Name = "renamed"
+		_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool {
+			return req.Route.Pattern != "app://private/rows/{id}"
+		}}, slices.Concat(rows("other/rows/{id}", 2, new(atomic.Int64)).Routes(), public, private, []route{echo("private/rows/1")})...)
+		equal(s, c.Text("app://public/rows"), `{"items":[{"id":1},{"id":2}]}`)
+		equal(s, c.Text("app://private/rows"), `{"items":[]}`)
+	})
+}
+
+func TestCollectionLooksPastDeniedItems(t *testing.T) {
+	table, calls := rows("rows/{id}", 5000, new(atomic.Int64)), 0
+	page := table.Page
+	table.Page = func(ctx context.Context, req *request, after string, limit int) ([]row, error) {
+		calls++
+		return page(ctx, req, after, limit)
+	}
+	s := setup{T: t}
+	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool {
+		return req.Var("id") == "" || strings.HasPrefix(req.Var("id"), "4999")
+	}}, table.Routes()...)
+	equal(t, c.Text("app://rows?limit=1"), `{"items":[{"id":4999}]}`)
+	equal(t, calls < 30, true)
+	equal(t, complete(t, c.ClientSession, "app://rows/{id}", "id", "4", nil), mcp.CompletionResultDetails{Values: []string{"4999"}, Total: 1})
+	equal(t, complete(t, c.ClientSession, "app://rows/{id}", "id", "3", nil), mcp.CompletionResultDetails{})
+	equal(t, suggestions(t, c.Error("app://rows/4999x")), []string{"app://rows/4999"})
+}
+
+func TestDeniedPageLooksMissing(t *testing.T) {
+	table := rows("teams/{team}/rows/{id}", 1, nil)
+	table.Page = func(context.Context, *request, string, int) ([]row, error) { return nil, resources.ErrNotFound }
+	s := setup{T: t}
+	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("team") != "denied" }}, table.Routes()...)
+	for _, query := range []string{"", "?limit=0", "?cursor=zz", "?times=%00"} {
+		equal(t, strings.Replace(c.Error("app://teams/denied/rows"+query).Message, "denied", "absent", 1), c.Error("app://teams/absent/rows"+query).Message)
+	}
 }

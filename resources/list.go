@@ -68,18 +68,33 @@ func eachRoute[T any](l *lister, entries []*entry, f func(context.Context, *entr
 // prefix and that keep accepts.
 func (l *lister) routes(from string, keep func(*entry) bool) []*entry {
 	return slices.DeleteFunc(slices.Clone(l.mux.routes.from(from)), func(e *entry) bool {
-		head, _, _ := strings.Cut(e.route.Pattern, "{")
-		head = cmp.Or(e.fixedHead(), head)
-		return !keep(e) || !strings.HasPrefix(head, l.prefix) && !strings.HasPrefix(l.prefix, head)
+		return !keep(e) || !e.mayStartWith(l.prefix)
 	})
 }
 
-// fixedHead returns the canonical URI of a route that has no other.
-func (e *entry) fixedHead() string {
-	if e.isTemplate {
-		return ""
+// mayStartWith reports whether some URI of the route could start with prefix.
+// "app://{tenant}/notes/{id}" may start with "app://acme/no", but not with
+// "app://acme/files". Where it cannot tell, it says yes.
+func (e *entry) mayStartWith(prefix string) bool {
+	if prefix == "" || !e.isTemplate {
+		return strings.HasPrefix(e.fixedURI, prefix)
 	}
-	return e.fixedURI
+	segments, wanted := strings.Split(e.route.Pattern, "/"), strings.Split(prefix, "/")
+	for i, want := range wanted {
+		if i == len(segments) {
+			return false
+		}
+		literal, rest, hasVariable := strings.Cut(segments[i], "{")
+		isStart := i == len(wanted)-1 && strings.HasPrefix(literal, want)
+		fits := want == literal || hasVariable && strings.HasPrefix(want, literal)
+		if !isStart && !fits {
+			return false
+		}
+		if strings.ContainsAny(rest, "+#") || strings.HasSuffix(segments[i], "{") { // it may span segments
+			return true
+		}
+	}
+	return true
 }
 
 // hasResources reports whether a route may add to resources/list.

@@ -42,6 +42,9 @@ func (l *lister) makePlan() []*routeList {
 	left := room
 	sizes := make([][]int, len(l.plan))
 	for i, list := range l.plan {
+		if list.entry.hasTenants() {
+			list.takeTurns()
+		}
 		seen := map[string]bool{}
 		for _, r := range list.fixed {
 			left -= cursor.Size(r.Resource)
@@ -62,6 +65,20 @@ func (l *lister) makePlan() []*routeList {
 		}
 	}
 	return l.plan
+}
+
+// takeTurns orders a route's resources so that cutting their end is fair to its
+// tenants: first the first of each, then the second. A resource that is fixed
+// but for its tenant counts as an instance, as there may be any number of them.
+func (list *routeList) takeTurns() {
+	all := slices.Concat(list.fixed, list.instances)
+	counts := map[string]int{}
+	for i := range all {
+		counts[all[i].at.Tenant]++
+		all[i].at.Count = counts[all[i].at.Tenant]
+	}
+	slices.SortStableFunc(all, func(a, b listed) int { return cmp.Compare(a.at.Count, b.at.Count) })
+	list.fixed, list.instances = nil, all
 }
 
 // plannedResources yields the plan's resources, the fixed ones first. Their

@@ -17,7 +17,7 @@ import (
 // short of its MaxInstances. A field at zero is no limit.
 type instanceLimits struct {
 	page  int // of instances that can be resumed
-	bytes int
+	bytes int // of one tenant's instances
 }
 
 // addInstances calls a route's List for each tenant, from a position on.
@@ -64,7 +64,6 @@ type gatherer struct {
 	limits instanceLimits
 
 	instances []listed
-	bytes     int
 	cut       bool // some instance was left out
 	full      bool // no more are wanted, of any tenant
 }
@@ -77,6 +76,7 @@ func (g *gatherer) gather(ctx context.Context, t tenant, start cursor.Position) 
 	listReq.after = string(start.Key)
 
 	var unfit error
+	bytes := 0
 	err := e.list(ctx, listReq, func(in Instance) bool {
 		req, err := e.instanceRequest(g.caller, in.Vars)
 		if err != nil {
@@ -96,9 +96,9 @@ func (g *gatherer) gather(ctx context.Context, t tenant, start cursor.Position) 
 			r.at.Key, r.at.Count = []byte(in.Key), count
 		}
 		if g.limits.bytes > 0 {
-			g.bytes += cursor.Size(r.Resource)
-			if g.bytes > g.limits.bytes {
-				g.cut, g.full = true, true
+			bytes += cursor.Size(r.Resource)
+			if bytes > g.limits.bytes {
+				g.cut = true
 				return false
 			}
 		}

@@ -100,10 +100,12 @@ type Route struct {
 	// content that a program checks or runs. A read by tool is still cut.
 	Whole bool
 
-	binder     *binding.Binder // set by Typed
-	resultType reflect.Type    // likewise, if it encodes the result
-	err        error           // why the helper that made the route could not
-	entry      *entry          // set on the Mux's own copy
+	binder     *binding.Binder      // set by Typed
+	resultType reflect.Type         // likewise, if it encodes the result
+	checkQuery func(*Request) error // what Read refuses, whether or not the resource exists
+	listsNear  bool                 // suggestions come from List, though there is a Complete
+	err        error                // why the helper that made the route could not
+	entry      *entry               // set on the Mux's own copy
 }
 
 // Vars gives the values of a pattern's variables, decoded. The items of a list

@@ -32,12 +32,10 @@ func (found *matchResult) admit(t *turn, c caller, read *mcp.ReadResourceRequest
 	e := found.req.Route.entry
 	req, err := guarded(t, &e.stuckLookups, func(ctx context.Context) (*Request, error) {
 		req, err := found.authorize(ctx, c)
-		if err == nil && e.binder != nil {
-			if err := e.binder.Check(req.values); err != nil {
-				return nil, Invalidf("%w", err)
-			}
+		if err != nil {
+			return nil, err
 		}
-		return req, err
+		return req, e.checkRequest(req)
 	})
 	if err == nil && found.mux.opts.Authorize != nil && len(req.resource().values) > 0 {
 		// A denied instance is refused, so a missing one must be too.

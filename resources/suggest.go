@@ -207,7 +207,7 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 		scanned++
 		return scanned < suggestInstances
 	}
-	if e.route.Complete == nil {
+	if e.route.Complete == nil || e.route.listsNear && e.route.List != nil {
 		err := e.list(ctx, e.partialRequest(c, Vars(t)), func(in Instance) bool { return consider(in.Vars) })
 		return near, err
 	}

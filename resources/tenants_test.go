@@ -2,6 +2,7 @@ package resources_test
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -156,4 +157,39 @@ func TestHooksSeeTheHeaders(t *testing.T) {
 			equal(s, who+" "+seen[who], who+" Bearer ann.")
 		}
 	})
+}
+
+func TestTenantsShareTheBudget(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		mux := tenantMux(s, resources.Options{View: showKeys(3000)}, echo("config"), enumerated("n/{id}", numbered(100)...))
+		server := s.server(mux, nil)
+		uris, _ := listURIs(s, s.as("a", "b").connect(server).ClientSession)
+		equal(s, uris[:6], []string{"app://a/config", "app://b/config", "app://a/n/000", "app://b/n/000", "app://a/n/001", "app://b/n/001"})
+
+		var many []string
+		for _, vars := range numbered(100) {
+			many = append(many, vars["id"])
+		}
+		c := s.as(many...).connect(server).ClientSession
+		list, err := c.ListResources(s.Context(), nil)
+		must(s, err)
+		equal(s, jsonSize(s, list) <= 3000 && list.NextCursor == "", true)
+		equal(s, strings.Contains(descriptions(s, c)["app://{tenant}/config"], "is cut"), true)
+	})
+}
+
+func TestPrefixUnderATenant(t *testing.T) {
+	s := setup{T: t}
+	mux := tenantMux(s, resources.Options{}, echo("config{?a}"), echo("notes/{id}"), echo("f/{+path}/ast"), echo("tree{/path*}"))
+	c := s.as().connect(s.server(mux, nil, mux.AddTools)).ClientSession
+	for prefix, want := range map[string]string{
+		"app://acme": "config f notes tree", "app://acme/no": "notes", "app://acme/notes/7": "notes", "app://acme/notes/7/x": "",
+		"app://acme/f/a/b/c/d": "f", "app://acme/tree/a/b": "tree", "app://acme/config?": "config", "apq:": "",
+	} {
+		var got []string
+		for _, found := range regexp.MustCompile(`"uriTemplate":"app://\{tenant\}/(\w+)`).FindAllStringSubmatch(toolText(callTool(t, c, "list_resources", "prefix", prefix)), -1) {
+			got = append(got, found[1])
+		}
+		equal(t, prefix+" "+strings.Join(got, " "), prefix+" "+want)
+	}
 }
