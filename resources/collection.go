@@ -10,7 +10,7 @@ import (
 )
 
 // A Collection serves a set of items that have keys, such as the rows of a
-// table. From Get and Page it makes a route for one item and a route for pages
+// table. From Get and GetPage it makes a route for one item and a route for pages
 // of them, with instances, completion and change notices.
 //
 // With the Pattern "users/{id}" and the filter "team", they are:
@@ -20,9 +20,9 @@ import (
 //
 // A page has 50 items by default and 1,000 at most, and fewer if that fits the
 // budget. It leaves out those that [Options.Authorize] denies. Keys and filters
-// that reach Get and Page are UTF-8 text with no NUL.
+// that reach Get and GetPage are UTF-8 text with no NUL.
 //
-// Pattern, Key, Get and Page are required. Use a Collection through a pointer.
+// Pattern, Key, Get and GetPage are required. Use a Collection through a pointer.
 type Collection[T any] struct {
 	// Pattern is that of one item. Its last segment is the key's variable.
 	Pattern string
@@ -32,7 +32,7 @@ type Collection[T any] struct {
 	Name        string
 	Description string
 
-	// Filters are the further query keys of a page. Page reads them from req.
+	// Filters are the further query keys of a page. GetPage reads them from req.
 	Filters []string
 
 	// MaxInstances is the item route's [Route.MaxInstances].
@@ -45,9 +45,14 @@ type Collection[T any] struct {
 	// returns [ErrNotFound].
 	Get func(ctx context.Context, req *Request, key string) (T, error)
 
-	// Page returns the items that follow the key after, which is "" at the
+	// GetPage returns the items that follow the key after, which is "" at the
 	// start, in a stable order. It returns limit of them unless they run out.
-	Page func(ctx context.Context, req *Request, after string, limit int) ([]T, error)
+	GetPage func(ctx context.Context, req *Request, after string, limit int) ([]T, error)
+
+	// Watch, if it is set, is called as a [Route.Watch] for items and pages, and
+	// as a [Route.WatchList]. It suits items that are files. Other sources call
+	// Notify and NotifyListChanged instead.
+	Watch func(ctx context.Context, req *Request, changed func()) error
 
 	changes, listChanges Notifier
 }
@@ -61,26 +66,38 @@ func (c *Collection[T]) Routes() []Route {
 	switch {
 	case parts == nil:
 		return []Route{{Pattern: c.Pattern, err: errors.New(`a Collection's Pattern must end in its key, as "users/{id}" does`)}}
-	case c.Key == nil || c.Get == nil || c.Page == nil:
-		return []Route{{Pattern: c.Pattern, err: errors.New("a Collection needs Key, Get and Page")}}
+	case c.Key == nil || c.Get == nil || c.GetPage == nil:
+		return []Route{{Pattern: c.Pattern, err: errors.New("a Collection needs Key, Get and GetPage")}}
 	}
 	s := collectionServer[T]{c, cmp.Or(c.Name, parts[2]), parts[3], parts[4]}
 	item := Typed(Route{
 		Pattern: c.Pattern, Name: s.name, Description: c.Description, MaxInstances: c.MaxInstances,
-		List: s.list, listsNear: true, Complete: s.complete, Watch: c.changes.Watch, WatchList: c.listChanges.Watch,
+		List: s.list, listsNear: true, Complete: s.complete, Watch: c.watching(&c.changes), WatchList: c.watching(&c.listChanges),
 	}, func(ctx context.Context, req *Request, _ struct{}) (T, error) {
 		return s.get(ctx, req, req.Var(s.keyName))
 	})
 	page := Route{
 		Pattern: withQueryKeys(parts[1], slices.Concat(c.Filters, []string{"limit", "cursor"})), Name: s.name + "-list",
 		Description: strings.TrimSpace(c.Description + ` A page: "items", and "next", the URI of the page after it.`),
-		MIMEType:    jsonType, Read: s.readPage, Watch: c.changes.Watch,
+		MIMEType:    jsonType, Read: s.readPage, Watch: c.watching(&c.changes),
 		checkQuery: func(req *Request) error {
 			_, err := pageOf(req)
 			return err
 		},
 	}
 	return []Route{item, page}
+}
+
+// watching returns a watch that hears both n and the Collection's own Watch.
+func (c *Collection[T]) watching(n *Notifier) func(context.Context, *Request, func()) error {
+	return func(ctx context.Context, req *Request, changed func()) error {
+		if c.Watch != nil {
+			if err := c.Watch(ctx, req, changed); err != nil {
+				return err
+			}
+		}
+		return n.Watch(ctx, req, changed)
+	}
 }
 
 // Notify announces a change to the items that have the given values, such as

@@ -29,7 +29,7 @@ type collectionServer[T any] struct {
 	keyName    string
 }
 
-// checkText keeps from Get and Page what no text column can hold. A database
+// checkText keeps from Get and GetPage what no text column can hold. A database
 // would refuse it with an error that the client could not be shown.
 func checkText(req *Request, key string) error {
 	for _, v := range append(slices.Clip(req.values), router.Value{Name: "cursor", Text: key}) {
@@ -54,7 +54,7 @@ func (s collectionServer[T]) each(ctx context.Context, req *Request, after strin
 		return err
 	}
 	for ctx.Err() == nil {
-		items, err := s.Page(ctx, req, after, batch)
+		items, err := s.GetPage(ctx, req, after, batch)
 		if err != nil {
 			return err
 		}
@@ -195,7 +195,7 @@ func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, p
 	if item, err := s.get(ctx, req, prefix); err == nil {
 		collect(s.Key(item), item)
 	}
-	following, _ := s.Page(ctx, req, prefix, maxCompletions)
+	following, _ := s.GetPage(ctx, req, prefix, maxCompletions)
 	for _, item := range following {
 		collect(s.Key(item), item)
 	}

@@ -36,7 +36,7 @@ func rows(pattern string, n int, fetched *atomic.Int64) *resources.Collection[ro
 			}
 			return row{id}, nil
 		},
-		Page: func(_ context.Context, req *request, after string, limit int) ([]row, error) {
+		GetPage: func(_ context.Context, req *request, after string, limit int) ([]row, error) {
 			last, _ := strconv.Atoi(after)
 			times, _ := strconv.Atoi(req.Var("times"))
 			var page []row
@@ -160,15 +160,30 @@ func TestCollectionAnnouncesListChanges(t *testing.T) {
 	})
 }
 
+func TestCollectionWithAWatchOfItsOwn(t *testing.T) {
+	inBubble(t, func(s setup) {
+		var folder resources.Notifier
+		table := rows("rows/{id}", 3, new(atomic.Int64))
+		table.Watch = folder.Watch
+		server := s.server(newMux(s, nil, table.Routes()...), nil)
+		_, count := hearLists(s, s.Context(), server)
+		c := s.connect(server)
+		item, page := watch(s, c, "app://rows/1"), watch(s, c, "app://rows")
+		folder.Notify(nil)
+		settle()
+		equal(s, []bool{heard(item), heard(page), count.Load() == 1}, []bool{true, true, true})
+	})
+}
+
 func TestCollectionMistakes(t *testing.T) {
 	stuck := rows("rows/{id}", 100, new(atomic.Int64))
-	stuck.Page = func(_ context.Context, _ *request, _ string, limit int) ([]row, error) {
+	stuck.GetPage = func(_ context.Context, _ *request, _ string, limit int) ([]row, error) {
 		return make([]row, limit), nil
 	}
 	equal(t, strings.Contains(textOf(t.Context(), newMux(t, nil, stuck.Routes()...), "rows"), "want the next key"), true)
 	for want, table := range map[string]*resources.Collection[row]{
-		"must end in its key":     rows("rows", 1, nil),
-		"needs Key, Get and Page": {Pattern: "rows/{id}"},
+		"must end in its key":        rows("rows", 1, nil),
+		"needs Key, Get and GetPage": {Pattern: "rows/{id}"},
 	} {
 		if err := resources.NewMux(nil).Add("app://", table.Routes()...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -202,8 +217,8 @@ func TestCollectionAuthorizesByItsOwnRoute(t *testing.T) {
 
 func TestCollectionLooksPastDeniedItems(t *testing.T) {
 	table, calls := rows("rows/{id}", 5000, new(atomic.Int64)), 0
-	page := table.Page
-	table.Page = func(ctx context.Context, req *request, after string, limit int) ([]row, error) {
+	page := table.GetPage
+	table.GetPage = func(ctx context.Context, req *request, after string, limit int) ([]row, error) {
 		calls++
 		return page(ctx, req, after, limit)
 	}
@@ -220,7 +235,7 @@ func TestCollectionLooksPastDeniedItems(t *testing.T) {
 
 func TestDeniedPageLooksMissing(t *testing.T) {
 	table := rows("teams/{team}/rows/{id}", 1, nil)
-	table.Page = func(context.Context, *request, string, int) ([]row, error) { return nil, resources.ErrNotFound }
+	table.GetPage = func(context.Context, *request, string, int) ([]row, error) { return nil, resources.ErrNotFound }
 	s := setup{T: t}
 	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("team") != "denied" }}, table.Routes()...)
 	for _, query := range []string{"", "?limit=0", "?cursor=zz", "?times=%00"} {

@@ -198,7 +198,7 @@ func ExampleCollection() {
 			}
 			return name, nil
 		},
-		Page: func(_ context.Context, _ *resources.Request, after string, limit int) ([]string, error) {
+		GetPage: func(_ context.Context, _ *resources.Request, after string, limit int) ([]string, error) {
 			start, found := slices.BinarySearch(names, after)
 			if found {
 				start++

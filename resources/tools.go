@@ -21,8 +21,8 @@ const (
 
 // AddTools offers the Mux's resources as the read-only tools list_resources,
 // search_resources and read_resource, for clients that ignore resources. They
-// are authorized and limited as lists and reads are. A server has them for one
-// Mux, the last.
+// are authorized and limited as lists and reads are. They replace any tools of
+// those names, so a server has them for one Mux, the last.
 func (m *Mux) AddTools(server *mcp.Server) {
 	hints := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true}
 	mcp.AddTool(server, &mcp.Tool{

@@ -39,7 +39,7 @@ var skillsGroup = &group{
 	add: func(_ context.Context, b *builder, base string) error {
 		library := b.skillLibrary()
 		b.addToServer(func(server *mcp.Server) {
-			if err := library.Mount(server, b.mux, base); err != nil {
+			if err := library.AddExtension(server, b.mux, base); err != nil {
 				b.log.Error("the Skills extension is off", "error", err)
 			}
 		})

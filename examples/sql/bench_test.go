@@ -23,8 +23,8 @@ func benchmark(b *testing.B, source string) {
 	db := openWithRows(b, source, tableRows)
 	users := newUsers(db.DB)
 	var fetched atomic.Int64
-	fetch := users.Page
-	users.Page = func(ctx context.Context, req *resources.Request, after string, limit int) ([]user, error) {
+	fetch := users.GetPage
+	users.GetPage = func(ctx context.Context, req *resources.Request, after string, limit int) ([]user, error) {
 		rows, err := fetch(ctx, req, after, limit)
 		fetched.Add(int64(len(rows)))
 		return rows, err

@@ -33,7 +33,7 @@ func newUsers(db *sqlx.DB) *resources.Collection[user] {
 			}
 			return u, err
 		},
-		Page: func(ctx context.Context, req *resources.Request, after string, limit int) (page []user, err error) {
+		GetPage: func(ctx context.Context, req *resources.Request, after string, limit int) (page []user, err error) {
 			if team, ok := req.Vars()["team"]; ok {
 				err = db.SelectContext(ctx, &page, pageOfTeam, after, limit, team)
 			} else {

@@ -87,7 +87,7 @@ func newOrders(shop *shop) *resources.Collection[order] {
 			}
 			return o, nil
 		},
-		Page: func(_ context.Context, req *resources.Request, after string, limit int) ([]order, error) {
+		GetPage: func(_ context.Context, req *resources.Request, after string, limit int) ([]order, error) {
 			return shop.ordersAfter(after, req.Var("status"), limit), nil
 		},
 	}

@@ -22,7 +22,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	server := mux.NewServer(&mcp.Implementation{Name: "shop"}, nil)
-	if err := library.Mount(server, mux, "skill://"); err != nil {
+	if err := library.AddExtension(server, mux, "skill://"); err != nil {
 		log.Fatal(err)
 	}
 

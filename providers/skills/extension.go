@@ -21,17 +21,17 @@ const (
 	methodReadDirectory = "resources/directory/read"
 )
 
-// Mount adds the Skills extension to a server: its capability, and the methods
+// AddExtension adds the Skills extension to a server: its capability, and the methods
 // skills/list, skills/get and resources/directory/read. The library's routes
 // must be in mux under base, and mux must serve the server. Several libraries
 // may be mounted on one server, each under a base of its own.
 //
 // A base with variables is refused, because skills/list names no tenant. Give
-// the base of one tenant, such as "app://acme/skills/". Without Mount the files
+// the base of one tenant, such as "app://acme/skills/". Without it, the files
 // are ordinary resources, under any base.
-func (l *Library) Mount(server *mcp.Server, mux *resources.Mux, base string) error {
+func (l *Library) AddExtension(server *mcp.Server, mux *resources.Mux, base string) error {
 	if strings.Contains(base, "{") {
-		return fmt.Errorf("skills: the base %q has variables, but skills/list cannot choose their values: give Mount one tenant's base", base)
+		return fmt.Errorf("skills: the base %q has variables, but skills/list cannot choose their values: give AddExtension one tenant's base", base)
 	}
 	const anyPath = "-/" + skillFile
 	req, err := mux.Lookup(base + anyPath)

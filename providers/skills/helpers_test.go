@@ -71,7 +71,7 @@ func newServer(t testing.TB, library *skills.Library, opts *resources.Options) *
 	mux := resources.NewMux(opts)
 	must(t, mux.Add("skill://", library.Routes()...))
 	server := mux.NewServer(implementation, nil)
-	must(t, library.Mount(server, mux, "skill://"))
+	must(t, library.AddExtension(server, mux, "skill://"))
 	return server
 }
 

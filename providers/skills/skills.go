@@ -5,7 +5,7 @@
 // resource, such as skill://review/SKILL.md. The extension adds methods by which
 // a client lists the skills, with a digest of every file.
 //
-// Add [Library.Routes] to a Mux, and then call [Library.Mount].
+// Add [Library.Routes] to a Mux, and then call [Library.AddExtension].
 package skills
 
 import (

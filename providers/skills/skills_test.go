@@ -48,7 +48,7 @@ func TestExtension(t *testing.T) {
 	must(t, mux.Add("skill://", inFS.Routes()...))
 	hosts := mcp.NewServer(implementation, mux.ServerOptions(nil))
 	mux.Mount(hosts)
-	must(t, inFS.Mount(hosts, mux, "skill://"))
+	must(t, inFS.AddExtension(hosts, mux, "skill://"))
 
 	for name, server := range map[string]*mcp.Server{"NewServer": newServer(t, onDisk, nil), "Mount": hosts} {
 		for _, version := range []string{"2025-11-25", "2026-07-28"} {
@@ -260,10 +260,10 @@ func TestSeveralLibrariesAndTenants(t *testing.T) {
 	must(t, mux.Add("skill://", first.Routes()...))
 	must(t, mux.Add("app://{tenant}/skills/", second.Routes()...))
 	server := mux.NewServer(implementation, nil)
-	wantOnce(t, fmt.Sprint(second.Mount(server, mux, "app://{tenant}/skills/")), "has variables")
-	wantOnce(t, fmt.Sprint(second.Mount(server, mux, "skill://b/")), "no skills are served under")
-	must(t, first.Mount(server, mux, "skill://"))
-	must(t, second.Mount(server, mux, "app://acme/skills/"))
+	wantOnce(t, fmt.Sprint(second.AddExtension(server, mux, "app://{tenant}/skills/")), "has variables")
+	wantOnce(t, fmt.Sprint(second.AddExtension(server, mux, "skill://b/")), "no skills are served under")
+	must(t, first.AddExtension(server, mux, "skill://"))
+	must(t, second.AddExtension(server, mux, "app://acme/skills/"))
 
 	c := connect(t, server, "")
 	c.wantSkills("app://acme/skills/b", "a")

@@ -58,10 +58,15 @@ func selectFrom(ctx context.Context, contents []*mcp.ResourceContents, selector 
 func (s *selection) pageReminder(uri string, budget int) string {
 	path, _, _ := strings.Cut(uri, "?")
 	for key, value := range s.document.children() {
-		if key != `"next"` || value.kind() != '"' || !strings.HasPrefix(value.unquote(), path+"?") {
+		if key != `"next"` || value.kind() != '"' {
 			continue
 		}
-		note := "[These matches are from one page of a list. Its next page is " + value.unquote() + " ]"
+		// A server that is mounted under a prefix writes its URIs without that.
+		nextPath, query, hasQuery := strings.Cut(value.unquote(), "?")
+		if !hasQuery || !strings.Contains(nextPath, ":") || !strings.HasSuffix(path, nextPath) {
+			continue
+		}
+		note := "[These matches are from one page of a list. Its next page is " + path + "?" + query + " ]"
 		if strings.Contains(s.matches.Text, string(value)) || budget > 0 && len(note) > budget/2 {
 			return ""
 		}

@@ -159,6 +159,15 @@ func TestSelectSaysThatAListGoesOn(t *testing.T) {
 	}
 }
 
+// A mounted server writes its own URIs, without the prefix that it is served under.
+func TestSelectOnAPageUnderAPrefix(t *testing.T) {
+	c := connect(t, 1000, textRoute("up/db://users", "application/json", `{"items":[1],"next":"db://users?cursor=abc"}`))
+	_, pages := follow(t, c, "app://up/db://users?select=$.items", 1000)
+	if !strings.Contains(asJSON(pages[0]), "next page is app://up/db://users?cursor=abc") {
+		t.Errorf("got %s", asJSON(pages[0]))
+	}
+}
+
 func TestCostlySelectorsAreRefused(t *testing.T) {
 	deep := strings.Repeat("[", 40) + `"` + strings.Repeat("x", 100) + `"` + strings.Repeat("]", 40)
 	mux := newMux(t, resources.Options{View: view.New(0), MaxResultBytes: 100_000}, textRoute("doc", "application/json", deep))

@@ -74,10 +74,6 @@ func noteRoutes(dir string) []resources.Route {
 		}
 		return notes, err
 	}
-	routes := (&resources.Collection[note]{
-		Pattern: "notes/{id}", Filters: []string{"tag"},
-		Key: func(n note) string { return n.ID }, Get: get, Page: page,
-	}).Routes()
 	watch := func(ctx context.Context, req *resources.Request, changed func()) error {
 		name := "."
 		if id := req.Var("id"); id != "" {
@@ -85,8 +81,11 @@ func noteRoutes(dir string) []resources.Route {
 		}
 		return folder(req).Watch(name)(ctx, req, changed)
 	}
-	routes[0].Watch, routes[0].WatchList, routes[1].Watch = watch, watch, watch
-	return kit.MaskRoutes(nil, routes...)
+	notes := &resources.Collection[note]{
+		Pattern: "notes/{id}", Filters: []string{"tag"},
+		Key: func(n note) string { return n.ID }, Get: get, GetPage: page, Watch: watch,
+	}
+	return kit.MaskRoutes(nil, notes.Routes()...)
 }
 
 func must(t *testing.T, err error) {
@@ -175,7 +174,7 @@ func newHost(t *testing.T) host {
 
 	server := mux.NewServer(&mcp.Implementation{Name: "host"}, nil)
 	mux.AddTools(server)
-	must(t, library.Mount(server, mux, "skill://"))
+	must(t, library.AddExtension(server, mux, "skill://"))
 	verify := func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
 		if !slices.Contains([]string{"acme", "bolt"}, token) {
 			return nil, auth.ErrInvalidToken
