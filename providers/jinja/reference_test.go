@@ -147,7 +147,8 @@ func TestOracleExamples(t *testing.T) {
 
 func TestOracleRealTemplates(t *testing.T) {
 	dir, paths, sources := jinjatest.Corpus(t)
-	s := serve(t, dir, &jinja.Options{Endings: []string{".j2", ".jinja", ".jinja2", ".html", ".xml", ".tpl", "_t"}})
+	// The oracle is plain Jinja, with the default delimiters.
+	s := serve(t, dir, &jinja.Options{Dialect: "none", Endings: []string{".j2", ".jinja", ".jinja2", ".html", ".xml", ".tpl", "_t"}})
 	valid, compiled, codes := 0, 0, map[string]int{}
 	for i, want := range jinjatest.Ask(t, jinjatest.Facts, sources) {
 		sound := true
