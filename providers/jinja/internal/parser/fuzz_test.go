@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -60,9 +61,12 @@ func checkInvariantsIn(t *testing.T, src string, syntax lexer.Syntax) {
 	lint.Variables(tree)
 	lint.Check(t.Context(), file, lint.Environment{Dialect: dialect.Plain, Names: &names, Project: mirror{module: file.Module}}, findings)
 	valid := utf8.ValidString(src)
+	// A message may quote the source, and the delimiters that it sets.
+	inUse, _, _ := lexer.ReadHeader(src, syntax)
+	quotable := src + fmt.Sprint(inUse)
 	for _, f := range findings.Sorted() {
 		if f.Span.Start < 0 || f.Span.End < f.Span.Start || int(f.Span.End) > len(src) ||
-			strings.Contains(f.Message, "%!") && !strings.Contains(src, "%!") || strings.Contains(f.Message, "PANIC") && !strings.Contains(src, "PANIC") ||
+			strings.Contains(f.Message, "%!") && !strings.Contains(quotable, "%!") || strings.Contains(f.Message, "PANIC") && !strings.Contains(quotable, "PANIC") ||
 			len(f.Message) > 400 || valid && (!utf8.ValidString(f.Message) || !utf8.ValidString(src[f.Span.Start:f.Span.End])) {
 			t.Fatalf("%q: bad finding %+v", src, f)
 		}
