@@ -46,8 +46,7 @@ func (l *limits) init(opts *Options) {
 // A turn is the context of one request: it has the request's one deadline, and
 // its share of the limits.
 type turn struct {
-	context.Context
-	cancel context.CancelFunc
+	guard.Timeout
 	limits *limits
 
 	ticket *ticket // own, or that of the request which this one is made from; nil for none
@@ -60,7 +59,7 @@ func (t *turn) Value(key any) any {
 	if _, ok := key.(ticketKey); ok && t.ticket != nil {
 		return t.ticket
 	}
-	return t.Context.Value(key)
+	return t.Timeout.Value(key)
 }
 
 func ticketOf(ctx context.Context) *ticket {
@@ -78,7 +77,7 @@ func (l *limits) begin(ctx context.Context, session *mcp.ServerSession) (*turn, 
 		return t, nil
 	}
 	if err := l.limiter.Admit(t, session, &t.own); err != nil {
-		defer t.cancel()
+		defer t.Cancel()
 		if t.timedOut() {
 			return nil, Failf("the server is busy: no turn within %v, with the limit of requests in progress reached (MaxReads, MaxReadsPerConn); try again: %w",
 				l.opts.ReadTimeout, err)
@@ -92,7 +91,7 @@ func (l *limits) begin(ctx context.Context, session *mcp.ServerSession) (*turn, 
 // beginAtOnce is begin for work that holds little, and so need not wait.
 func (l *limits) beginAtOnce(ctx context.Context) *turn {
 	t := &turn{limits: l}
-	t.Context, t.cancel = context.WithTimeoutCause(ctx, l.opts.ReadTimeout, l.timeout)
+	t.Start(ctx, l.opts.ReadTimeout, l.timeout)
 	return t
 }
 
@@ -100,12 +99,12 @@ func (l *limits) beginAtOnce(ctx context.Context) *turn {
 // d. Call its end method.
 func (t *turn) within(ctx context.Context, d time.Duration) *turn {
 	part := &turn{limits: t.limits, ticket: t.ticket}
-	part.Context, part.cancel = context.WithTimeout(ctx, d)
+	part.Start(ctx, d, nil)
 	return part
 }
 
 func (t *turn) end() {
-	t.cancel()
+	t.Cancel()
 	if t.ticket == &t.own {
 		t.own.End()
 	}
@@ -114,13 +113,15 @@ func (t *turn) end() {
 // endWhenSent is end for a request whose reply has yet to be written. The SDK
 // ends the request's context once it has been.
 func (t *turn) endWhenSent(request context.Context) {
-	t.cancel()
+	t.Cancel()
 	if t.ticket == &t.own {
 		t.own.EndWhenSent(request)
 	}
 }
 
-func (t *turn) timedOut() bool { return context.Cause(t) == t.limits.timeout } //nolint:errorlint // it is that very value
+func (t *turn) timedOut() bool {
+	return t.Err() != nil && context.Cause(t) == t.limits.timeout //nolint:errorlint // it is that very value
+}
 
 // explain returns why the turn has ended, in words for a client.
 func (t *turn) explain() error {

@@ -56,16 +56,26 @@ func asksForInput(res *mcp.ReadResourceResult) bool {
 
 // cloneResult copies all that the SDK or a middleware would write to.
 func cloneResult(res *mcp.ReadResourceResult) *mcp.ReadResourceResult {
-	clone := *res
-	clone.Meta = maps.Clone(res.Meta)
-	clone.Contents = make([]*mcp.ResourceContents, 0, len(res.Contents))
-	for _, c := range res.Contents {
-		if c != nil {
-			copied := *c
-			clone.Contents = append(clone.Contents, &copied)
+	all := new(struct { // one allocation for the usual result, which has one content
+		clone    mcp.ReadResourceResult
+		contents [1]*mcp.ResourceContents
+		first    mcp.ResourceContents
+	})
+	all.clone = *res
+	all.clone.Meta = maps.Clone(res.Meta)
+	all.clone.Contents = all.contents[:0]
+	for i, c := range res.Contents {
+		if c == nil {
+			continue
 		}
+		copied := &all.first
+		if i > 0 {
+			copied = new(mcp.ResourceContents)
+		}
+		*copied = *c
+		all.clone.Contents = append(all.clone.Contents, copied)
 	}
-	return &clone
+	return &all.clone
 }
 
 // invalidTextToBlobs keeps the bytes that JSON would replace.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/resources/internal/guard"
 	"github.com/mcpres/mcpres/resources/internal/queue"
 )
 
@@ -121,6 +122,7 @@ func (mt *mount) receive(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		switch req := req.(type) {
 		case *mcp.ReadResourceRequest:
+			guard.GrowStack()
 			return mt.read(ctx, next, req)
 		case *mcp.ListResourcesRequest:
 			return mt.listResources(ctx, next, req)
