@@ -107,6 +107,16 @@ func (mt *mount) attach() {
 	mt.server.AddSendingMiddleware(mt.send)
 }
 
+// growStack makes room for a read. One that goes on to the catch-all needs more,
+// since the SDK then compiles a regular expression.
+func (mt *mount) growStack() {
+	if mt.innermost {
+		guard.GrowStack[guard.SmallFrame]()
+	} else {
+		guard.GrowStack[guard.LargeFrame]()
+	}
+}
+
 // receive is the mount's receiving middleware.
 func (mt *mount) receive(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -122,7 +132,7 @@ func (mt *mount) receive(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		switch req := req.(type) {
 		case *mcp.ReadResourceRequest:
-			guard.GrowStack()
+			mt.growStack()
 			return mt.read(ctx, next, req)
 		case *mcp.ListResourcesRequest:
 			return mt.listResources(ctx, next, req)

@@ -1,6 +1,12 @@
 package guard
 
-// GrowStack gives the calling goroutine a stack of at least 16 KiB.
+// Frames that take a goroutine's stack to 8 KiB and to 16 KiB.
+type (
+	SmallFrame [3500]byte
+	LargeFrame [7000]byte
+)
+
+// GrowStack gives the calling goroutine a stack with room for the frame.
 //
 // The SDK serves each request on a new goroutine, whose stack starts small. The
 // runtime grows a stack by copying it, which takes time for every frame on it.
@@ -8,12 +14,12 @@ package guard
 // it early: that saves about a tenth of a read's time.
 //
 //go:noinline
-func GrowStack() {
-	var frame [7000]byte
+func GrowStack[Frame SmallFrame | LargeFrame]() {
+	var frame Frame
 	keep(&frame)
 }
 
 // keep stops the compiler from removing the frame.
 //
 //go:noinline
-func keep(*[7000]byte) {}
+func keep[Frame any](*Frame) {}
