@@ -159,8 +159,11 @@ func completeQuery(ctx context.Context, src Checker, name, prefix string) (value
 			if (len(values) == 0 || values[len(values)-1] != value) && Allowed(ctx, path) {
 				values = append(values, value)
 			}
-			return true
+			return len(values) < maxCompletions
 		})
+		if err == nil && len(values) == maxCompletions {
+			err = resources.ErrMore
+		}
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return !strings.HasPrefix(value, prefix) }), err
 }

@@ -101,11 +101,17 @@ func (l lister) list(report string) func(context.Context, *resources.Request, fu
 	}
 }
 
+// maxCompletions bounds the paths that one completion, or one miss, looks at.
+const maxCompletions = 10_000
+
 func (l lister) complete(ctx context.Context, _ *resources.Request, _, prefix string) (paths []string, err error) {
 	err = l(ctx, prefix, func(path string) bool {
 		paths = append(paths, path)
-		return true
+		return len(paths) < maxCompletions
 	})
+	if err == nil && len(paths) == maxCompletions {
+		err = resources.ErrMore
+	}
 	return paths, err
 }
 

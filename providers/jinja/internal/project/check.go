@@ -25,10 +25,11 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 	}
 	s.maxEntries = math.MaxInt
 	paths := slices.Sorted(slices.Values(s.walkAndParse(keep)))
+	paths = slices.DeleteFunc(paths, func(name string) bool { return s.ctx.Err() != nil || !keep(name) })
+	if s.tooManyTemplates(paths) {
+		return nil, resources.Failf("there are more than %d templates to check, which is too many to hold at once; name a folder or a glob as the path", maxTemplates)
+	}
 	checked := mapParallel(s.ctx, paths, func(name string) templates.CheckedFile {
-		if !keep(name) {
-			return templates.CheckedFile{}
-		}
 		r := s.role(name)
 		if r == notServed || !s.isAllowed(name) {
 			return templates.CheckedFile{}
@@ -41,6 +42,19 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 	})
 	s.forgetMissing()
 	return slices.DeleteFunc(checked, func(file templates.CheckedFile) bool { return file.Path == "" }), nil
+}
+
+// maxTemplates bounds the templates that one request holds, at some KiB each.
+const maxTemplates = 25_000
+
+func (s *Snapshot) tooManyTemplates(paths []string) bool {
+	count := 0
+	for i := 0; i < len(paths) && len(paths) > maxTemplates && count <= maxTemplates; i++ {
+		if hasEnding(paths[i], s.settings.endings) && s.isAllowed(paths[i]) {
+			count++
+		}
+	}
+	return count > maxTemplates
 }
 
 // walkAndParse returns the project's files. The walk uses one core, so another
@@ -56,7 +70,7 @@ func (s *Snapshot) walkAndParse(keep func(path string) bool) []string {
 				}
 			})
 		}
-		for !s.walked.done.Load() {
+		for parsed := 0; parsed < maxTemplates && !s.walked.done.Load(); parsed++ {
 			select {
 			case name, ok := <-found:
 				if !ok {

@@ -55,8 +55,11 @@ func (s *Snapshot) markerFiles(f *folder, m placedMarker, limit int) (paths []st
 		}
 		return []string{join(m.dir, m.Name)}
 	}
-	for _, e := range f.entries {
-		if len(paths) < limit && !e.isDir && strings.HasSuffix(e.name, ending) {
+	for e := range f.endingIn(ending) {
+		if len(paths) == limit {
+			break
+		}
+		if !e.isDir {
 			paths = append(paths, join(m.dir, e.name))
 		}
 	}

@@ -2,6 +2,8 @@ package project
 
 import (
 	"cmp"
+	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,23 +15,56 @@ import (
 // cannot be read.
 type folder struct {
 	entries []entry
-	linked  bool // its path goes through a link
+	large   *confine.Dir // in place of entries, so that requests share its names; it is closed
+	linked  bool         // its path goes through a link
 }
+
+// maxCopiedEntries is the most that a request copies out of one folder. A copy
+// is quicker to search, but many requests at once must not each make a large one.
+const maxCopiedEntries = 4096
 
 type entry struct {
 	name          string
 	isDir, isLink bool
 }
 
-func newFolder(d *confine.Dir, entries []confine.Entry) *folder {
-	f := &folder{linked: d.Linked(), entries: make([]entry, len(entries))}
-	for i, e := range entries {
-		f.entries[i] = entry{e.Name(), e.IsDir(), e.Link}
+func entryOf(e confine.Entry) entry { return entry{e.Name(), e.IsDir(), e.Link} }
+
+func newFolder(d *confine.Dir) *folder {
+	if d.Len() > maxCopiedEntries {
+		return &folder{linked: d.Linked(), large: d}
+	}
+	f := &folder{linked: d.Linked(), entries: make([]entry, 0, d.Len())}
+	for e := range d.Entries("") {
+		f.entries = append(f.entries, entryOf(e))
 	}
 	return f
 }
 
+// endingIn yields the entries whose names end in ending.
+func (f *folder) endingIn(ending string) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		if f.large != nil {
+			for e := range f.large.Select(func(name string) bool { return strings.HasSuffix(name, ending) }) {
+				if !yield(entryOf(e)) {
+					return
+				}
+			}
+		}
+		for _, e := range f.entries {
+			if strings.HasSuffix(e.name, ending) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 func (f *folder) find(name string) (entry, bool) {
+	if f.large != nil {
+		for e := range f.large.Starting(name) {
+			return entryOf(e), e.Name() == name
+		}
+	}
 	i, ok := slices.BinarySearchFunc(f.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
 	if !ok {
 		return entry{}, false
@@ -50,7 +85,7 @@ func (s *Snapshot) folder(dir string) *folder {
 			return &folder{}
 		}
 		defer d.Close()
-		return newFolder(d, slices.Collect(d.Entries("")))
+		return newFolder(d)
 	})
 }
 
@@ -96,6 +131,11 @@ func (s *Snapshot) walkFiles(visit func(path string)) []string {
 	})
 }
 
+// manyFiles is where a walk asks for all the room that one read may have. What
+// a request holds grows with the files, only its first reservation waits, and
+// the walk cannot know how many are to come.
+const manyFiles = 4000
+
 type walker struct {
 	*Snapshot
 	matcher *ignore.Matcher
@@ -105,11 +145,12 @@ type walker struct {
 }
 
 func (w *walker) walk(d *confine.Dir) {
-	entries := slices.Collect(d.Entries(""))
-	w.entries += len(entries)
-	w.folders.get(cmp.Or(d.Path(), "."), func() *folder { return newFolder(d, entries) })
-	for _, e := range entries {
+	w.entries += d.Len()
+	w.folders.get(cmp.Or(d.Path(), "."), func() *folder { return newFolder(d) })
+	for e := range d.Entries("") {
 		switch {
+		case w.ctx.Err() != nil:
+			return
 		case e.IsDir() && (e.Link || w.entries > w.maxEntries):
 		case w.matcher.IgnoredEntry(e):
 		case e.IsDir():
@@ -118,6 +159,9 @@ func (w *walker) walk(d *confine.Dir) {
 				sub.Close()
 			}
 		case !w.project.opts.HideIgnored || !w.matcher.WithheldEntry(e):
+			if len(w.found) == manyFiles && w.reserve(math.MaxInt32) != nil {
+				return
+			}
 			w.found = append(w.found, e.Path)
 			w.visit(e.Path)
 		}

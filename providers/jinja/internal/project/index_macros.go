@@ -96,7 +96,7 @@ func (s *Snapshot) filesAndPackages(rules *dialect.GlobalMacros) []string {
 	files := slices.Clone(s.files())
 	var addFolder func(dir string)
 	addFolder = func(dir string) {
-		for _, e := range s.folder(dir).entries {
+		for e := range s.folder(dir).endingIn("") {
 			if !e.isDir {
 				files = append(files, join(dir, e.name))
 			} else if !e.isLink && s.ctx.Err() == nil {

@@ -86,6 +86,7 @@ func (s *Snapshot) templateIndex() *templateIndex {
 			bound: map[string]bool{}, inLayouts: map[string]bool{}, passedTo: map[string][]string{},
 		}
 		paths := slices.DeleteFunc(slices.Clone(s.files()), func(name string) bool { return s.role(name) != isTemplate })
+		paths = paths[:min(len(paths), maxTemplates)]
 		for i, module := range mapParallel(s.ctx, paths, s.indexedModule) {
 			if module != nil {
 				index.add(paths[i], module)
