@@ -22,7 +22,7 @@ func TestWatchThroughExec(t *testing.T) {
 
 func TestExecOfAProgramThatIsNoServer(t *testing.T) {
 	for range 5 { // it ends sometimes before we write to it, and sometimes after
-		_, stderr := output(t, mcpres(t, "list", "-exec", "true"), 1)
+		_, stderr := output(t, mcpres(t, "list", "-exec", "sh", "-c", "exit"), 1)
 		contains(t, stderr, "closed the connection")
 	}
 }
