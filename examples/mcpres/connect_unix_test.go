@@ -28,7 +28,7 @@ func TestExecOfAProgramThatIsNoServer(t *testing.T) {
 }
 
 func TestExecKeepsTokensFromTheProgram(t *testing.T) {
-	cmd := mcpres(t, "list", "-exec", "sh", "-c", "env >&2")
+	cmd := mcpres(t, "list", "-exec", "sh", "-c", "export -p >&2; echo OTHER=$OTHER >&2")
 	cmd.Env = append(cmd.Env, "MCPRES_TOKEN=our-key", "MCPRES_CONNECT_TOKEN=our-key", "OTHER=passed")
 	_, stderr := output(t, cmd, 1)
 	if strings.Contains(stderr, "our-key") || !strings.Contains(stderr, "OTHER=passed") {
