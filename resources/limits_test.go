@@ -177,7 +177,7 @@ func TestDeafHandlersCannotPileUp(t *testing.T) {
 func TestUncollectedRepliesAreBounded(t *testing.T) {
 	for size, most := range map[int]int32{100 << 10: 4, mib: 2 + 4} {
 		var built atomic.Int32
-		mux := newMux(t, &resources.Options{MaxReadsPerConn: 4, MaxBytesInFlightPerConn: 2 * mib},
+		mux := newMux(t, &resources.Options{MaxReadsPerConn: 4, MaxBytesInFlightPerConn: 2 * mib, ReadTimeout: time.Hour},
 			reading("big", func(context.Context, *request) (*result, error) {
 				built.Add(1)
 				return resources.Text(strings.Repeat("x", size))

@@ -133,7 +133,7 @@ func TestHostRefusesEveryPage(t *testing.T) {
 }
 
 func TestFailingListersAreLogged(t *testing.T) {
-	eachSetup(t, func(s setup) {
+	inBubble(t, func(s setup) {
 		release := make(chan struct{})
 		defer close(release)
 		routes := []route{enumerated("good/{id}", ids("1")...)}

@@ -199,7 +199,7 @@ func TestCacheHearsChangesWithNoSubscriber(t *testing.T) {
 
 func TestSameCacheTwice(t *testing.T) {
 	cache := resources.Cache(nil)
-	mux := newMux(t, &resources.Options{ReadTimeout: time.Second, Middleware: []resources.Middleware{cache}}, resources.With([]route{echo("x")}, cache)...)
+	mux := newMux(t, &resources.Options{Middleware: []resources.Middleware{cache}}, resources.With([]route{echo("x")}, cache)...)
 	_, err := mux.Read(t.Context(), "app://x")
 	must(t, err)
 }

@@ -138,7 +138,7 @@ func TestErrorTable(t *testing.T) {
 }
 
 func TestSlowProviderCostsOneRequest(t *testing.T) {
-	eachSetup(t, func(s setup) {
+	inBubble(t, func(s setup) {
 		release, ended := make(chan struct{}), make(chan error, 1)
 		defer close(release)
 		_, c := s.serve(&resources.Options{ReadTimeout: 200 * time.Millisecond}, echo("fine"),

@@ -112,7 +112,8 @@ func TestSDKPassesMetaToSendingMiddleware(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		mux := newMux(s, nil, echo("x"))
 		server := s.server(mux, nil)
-		outer := make(chan map[string]any, 1)
+		const room = 1000 // for repeats of the change, so that none blocks
+		outer := make(chan map[string]any, room)
 		server.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 				if method == "notifications/resources/updated" {
@@ -121,7 +122,7 @@ func TestSDKPassesMetaToSendingMiddleware(t *testing.T) {
 				return next(ctx, method, req)
 			}
 		})
-		received := make(chan mcp.Meta, 1)
+		received := make(chan mcp.Meta, room)
 		c := s.connectAs(server, "ann", &mcp.ClientOptions{
 			ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { received <- req.Params.Meta },
 		})

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -240,50 +239,48 @@ func TestListChanged(t *testing.T) {
 	})
 }
 
-// A stallable connection stops reading while its gate is locked.
+// A stallable connection stops reading while its gate is full.
 type stallable struct {
 	net.Conn
-	gate *sync.Mutex
+	gate chan struct{}
 }
 
 func (c stallable) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	c.gate.Lock()
-	defer c.gate.Unlock()
+	c.gate <- struct{}{}
+	<-c.gate
 	return n, err
 }
 
 func TestStalledClientHoldsUpNobody(t *testing.T) {
-	eachSetup(t, func(s setup) {
+	inBubble(t, func(s setup) {
 		mux := newMux(s, &resources.Options{NotifyInterval: time.Microsecond}, echo("x"))
 		server := s.server(mux, nil)
 		near, far := net.Pipe()
 		_, err := server.Connect(s.Context(), &mcp.IOTransport{Reader: far, Writer: far}, nil)
 		must(s, err)
-		var gate sync.Mutex
+		gate := make(chan struct{}, 1)
 		var count atomic.Int32
 		stalled, err := mcp.NewClient(impl, &mcp.ClientOptions{
 			ResourceUpdatedHandler: func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { count.Add(1) },
-		}).Connect(s.Context(), &mcp.IOTransport{Reader: stallable{near, &gate}, Writer: near}, &mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
+		}).Connect(s.Context(), &mcp.IOTransport{Reader: stallable{near, gate}, Writer: near}, &mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
 		must(s, err)
 		defer stalled.Close()
 		must(s, stalled.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://x"}))
-		eventually(s, "it is subscribed", func() bool { return mux.Notify("app://x") == nil && count.Load() > 0 })
-
 		changes := watch(s, s.connect(server), "app://x")
-		gate.Lock()
-		count.Store(0)
+		settle()
+
+		gate <- struct{}{}
 		for range 200 {
 			must(s, mux.Notify("app://x"))
 			receive(s, changes)
 		}
-		before := count.Load()
-		gate.Unlock()
-		eventually(s, "it hears the last change", func() bool { return count.Load() > before })
+		settle()
+		equal(s, count.Load(), 0)
+		<-gate
+		settle()
+		equal(s, count.Load(), 3) // one that was read, one being written, and one for all the rest
 		read(s, stalled, "app://x")
-		if n := count.Load(); n > 20 {
-			s.Errorf("%d notifications had piled up", n)
-		}
 	})
 }
 
