@@ -51,6 +51,7 @@ type turn struct {
 
 	ticket *ticket // own, or that of the request which this one is made from; nil for none
 	own    ticket
+	late   bool // it spent most of its time waiting to start
 }
 
 type ticketKey struct{}
@@ -78,13 +79,11 @@ func (l *limits) begin(ctx context.Context, session *mcp.ServerSession) (*turn, 
 	}
 	if err := l.limiter.Admit(t, session, &t.own); err != nil {
 		defer t.Cancel()
-		if t.timedOut() {
-			return nil, Failf("the server is busy: no turn within %v, with the limit of requests in progress reached (MaxReads, MaxReadsPerConn); try again: %w",
-				l.opts.ReadTimeout, err)
-		}
-		return nil, err
+		t.late = true
+		return nil, t.explain()
 	}
 	t.ticket = &t.own
+	t.late = t.Left() < l.opts.ReadTimeout/2
 	return t, nil
 }
 
@@ -128,6 +127,9 @@ func (t *turn) explain() error {
 	switch {
 	case !t.timedOut():
 		return t.Err()
+	case t.late:
+		return Failf("the server is busy: no turn in time to answer within %v, with the limit of requests in progress reached (MaxReads, MaxReadsPerConn); try again: %w",
+			t.limits.opts.ReadTimeout, context.DeadlineExceeded)
 	case t.ticket != nil && t.ticket.Starved():
 		return Failf("the server is busy: no room for a large read within %v (MaxBytesInFlight, MaxBytesInFlightPerConn); try again, or ask for less: %w",
 			t.limits.opts.ReadTimeout, context.DeadlineExceeded)

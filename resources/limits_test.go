@@ -109,12 +109,23 @@ func TestExcessReadsAreRefusedClearly(t *testing.T) {
 					busy += count
 				}
 			}
-			if outcomes["ok"] != 2 || busy == 0 {
+			if outcomes["ok"] != 2 || busy < 3 {
 				s.Errorf("%s: %v", uri, outcomes)
 			}
 			time.Sleep(time.Minute)
 		}
 		equal(s, c.Text("app://slow/8"), "done")
+	})
+}
+
+// Turns go in order, so under steady load a read gets its own just before its
+// deadline. The resource is not to blame for that.
+func TestLateTurnIsToldAsBusy(t *testing.T) {
+	inBubble(t, func(s setup) {
+		_, c := s.serve(&resources.Options{MaxReads: 1, ReadTimeout: 1500 * time.Millisecond}, new(gauge).route())
+		wait := readMany(s, 1, "app://slow/0", c.ClientSession)
+		wantError(s, c.Error("app://slow/0"), -32603, "the server is busy")
+		equal(s, wait(), map[string]int{"ok": 1})
 	})
 }
 

@@ -35,6 +35,9 @@ func (t *Timeout) Cancel() {
 	}
 }
 
+// Left returns how much of the timeout remains.
+func (t *Timeout) Left() time.Duration { return time.Until(t.at) }
+
 // Deadline implements [context.Context].
 func (t *Timeout) Deadline() (time.Time, bool) {
 	if earlier, ok := t.parent.Deadline(); ok && earlier.Before(t.at) {
@@ -48,7 +51,7 @@ func (t *Timeout) Done() <-chan struct{} { return t.get(true).Done() }
 
 // Err implements [context.Context].
 func (t *Timeout) Err() error {
-	return t.get(t.parent.Err() != nil || time.Until(t.at) <= 0).Err()
+	return t.get(t.parent.Err() != nil || t.Left() <= 0).Err()
 }
 
 // Value implements [context.Context].
