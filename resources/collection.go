@@ -72,7 +72,8 @@ func (c *Collection[T]) Routes() []Route {
 	s := collectionServer[T]{c, cmp.Or(c.Name, parts[2]), parts[3], parts[4]}
 	item := Typed(Route{
 		Pattern: c.Pattern, Name: s.name, Description: c.Description, MaxInstances: c.MaxInstances,
-		List: s.list, listsNear: true, Complete: s.complete, Watch: c.watching(&c.changes), WatchList: c.watching(&c.listChanges),
+		List: s.list, Complete: s.complete, Suggest: s.suggest,
+		Watch: c.watching(&c.changes), WatchList: c.watching(&c.listChanges),
 	}, func(ctx context.Context, req *Request, _ struct{}) (T, error) {
 		return s.get(ctx, req, req.Var(s.keyName))
 	})

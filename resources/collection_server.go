@@ -201,3 +201,22 @@ func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, p
 	}
 	return keys, ErrMore
 }
+
+// suggest looks among the first items for keys near the one that was asked for.
+// The default would look only at the few that complete returns.
+func (s collectionServer[T]) suggest(ctx context.Context, req *Request) ([]Vars, error) {
+	asked := Vars{s.keyName: req.Var(s.keyName)}
+	near, scanned := candidates{}, 0
+	err := s.each(ctx, req, "", listBatch, func(key string, _ T) bool {
+		if distance, ok := varsDistance(asked, Vars{s.keyName: key}); ok {
+			near[key] = distance
+		}
+		scanned++
+		return scanned < suggestInstances
+	})
+	var all []Vars
+	for _, key := range near.nearestFirst() {
+		all = append(all, s.varsFor(req, key))
+	}
+	return all, err
+}

@@ -233,6 +233,13 @@ func TestCollectionLooksPastDeniedItems(t *testing.T) {
 	equal(t, suggestions(t, c.Error("app://rows/4999x")), []string{"app://rows/4999"})
 }
 
+func TestNestedCollectionSuggestsKeys(t *testing.T) {
+	s := setup{T: t}
+	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("id") != "2" }},
+		rows("teams/{team}/rows/{id}", 3, new(atomic.Int64)).Routes()...)
+	equal(t, suggestions(t, c.Error("app://teams/red/rows/3x")), []string{"app://teams/red/rows/3", "app://teams/red/rows/1"})
+}
+
 func TestDeniedPageLooksMissing(t *testing.T) {
 	table := rows("teams/{team}/rows/{id}", 1, nil)
 	table.GetPage = func(context.Context, *request, string, int) ([]row, error) { return nil, resources.ErrNotFound }

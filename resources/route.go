@@ -103,7 +103,6 @@ type Route struct {
 	binder     *binding.Binder      // set by Typed
 	resultType reflect.Type         // likewise, if it encodes the result
 	checkQuery func(*Request) error // what Read refuses, whether or not the resource exists
-	listsNear  bool                 // suggestions come from List, though there is a Complete
 	err        error                // why the helper that made the route could not
 	entry      *entry               // set on the Mux's own copy
 }

@@ -21,8 +21,14 @@ const (
 	maxLiteralDistance = 2
 )
 
-// candidates maps a URI to its distance from the one that was asked for.
+// candidates maps a URI or a key to its distance from the one that was asked for.
 type candidates map[string]int
+
+func (c candidates) nearestFirst() []string {
+	return slices.SortedFunc(maps.Keys(c), func(a, b string) int {
+		return cmp.Or(cmp.Compare(c[a], c[b]), cmp.Compare(a, b))
+	})
+}
 
 // suggest returns near URIs for one that was not found. It does not know
 // whether that is missing or denied, so the two look alike.
@@ -45,9 +51,7 @@ func (found *matchResult) suggest(t *turn, c caller) []string {
 			maps.Copy(all, near)
 		}
 	}
-	uris := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
-		return cmp.Or(cmp.Compare(all[a], all[b]), cmp.Compare(a, b))
-	})
+	uris := all.nearestFirst()
 	return uris[:min(len(uris), maxSuggestions)]
 }
 
@@ -207,7 +211,7 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 		scanned++
 		return scanned < suggestInstances
 	}
-	if e.route.Complete == nil || e.route.listsNear && e.route.List != nil {
+	if e.route.Complete == nil {
 		err := e.list(ctx, e.partialRequest(c, Vars(t)), func(in Instance) bool { return consider(in.Vars) })
 		return near, err
 	}
