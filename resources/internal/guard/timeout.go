@@ -51,7 +51,10 @@ func (t *Timeout) Done() <-chan struct{} { return t.get(true).Done() }
 
 // Err implements [context.Context].
 func (t *Timeout) Err() error {
-	return t.get(t.parent.Err() != nil || t.Left() <= 0).Err()
+	if t.Left() <= 0 {
+		<-t.Done() // its timer is due, but may not have run yet
+	}
+	return t.get(t.parent.Err() != nil).Err()
 }
 
 // Value implements [context.Context].
