@@ -70,9 +70,16 @@ func TestDocsCommandsRun(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip(err)
 	}
+	// Each "go run" takes far longer than the command itself, so it is built once.
+	bin := t.TempDir()
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", bin, "./examples/mcpres").CombinedOutput(); err != nil {
+		t.Fatalf("%v:\n%s", err, out)
+	}
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	eachBlock(t, "sh", func(page, block string) {
 		// This test is a part of that command.
 		script := regexp.MustCompile(`(?m)^go test \./\.\.\.( .*)?$`).ReplaceAllString(block, "")
+		script = strings.ReplaceAll(script, "go run ./examples/mcpres ", "mcpres ")
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 		defer cancel()
 		if out, err := exec.CommandContext(ctx, "sh", "-ec", script).CombinedOutput(); err != nil {
