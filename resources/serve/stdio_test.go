@@ -357,6 +357,7 @@ func TestCancellationPassesWaitingCalls(t *testing.T) {
 	slow := func(id int) string { return read(id, "sleep/24h") }
 	overStdio(t, Options{}, func(c *pipeClient) {
 		c.send(numbered(1, maxRunning, slow)...)
+		synctest.Wait() // until each has reached its handler
 		c.send(slow(1001), read(1002, "a"), cancellation(1001), cancellation(1))
 		start := time.Now()
 		c.expect("1002", 0, "done") // Under this protocol, the cancelled get no reply.
