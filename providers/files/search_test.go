@@ -341,18 +341,21 @@ func TestSlowSearchSendsWhatItHas(t *testing.T) {
 }
 
 func TestSearchStopsWithItsRequest(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	var opened atomic.Int64
-	mux := newMux(t, files.NewFS(hookedFS{manyHits(500), func(string) {
-		if opened.Add(1) == 10 {
-			cancel()
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		var opened atomic.Int64
+		mux := newMux(t, files.NewFS(hookedFS{manyHits(500), func(string) {
+			if opened.Add(1) == 10 {
+				cancel()
+			}
+			time.Sleep(time.Millisecond) // keeps the workers in step
+		}}, nil))
+		_, err := mux.Read(ctx, "file:///?grep=miss")
+		time.Sleep(time.Minute)
+		if err == nil || opened.Load() > 20 {
+			t.Errorf("%d files were opened, and the error is %v", opened.Load(), err)
 		}
-	}}, nil))
-	_, err := mux.Read(ctx, "file:///?grep=miss")
-	time.Sleep(50 * time.Millisecond)
-	if err == nil || opened.Load() > 20 {
-		t.Errorf("%d files were opened, and the error is %v", opened.Load(), err)
-	}
+	})
 }
 
 func TestPanicInASearchCostsOneRequest(t *testing.T) {

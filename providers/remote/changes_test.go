@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -235,22 +236,23 @@ func TestSlowUpstreamCostsOnlyItsOwnRequests(t *testing.T) {
 }
 
 func TestHungUpstreamIsReplaced(t *testing.T) {
-	t.Parallel()
-	var hung atomic.Bool
-	server := listing("a://old")
-	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if hung.Load() {
-				<-t.Context().Done()
+	synctest.Test(t, func(t *testing.T) {
+		var hung atomic.Bool
+		server := listing("a://old")
+		server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+				if hung.Load() {
+					<-t.Context().Done()
+				}
+				return next(ctx, method, req)
 			}
-			return next(ctx, method, req)
-		}
+		})
+		up := startUpstream(t, inMemory, server)
+		c := gateway(t, up, &resources.Options{ReadTimeout: 500 * time.Millisecond}, remote.Options{Timeout: time.Second, NoWait: true})
+		eventually(t, "it is listed", func() bool { return listed(t, c.ClientSession) == "a://old" })
+		hung.Store(true)
+		up.start(listing("a://new")) // for the next connection
+		contains(t, c.Error("a://old").Message, "ReadTimeout")
+		eventually(t, "it is connected again", func() bool { return listed(t, c.ClientSession) == "a://new" })
 	})
-	up := startUpstream(t, inMemory, server)
-	c := gateway(t, up, &resources.Options{ReadTimeout: 500 * time.Millisecond}, remote.Options{Timeout: time.Second, NoWait: true})
-	eventually(t, "it is listed", func() bool { return listed(t, c.ClientSession) == "a://old" })
-	hung.Store(true)
-	up.start(listing("a://new")) // for the next connection
-	contains(t, c.Error("a://old").Message, "ReadTimeout")
-	eventually(t, "it is connected again", func() bool { return listed(t, c.ClientSession) == "a://new" })
 }

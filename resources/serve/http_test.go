@@ -184,8 +184,12 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+// brief is a timeout that a test can wait out, but a prompt client on a busy machine does not meet.
+const brief = 2 * time.Second
+
 func TestQuietSubscribersOutliveTimeouts(t *testing.T) {
-	f := start(t, Options{SessionTimeout: 500 * time.Millisecond, IOTimeout: 500 * time.Millisecond}, hello)
+	t.Parallel()
+	f := start(t, Options{SessionTimeout: brief, IOTimeout: brief}, hello)
 	_, oldNotified := f.connect(oldVersion)
 	_, newNotified := f.connect(newVersion)
 	oldNotified()
@@ -207,19 +211,24 @@ func TestQuietSubscribersOutliveTimeouts(t *testing.T) {
 }
 
 func TestSlowClients(t *testing.T) {
+	t.Parallel()
 	reading := make(chan struct{})
-	f := start(t, Options{Stateless: true, IOTimeout: 200 * time.Millisecond}, func() string {
+	f := start(t, Options{Stateless: true, IOTimeout: brief}, func() string {
 		close(reading)
 		return strings.Repeat("x", 12<<20) // more than the sockets hold
 	})
 	const body = `{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"test://a"}}`
 	request := fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAccept: */*\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	unfinished := map[string]net.Conn{}
 	for _, part := range []string{"", request[:30], request[:len(request)-1]} {
-		if _, err := io.ReadAll(f.dial(part)); errors.Is(err, os.ErrDeadlineExceeded) {
+		unfinished[part] = f.dial(part)
+	}
+	f.dial(request)
+	for part, conn := range unfinished {
+		if _, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("still connected after sending only %q", part)
 		}
 	}
-	f.dial(request)
 	<-reading
 	eventually(t, "a client that does not read to be dropped", func() bool { return f.sessions() == 0 })
 }

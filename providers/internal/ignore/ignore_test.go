@@ -221,17 +221,18 @@ func TestWatchTree(t *testing.T) {
 			}
 		}
 	}
-	staged := write(t, t.TempDir(), ignoreFile, "out/\n*.log\n", "a", "", "out/a", "")
+	staged := write(t, t.TempDir(), ignoreFile, "out/\n*.log\n", "a", "", "out/a", "", "x/a", "")
 	announces("making the root", func() { must(t, os.Rename(staged, dir)) })
-	announces("a file in new folders", func() { write(t, dir, "x/y/z", "") })
 
+	// This follows a change of one step, so that no call can be left over from it.
 	before := calls.Load()
 	write(t, dir, "a", "written", "out/b", "", "x/b.log", "", ".swap", "", "node_modules/a", "")
 	time.Sleep(600 * time.Millisecond)
 	if calls.Load() != before {
 		t.Error("a call, although the tree has the same files")
 	}
-	announces("a removal", func() { must(t, os.Remove(filepath.Join(dir, "x/y/z"))) })
+	announces("a file in new folders", func() { write(t, dir, "new/y/z", "") })
+	announces("a removal", func() { must(t, os.Remove(filepath.Join(dir, "new/y/z"))) })
 	announces("a change of rules", func() { write(t, dir, ignoreFile, "*.log\n") })
 }
 
