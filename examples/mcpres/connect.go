@@ -44,7 +44,7 @@ var connectGroup = &group{
 			connect = remote.URL(b.connect.url, &http.Client{Transport: tokenTransport(token)})
 		}
 		upstream, err := remote.Mount(ctx, b.mux, connect, &remote.Options{Prefix: b.connect.prefix, Logger: b.log})
-		if errors.Is(err, syscall.EPIPE) || errors.Is(err, io.EOF) {
+		if isHangUp(err) {
 			// This must not pass for the closing of our own output, which is no failure.
 			return errors.New("the other server closed the connection before it had answered")
 		}
@@ -59,6 +59,12 @@ var connectGroup = &group{
 		}
 		return nil
 	},
+}
+
+// isHangUp reports whether err says that the other end has gone. Which error that
+// gives depends on whether our reading or our writing noticed first.
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, os.ErrClosed) || errors.Is(err, mcp.ErrConnectionClosed)
 }
 
 func (f *connectFlags) given() bool { return f.url != "" || f.command != nil }

@@ -22,13 +22,13 @@ func TestWatchThroughExec(t *testing.T) {
 
 func TestExecOfAProgramThatIsNoServer(t *testing.T) {
 	for range 5 { // it ends sometimes before we write to it, and sometimes after
-		_, stderr := output(t, mcpres(t, "list", "-exec", "sh", "-c", "exit"), 1)
+		_, stderr := output(t, mcpres(t, "list", "-exec", "/bin/sh", "-c", "exit"), 1)
 		contains(t, stderr, "closed the connection")
 	}
 }
 
 func TestExecKeepsTokensFromTheProgram(t *testing.T) {
-	cmd := mcpres(t, "list", "-exec", "sh", "-c", "export -p >&2; echo OTHER=$OTHER >&2")
+	cmd := mcpres(t, "list", "-exec", "/bin/sh", "-c", "export -p >&2; echo OTHER=$OTHER >&2")
 	cmd.Env = append(cmd.Env, "MCPRES_TOKEN=our-key", "MCPRES_CONNECT_TOKEN=our-key", "OTHER=passed")
 	_, stderr := output(t, cmd, 1)
 	if strings.Contains(stderr, "our-key") || !strings.Contains(stderr, "OTHER=passed") {
