@@ -13,9 +13,10 @@ import (
 )
 
 type listing struct {
-	Entries []entry `json:"entries"`
-	Next    string  `json:"next,omitempty"`
-	Note    string  `json:"note,omitempty"`
+	Entries []entry  `json:"entries"`
+	Skipped []string `json:"skipped,omitempty"` // folders that a glob could not look into, each with the cause
+	Next    string   `json:"next,omitempty"`
+	Note    string   `json:"note,omitempty"`
 }
 
 type entry struct {
@@ -164,11 +165,12 @@ func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 	if err != nil {
 		return nil, err
 	}
-	entries, next, err := p.finish(0)
+	skipped := s.skipped.lines()
+	entries, next, err := p.finish(jsonSize(skipped))
 	if err != nil {
 		return nil, err
 	}
-	return resources.JSON(listing{Entries: entries, Next: next, Note: p.note(q.glob)})
+	return resources.JSON(listing{Entries: entries, Skipped: skipped, Next: next, Note: p.note(q.glob)})
 }
 
 // search yields what the query's glob, if any, matches under dir. It goes in
@@ -179,7 +181,7 @@ func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 // a folder wants it searched, and an empty result would mislead them.
 func (s *scope) search(ctx context.Context, dir *confine.Dir, q query, from string, yield func(confine.Entry) bool) error {
 	searchAll := !s.opts.HideIgnored && s.ignore.Ignored(dir.Path(), true)
-	return dir.WalkFrom(ctx, from, func(e confine.Entry) error {
+	visit := func(e confine.Entry) error {
 		rel := strings.TrimPrefix(e.Path[len(dir.Path()):], "/")
 		matches := e.Path >= from && (q.grep == nil || !e.IsDir()) && (q.glob == nil || q.glob.matches(rel, e.IsDir()))
 		enter := e.IsDir() && (q.glob == nil || q.glob.reaches(rel))
@@ -194,5 +196,10 @@ func (s *scope) search(ctx context.Context, dir *confine.Dir, q query, from stri
 			return fs.SkipDir
 		}
 		return nil
+	}
+	return dir.WalkFrom(ctx, from, visit, func(folder confine.Entry, err error) {
+		if _, allowed := s.uriOf(ctx, folder.Path, true); allowed {
+			s.skipped.add(err)
+		}
 	})
 }

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math"
 	"strconv"
@@ -16,12 +15,9 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// maxSkipped is how many skipped files a page names.
-const maxSkipped = 5
-
 type grepResult struct {
 	Matches []match  `json:"matches"`
-	Skipped []string `json:"skipped,omitempty"` // files that could not be searched, each with the cause
+	Skipped []string `json:"skipped,omitempty"` // what could not be searched, each with the cause
 	Next    string   `json:"next,omitempty"`
 	Note    string   `json:"note,omitempty"`
 }
@@ -110,8 +106,6 @@ func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position)
 func (s *scope) pageOfMatches(q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {
 	p := newPager[match](s.req, q.page)
 	p.stoppedAt = stoppedAt
-	var result grepResult
-	skipped := 0
 	for _, job := range jobs {
 		for _, m := range job.matches {
 			if !p.add(position{m.Path, m.Line}.key(), m) {
@@ -121,17 +115,11 @@ func (s *scope) pageOfMatches(q query, jobs []*grepJob, stoppedAt string) (*mcp.
 		if p.more {
 			break
 		}
-		if job.err == nil || errors.Is(job.err, errBinary) || errors.Is(job.err, fs.ErrNotExist) {
-			continue
-		}
-		skipped++
-		if skipped <= maxSkipped {
-			result.Skipped = append(result.Skipped, job.err.Error())
+		if job.err != nil && !errors.Is(job.err, errBinary) {
+			s.skipped.add(job.err)
 		}
 	}
-	if skipped > maxSkipped {
-		result.Skipped = append(result.Skipped, fmt.Sprintf("and %d more", skipped-maxSkipped))
-	}
+	result := grepResult{Skipped: s.skipped.lines()}
 	var err error
 	result.Matches, result.Next, err = p.finish(jsonSize(result.Skipped))
 	if err != nil {

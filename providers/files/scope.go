@@ -23,6 +23,7 @@ type scope struct {
 	root    *confine.Root
 	ignore  *ignore.Matcher
 	sniffed int // files that were opened to tell their type
+	skipped skipList
 }
 
 // tenant returns the subfolder that is the root for req, or "." if there is none.

@@ -299,6 +299,28 @@ func TestGrepSeesWhatMiddlewareLetsThrough(t *testing.T) {
 	}
 }
 
+// lockedFS cannot list the folders whose names start with "locked".
+type lockedFS struct{ fstest.MapFS }
+
+func (l lockedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	if strings.HasPrefix(name, "locked") {
+		return nil, fs.ErrPermission
+	}
+	return l.MapFS.ReadDir(name)
+}
+
+func TestSearchNamesFoldersThatItCannotRead(t *testing.T) {
+	hit := &fstest.MapFile{Data: []byte("hit")}
+	tree := files.NewFS(lockedFS{fstest.MapFS{"locked/a.txt": hit, "locked-and-denied/a.txt": hit, "open/a.txt": hit}}, nil)
+	c := serve(t, &resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool {
+		return !strings.Contains(req.URI, "denied")
+	}}, tree.Routes())
+	for query, want := range map[string]string{"?grep=hit": "open/a.txt:1:hit", "?glob=**/*.txt": "open/a.txt"} {
+		same(t, found(t, c, "file:///"+query), want)
+		same(t, readPage(t, c, "file:///"+query).Skipped, "locked: permission denied")
+	}
+}
+
 // hookedFS calls a function before it opens a file.
 type hookedFS struct {
 	fstest.MapFS

@@ -268,7 +268,7 @@ func TestWalkFrom(t *testing.T) {
 				t.Errorf("from %q: visited %s", from, e.Path)
 			}
 			return nil
-		}))
+		}, func(_ Entry, err error) { t.Error(err) }))
 		if first, _ := slices.BinarySearch(all, from); !slices.Equal(got, all[first:]) {
 			t.Errorf("from %q: %q", from, got)
 		}

@@ -46,7 +46,7 @@ func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) 
 	for e := range d.Starting(prefix) {
 		enter, err := visitEntry(ctx, e, visit)
 		if enter {
-			err = e.inside(ctx, func(sub *Dir) error { return sub.walk(ctx, "", visit) })
+			err = e.inside(ctx, func(Entry, error) {}, func(sub *Dir) error { return sub.walk(ctx, "", visit) })
 		}
 		if err != nil {
 			return err
@@ -58,11 +58,12 @@ func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) 
 // WalkFrom is like [Root.Walk] for all that is in d, but in the byte order of
 // whole paths, as git has it: a, a.txt, a/b. It visits the paths from the first
 // that is not before from, and also the folders that it enters to get there.
-func (d *Dir) WalkFrom(ctx context.Context, from string, visit func(Entry) error) error {
-	return endOfWalk(d.walkFrom(ctx, from, visit))
+// It tells unreadable of each folder that it could not enter.
+func (d *Dir) WalkFrom(ctx context.Context, from string, visit func(Entry) error, unreadable func(Entry, error)) error {
+	return endOfWalk(d.walkFrom(ctx, from, visit, unreadable))
 }
 
-func (d *Dir) walkFrom(ctx context.Context, from string, visit func(Entry) error) error {
+func (d *Dir) walkFrom(ctx context.Context, from string, visit func(Entry) error, unreadable func(Entry, error)) error {
 	// A folder waits here until the paths that sort before its contents are
 	// done. The one that is due first is on top.
 	var waiting []Entry
@@ -73,7 +74,7 @@ func (d *Dir) walkFrom(ctx context.Context, from string, visit func(Entry) error
 				break
 			}
 			waiting = waiting[:len(waiting)-1]
-			if err := folder.inside(ctx, func(sub *Dir) error { return sub.walkFrom(ctx, from, visit) }); err != nil {
+			if err := folder.inside(ctx, unreadable, func(sub *Dir) error { return sub.walkFrom(ctx, from, visit, unreadable) }); err != nil {
 				return err
 			}
 		}
@@ -129,10 +130,13 @@ func visitEntry(ctx context.Context, e Entry, visit func(Entry) error) (enter bo
 	return err == nil && e.IsDir() && !e.Link, err
 }
 
-// inside calls walk with the folder e open, unless it cannot be read.
-func (e Entry) inside(ctx context.Context, walk func(*Dir) error) error {
+// inside calls walk with the folder e open, or else unreadable with the cause.
+func (e Entry) inside(ctx context.Context, unreadable func(Entry, error), walk func(*Dir) error) error {
 	d, err := e.OpenDir(ctx)
 	if err != nil {
+		if ctx.Err() == nil {
+			unreadable(e, err)
+		}
 		return ctx.Err()
 	}
 	defer d.Close()
