@@ -59,7 +59,8 @@ type stdioConn struct {
 	listens     int
 	callBytes   int
 	writers     int       // messages being written, or waiting for their turn
-	progress    time.Time // when a call last started or finished
+	writeStart  time.Time // since when there have been writers
+	progress    time.Time // when a call last started or finished, moved on by the time spent writing
 	inputErr    error     // why the input ended, if it has
 	outputErr   error
 	closed      bool
@@ -191,6 +192,23 @@ func (c *stdioConn) waitUnlessStuck(patience time.Duration) bool {
 	}
 	c.changed.Wait()
 	return true
+}
+
+// startWriting and stopWriting stop the clock of waitUnlessStuck while the client
+// has a message to collect. The caller holds mu.
+func (c *stdioConn) startWriting() {
+	if c.writers == 0 {
+		c.writeStart = time.Now()
+	}
+	c.writers++
+}
+
+func (c *stdioConn) stopWriting() {
+	c.writers--
+	if c.writers == 0 {
+		idleBefore := max(0, c.writeStart.Sub(c.progress))
+		c.progress = time.Now().Add(-idleBefore)
+	}
 }
 
 // DropResponse is how the SDK says that the client has cancelled a running call.

@@ -152,8 +152,8 @@ func encodeReply(reply *jsonrpc.Response) (encoded, error) {
 }
 
 func (c *stdioConn) writeLine(ctx context.Context, message encoded) error {
-	c.update(func() { c.writers++ })
-	defer c.update(func() { c.writers-- })
+	c.update(c.startWriting)
+	defer c.update(c.stopWriting)
 	select {
 	case c.outputTurn <- struct{}{}:
 	case <-ctx.Done():

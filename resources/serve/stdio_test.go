@@ -20,8 +20,9 @@ import (
 )
 
 // testServer serves test://size/N, a text of N bytes; test://sleep/D, which
-// takes the duration D; test://ask/x, which needs the client's answer to a
-// ping; and test://input/x, which asks for input.
+// takes the duration D; test://report/D, which first reports its progress;
+// test://ask/x, which needs the client's answer to a ping; and test://input/x,
+// which asks for input.
 func testServer(started *atomic.Int64) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, &mcp.ServerOptions{
 		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
@@ -35,6 +36,11 @@ func testServer(started *atomic.Int64) *mcp.Server {
 		case "size":
 			n, _ := strconv.Atoi(arg)
 			text = strings.Repeat("x", n)
+		case "report":
+			if err := req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: "t"}); err != nil {
+				return nil, err
+			}
+			fallthrough
 		case "sleep":
 			d, _ := time.ParseDuration(arg)
 			select {
@@ -338,6 +344,17 @@ func TestClientThatDoesNotCollectWaits(t *testing.T) {
 			c.expectRest(tt.results, tt.failures)
 		})
 	}
+}
+
+func TestSlowClientDoesNotMakeACallLookStuck(t *testing.T) {
+	overStdio(t, Options{}, func(c *pipeClient) {
+		c.initialize(oldVersion)
+		c.send(legacyRead(2, "report/1s"))
+		c.in.Close()
+		time.Sleep(time.Hour)
+		c.expect("", 0, "notifications/progress")
+		c.expectRest(1, 0)
+	})
 }
 
 func TestListensLeaveRoomForCalls(t *testing.T) {
