@@ -49,12 +49,12 @@ var skillsGroup = &group{
 
 // skillLibrary puts the folders of -skills first, so that they win.
 func (w *workspace) skillLibrary() *skills.Library {
-	var folders []skills.Folder
+	var folders []skills.Location
 	for _, dir := range w.skills.folders {
-		folders = append(folders, skills.Folder{Dir: dir})
+		folders = append(folders, skills.Location{Dir: dir})
 	}
 	for _, path := range skillFolders {
-		folders = append(folders, skills.Folder{Dir: w.root(), Path: path})
+		folders = append(folders, skills.Location{Dir: w.root(), Path: path})
 	}
 	return skills.New(&skills.Options{Logger: w.logger()}, folders...)
 }

@@ -14,8 +14,8 @@ type fileCache[T any] struct {
 }
 
 type fileKey struct {
-	folder *Folder
-	name   string
+	location *Location
+	name     string
 }
 
 type cached[T any] struct {
@@ -32,7 +32,7 @@ const maxCachedFiles = 100_000
 
 // get returns the value for the file as it was when it was found, or newer.
 func (c *fileCache[T]) get(f *file, compute func() (T, error)) (T, error) {
-	key := fileKey{f.source.Folder, f.name}
+	key := fileKey{f.source.Location, f.name}
 	statusChanged := statusChangeTime(f.info)
 	version := fileVersion{f.info.Size(), f.info.ModTime().UnixNano(), statusChanged.UnixNano()}
 	c.mu.Lock()

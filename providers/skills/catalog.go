@@ -61,14 +61,14 @@ func newDigest(data []byte) digest {
 // scan finds the skills. If near is not "", it may leave out those whose path
 // starts with another segment than near does. The caller closes the catalog.
 func (l *Library) scan(ctx context.Context, near string) (*catalog, error) {
-	return l.scanFolders(ctx, l.folders, near)
+	return l.scanLocations(ctx, l.locations, near)
 }
 
-func (l *Library) scanFolders(ctx context.Context, folders []*Folder, near string) (*catalog, error) {
+func (l *Library) scanLocations(ctx context.Context, locations []*Location, near string) (*catalog, error) {
 	c := &catalog{library: l, broken: map[string]error{}}
 	firstSegment, _, _ := strings.Cut(near, "/")
-	for _, folder := range folders {
-		src, err := openSource(folder)
+	for _, location := range locations {
+		src, err := openSource(location)
 		if err == nil {
 			c.sources = append(c.sources, src)
 			err = c.addSource(ctx, src, firstSegment)
@@ -78,7 +78,7 @@ func (l *Library) scanFolders(ctx context.Context, folders []*Folder, near strin
 			return nil, ctx.Err()
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			l.warn("a folder of skills is left out", folder, folder.Path, err.Error())
+			l.warn("a folder of skills is left out", location, location.Path, err.Error())
 		}
 	}
 	slices.SortFunc(c.skills, func(a, b *skill) int { return cmp.Compare(a.path, b.path) })
@@ -110,7 +110,7 @@ func (c *catalog) addSource(ctx context.Context, src *source, only string) error
 			return ctx.Err()
 		}
 		if err != nil {
-			c.library.warn(skillLeftOut, src.Folder, path.Join(src.top, e.Name()), err.Error())
+			c.library.warn(skillLeftOut, src.Location, path.Join(src.top, e.Name()), err.Error())
 			continue
 		}
 		c.addWalked(ctx, &w, earlier)
@@ -118,7 +118,7 @@ func (c *catalog) addSource(ctx context.Context, src *source, only string) error
 	return nil
 }
 
-// addSingleSkill adds a Folder that is itself a skill. An fs.FS has no name of
+// addSingleSkill adds a Location that is itself a skill. An fs.FS has no name of
 // its own, so the path is the name in the front matter.
 func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 	w := walker{library: c.library, source: src}
@@ -142,9 +142,9 @@ func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 }
 
 // addWalked adds a skill for each SKILL.md that w found. earlier are the skills
-// of the Folders before w's.
+// of the Locations before w's.
 func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
-	folder := w.source.Folder
+	location := w.source.Location
 	c.walked = append(c.walked, w.folders...)
 	for i, main := range w.files {
 		if path.Base(main.path) != skillFile {
@@ -162,11 +162,11 @@ func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
 		}
 		if err := s.check(rival, c.library.maxFileBytes); err != nil {
 			c.broken[s.path] = err
-			c.library.warn(skillLeftOut, folder, main.name, err.Error())
+			c.library.warn(skillLeftOut, location, main.name, err.Error())
 			continue
 		}
 		for _, risk := range s.risks() {
-			c.library.warn(skillAtRisk, folder, main.name, risk)
+			c.library.warn(skillAtRisk, location, main.name, risk)
 		}
 		c.skills = append(c.skills, s)
 	}

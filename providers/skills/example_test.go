@@ -16,7 +16,7 @@ import (
 var embedded embed.FS
 
 func Example() {
-	library := skills.New(nil, skills.Folder{FS: embedded, Path: "testdata/skills"})
+	library := skills.New(nil, skills.Location{FS: embedded, Path: "testdata/skills"})
 	mux := resources.NewMux(nil)
 	if err := mux.Add("skill://", library.Routes()...); err != nil {
 		log.Fatal(err)

@@ -28,12 +28,12 @@ func skillText(name string) string {
 	return "---\nname: " + name + "\ndescription: About " + name + "\n---\nDo it.\n"
 }
 
-func inMemory(all files) skills.Folder {
+func inMemory(all files) skills.Location {
 	fsys := fstest.MapFS{}
 	for name, text := range all {
 		fsys[name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return skills.Folder{FS: fsys}
+	return skills.Location{FS: fsys}
 }
 
 type logBuffer struct {
@@ -53,7 +53,7 @@ func (l *logBuffer) String() string {
 	return strings.ReplaceAll(l.text.String(), `\"`, `"`)
 }
 
-func newLibrary(folders ...skills.Folder) (*skills.Library, *logBuffer) {
+func newLibrary(folders ...skills.Location) (*skills.Library, *logBuffer) {
 	log := new(logBuffer)
 	return skills.New(&skills.Options{Logger: slog.New(slog.NewTextHandler(log, nil))}, folders...), log
 }
@@ -133,7 +133,7 @@ func connect(t testing.TB, server *mcp.Server, version string) *client {
 	return connectOver(t, near, version)
 }
 
-func serve(t testing.TB, folders ...skills.Folder) (*client, *logBuffer) {
+func serve(t testing.TB, folders ...skills.Location) (*client, *logBuffer) {
 	library, log := newLibrary(folders...)
 	return connect(t, newServer(t, library, nil), ""), log
 }

@@ -168,7 +168,7 @@ func (c *catalog) entry(ctx context.Context, who caller, s *skill) *entry {
 			return nil
 		}
 		if err != nil {
-			c.library.warn(skillLeftOut, f.source.Folder, s.main.name, err.Error())
+			c.library.warn(skillLeftOut, f.source.Location, s.main.name, err.Error())
 			return nil
 		}
 		e.Resources = append(e.Resources, entryFile{URI: who.uri(f.path), Digest: d.sum, Size: d.size})

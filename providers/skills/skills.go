@@ -17,8 +17,9 @@ import (
 	"sync"
 )
 
-// A Folder holds skills at any depth, or is itself one skill.
-type Folder struct {
+// A Location says where skills are: in a folder that holds them at any depth,
+// or that is itself one skill.
+type Location struct {
 	// Dir is a folder on disk, which need not exist yet. No link is followed out of it.
 	Dir string
 	// FS, if it is not nil, is used in place of Dir. It is not watched.
@@ -38,10 +39,10 @@ type Options struct {
 	MaxFileBytes int64
 }
 
-// A Library is the skills of some folders. Every request sees them as they are
+// A Library is the skills at some locations. Every request sees them as they are
 // now. It is safe for concurrent use.
 type Library struct {
-	folders      []*Folder
+	locations    []*Location
 	logger       *slog.Logger
 	maxFileBytes int64
 
@@ -52,21 +53,21 @@ type Library struct {
 	warned map[warning]bool
 }
 
-// New returns the library of the given folders. If two of them have a skill at
+// New returns the library of the given locations. If two of them have a skill at
 // one path, the earlier wins. Nil opts give the defaults.
-func New(opts *Options, folders ...Folder) *Library {
+func New(opts *Options, locations ...Location) *Library {
 	opts = cmp.Or(opts, &Options{})
 	l := &Library{
 		logger:       opts.Logger,
 		maxFileBytes: cmp.Or(max(opts.MaxFileBytes, 0), 8<<20),
 		warned:       map[warning]bool{},
 	}
-	for _, f := range folders {
+	for _, f := range locations {
 		f.Path = path.Clean(f.Path)
 		if abs, err := filepath.Abs(f.Dir); err == nil {
 			f.Dir = abs
 		}
-		l.folders = append(l.folders, &f)
+		l.locations = append(l.locations, &f)
 	}
 	return l
 }
@@ -77,7 +78,7 @@ type warning struct{ message, file, cause string }
 const maxRememberedWarnings = 10_000
 
 // warn logs a problem with a file of f once, although each request meets it again.
-func (l *Library) warn(message string, f *Folder, name, cause string) {
+func (l *Library) warn(message string, f *Location, name, cause string) {
 	if f.FS == nil {
 		name = filepath.Join(f.Dir, filepath.FromSlash(name))
 	}

@@ -37,12 +37,12 @@ var sample = files{
 }
 
 func TestContract(t *testing.T) {
-	library, _ := newLibrary(skills.Folder{Dir: sample.Dir(t)})
+	library, _ := newLibrary(skills.Location{Dir: sample.Dir(t)})
 	resourcetest.Check(t, library.Routes(), nil, "pdf/nul", "pdf/forms")
 }
 
 func TestExtension(t *testing.T) {
-	onDisk, _ := newLibrary(skills.Folder{Dir: sample.Dir(t)})
+	onDisk, _ := newLibrary(skills.Location{Dir: sample.Dir(t)})
 	inFS, _ := newLibrary(inMemory(sample))
 	mux := resources.NewMux(nil)
 	must(t, mux.Add("skill://", inFS.Routes()...))
@@ -95,7 +95,7 @@ func TestFilesAreServedAsSaved(t *testing.T) {
 	delete(ways, "blank first line") // Clients look for front matter on the first.
 	for way, saved := range ways {
 		t.Run(way, func(t *testing.T) {
-			c, _ := serve(t, skills.Folder{Dir: saved.Dir(t)})
+			c, _ := serve(t, skills.Location{Dir: saved.Dir(t)})
 			c.wantSkills("a")
 			wantEqual(t, []string{string(c.bytes("skill://a/SKILL.md"))}, saved["a/SKILL.md"])
 			wantEqual(t, c.listed(), "skill://a/SKILL.md text/markdown a About a")
@@ -178,7 +178,7 @@ func TestPages(t *testing.T) {
 func TestSeveralFolders(t *testing.T) {
 	c, log := serve(t,
 		inMemory(files{"a/SKILL.md": skillText("a"), "b/SKILL.md": skillText("b"), "team/c/SKILL.md": skillText("c")}),
-		skills.Folder{Dir: filepath.Join(t.TempDir(), "missing")},
+		skills.Location{Dir: filepath.Join(t.TempDir(), "missing")},
 		inMemory(files{"a/SKILL.md": skillText("a"), "b/SKILL.md": skillText("b") + "Differently.", "b/more": "", "team/d/SKILL.md": skillText("d")}),
 		inMemory(files{"SKILL.md": skillText("single"), "more": ""}),
 	)
@@ -211,7 +211,7 @@ func TestLinks(t *testing.T) {
 			t.Skip(err)
 		}
 	}
-	c, log := serve(t, skills.Folder{Dir: filepath.Join(parent, "p"), Path: "skills"})
+	c, log := serve(t, skills.Location{Dir: filepath.Join(parent, "p"), Path: "skills"})
 	c.wantSkills("a")
 	wantEqual(t, c.complete("a/"), "a/SKILL.md", "a/alias.md", "a/ref.md", "a/shared.md")
 	for _, name := range []string{"out", "private", "env", "loop", "dangling"} {
@@ -275,7 +275,7 @@ func TestSeveralLibrariesAndTenants(t *testing.T) {
 
 func TestDigestsAreNeverStale(t *testing.T) {
 	dir := files{"a/SKILL.md": skillText("a")}.Dir(t)
-	c, _ := serve(t, skills.Folder{Dir: dir})
+	c, _ := serve(t, skills.Location{Dir: dir})
 	longAgo := time.Now().Add(-time.Hour)
 	for i := range 6 { // with one size and one time
 		files{"a/data": fmt.Sprint(i), "a/SKILL.md": skillText("a") + fmt.Sprint(i)}.Write(t, dir)
@@ -311,7 +311,7 @@ func TestOnlyChangedFilesAreReadAgain(t *testing.T) {
 		"a/x/data":   {ModTime: longAgo},
 		"a/y/data":   {ModTime: longAgo},
 	}}
-	c, log := serve(t, skills.Folder{FS: fsys})
+	c, log := serve(t, skills.Location{FS: fsys})
 	wantOpened := func(want int32) {
 		t.Helper()
 		c.call("skills/list", params{})
@@ -332,7 +332,7 @@ func TestOnlyChangedFilesAreReadAgain(t *testing.T) {
 
 func TestSubscriptions(t *testing.T) {
 	dir := sample.Dir(t)
-	library, _ := newLibrary(skills.Folder{Dir: dir})
+	library, _ := newLibrary(skills.Location{Dir: dir})
 	c := projecttest.Connect(t, "skill://", library.Routes())
 	c.WantUpdate("skill://pdf/nul", dir, files{"pdf/nul": "b\x00a"})
 	c.WantUpdate("skill://team/billing/notes", dir, files{"team/billing/notes/b.json": ""})
@@ -356,7 +356,7 @@ func TestSuggestions(t *testing.T) {
 
 func TestANewSkillChangesTheList(t *testing.T) {
 	dir := t.TempDir()
-	library, _ := newLibrary(skills.Folder{Dir: dir, Path: ".agents/skills"})
+	library, _ := newLibrary(skills.Location{Dir: dir, Path: ".agents/skills"})
 	projecttest.WantListChange(t, library.Routes(), dir, func(name string) files {
 		return files{".agents/skills/team/" + name + "/SKILL.md": skillText(name)}
 	})

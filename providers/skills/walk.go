@@ -17,7 +17,7 @@ import (
 const (
 	skillFile = "SKILL.md"
 
-	// maxEntries bounds the walk of one folder at the top of a Folder, so that
+	// maxEntries bounds the walk of one folder at the top of a Location, so that
 	// a huge one hides no other.
 	maxEntries = 10_000
 )
@@ -25,9 +25,9 @@ const (
 // notContent are folders that tools make when a skill's scripts are run.
 var notContent = []string{"node_modules", "__pycache__", "venv"}
 
-// A source is a Folder that is open for one request.
+// A source is a Location that is open for one request.
 type source struct {
-	*Folder
+	*Location
 	root *confine.Root
 	// entries is for listing alone. Unlike root it shows the links that cannot
 	// be followed, so that they can be logged.
@@ -35,8 +35,8 @@ type source struct {
 	top     string // Path, with its links resolved
 }
 
-func openSource(f *Folder) (*source, error) {
-	s := &source{Folder: f, root: confine.FromFS(f.FS), entries: f.FS}
+func openSource(f *Location) (*source, error) {
+	s := &source{Location: f, root: confine.FromFS(f.FS), entries: f.FS}
 	var err error
 	if f.FS == nil {
 		s.entries = os.DirFS(f.Dir)
@@ -116,7 +116,7 @@ func (w *walker) visit(ctx context.Context, in *place, e fs.DirEntry) error {
 	}
 	if in.skillDir == "" && e.Type().IsRegular() {
 		if strings.EqualFold(e.Name(), skillFile) {
-			w.library.warn(skillLeftOut, w.source.Folder, name, "the file must be named "+skillFile+", in that case")
+			w.library.warn(skillLeftOut, w.source.Location, name, "the file must be named "+skillFile+", in that case")
 		}
 		return nil
 	}
@@ -169,7 +169,7 @@ func (w *walker) leaveOut(name string, cause error) {
 	if errors.Is(cause, fs.ErrNotExist) { // It was just deleted.
 		return
 	}
-	w.library.warn("a file or folder is left out of the skills", w.source.Folder, name, cause.Error())
+	w.library.warn("a file or folder is left out of the skills", w.source.Location, name, cause.Error())
 }
 
 // isVisibleIn reports whether name is under dir, with nothing hidden between.

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// maxWatchedFolders spares the system's watches, for each Folder.
+// maxWatchedFolders spares the system's watches, for each Location.
 const maxWatchedFolders = 2000
 
 // watchFile announces a change to one file or folder, or that its skill came or went.
@@ -71,12 +71,12 @@ func (l *Library) watch(ctx context.Context, near string, changed func(), descri
 	}
 
 	update()
-	for _, folder := range l.folders {
-		if folder.FS != nil {
+	for _, location := range l.locations {
+		if location.FS != nil {
 			continue
 		}
-		names := func() []string { return l.namesToWatch(ctx, folder, near) }
-		if err := kit.NewFolder(folder.Dir, nil).WatchFunc(ctx, names, announce); err != nil {
+		names := func() []string { return l.namesToWatch(ctx, location, near) }
+		if err := kit.NewFolder(location.Dir, nil).WatchFunc(ctx, names, announce); err != nil {
 			return err
 		}
 	}
@@ -84,15 +84,15 @@ func (l *Library) watch(ctx context.Context, near string, changed func(), descri
 	return nil
 }
 
-func (l *Library) namesToWatch(ctx context.Context, folder *Folder, near string) []string {
-	c, err := l.scanFolders(ctx, []*Folder{folder}, near)
+func (l *Library) namesToWatch(ctx context.Context, location *Location, near string) []string {
+	c, err := l.scanLocations(ctx, []*Location{location}, near)
 	if err != nil {
 		return nil
 	}
 	defer c.close()
-	names := append([]string{folder.Path}, c.walked...)
+	names := append([]string{location.Path}, c.walked...)
 	if len(names) > maxWatchedFolders {
-		l.warn("some changes to skills will not be announced", folder, folder.Path, fmt.Sprintf("it has over %d folders", maxWatchedFolders))
+		l.warn("some changes to skills will not be announced", location, location.Path, fmt.Sprintf("it has over %d folders", maxWatchedFolders))
 		return names[:maxWatchedFolders]
 	}
 	return names

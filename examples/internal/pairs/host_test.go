@@ -164,7 +164,7 @@ func newHost(t *testing.T) host {
 	})
 	cache := resources.Cache(&resources.CacheOptions{TTL: time.Minute})
 	tree := files.New(filepath.Join(dir, "files"), &files.Options{TenantVar: "tenant"})
-	library := skills.New(nil, skills.Folder{FS: embedded, Path: "testdata/skills"})
+	library := skills.New(nil, skills.Location{FS: embedded, Path: "testdata/skills"})
 	must(t, mux.Add("app://{tenant}/", resources.With(noteRoutes(filepath.Join(dir, "notes")), cache)...))
 	must(t, mux.Add("app://{tenant}/files/", resources.With(kit.MaskRoutes(nil, tree.Routes()...), cache)...))
 	must(t, mux.Add("skill://", library.Routes()...))
