@@ -340,22 +340,24 @@ func TestWatch(t *testing.T) {
 
 type watchedFS struct {
 	fstest.MapFS
-	names chan string
+	names   chan string
+	changed chan func()
 }
 
 func (w watchedFS) WatchFile(_ context.Context, name string, changed func()) error {
 	w.names <- name
-	time.AfterFunc(50*time.Millisecond, changed)
+	w.changed <- changed
 	return nil
 }
 
 func TestWatcher(t *testing.T) {
-	fsys := watchedFS{fstest.MapFS{"d/a": {}}, make(chan string, 1)}
+	fsys := watchedFS{fstest.MapFS{"d/a": {}}, make(chan string, 1), make(chan func(), 1)}
 	c := connect(t, files.NewFS(fsys, nil))
 	for uri, want := range map[string]string{"file:///": ".", "file:///d/": "d", "file:///d/a": "d/a"} {
 		updates, err := c.Watch(uri)
 		must(t, err)
 		same(t, []string{<-fsys.names}, want)
+		(<-fsys.changed)()
 		wait(t, updates)
 	}
 }

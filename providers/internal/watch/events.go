@@ -62,8 +62,8 @@ func (in *inbox) take() (events map[string]fsnotify.Op, lost bool) {
 	return events, lost
 }
 
-func (h *hub) run() {
-	ticker := time.NewTicker(pollInterval)
+func (h *hub) run(pollEvery time.Duration) {
+	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
 		select {

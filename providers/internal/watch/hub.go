@@ -68,7 +68,7 @@ func acquireHub() *hub {
 			h.watcher = watcher
 			go h.inbox.fill(watcher)
 		}
-		go h.run()
+		go h.run(pollInterval)
 		shared.hub = h
 	}
 	shared.users++

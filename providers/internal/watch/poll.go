@@ -12,12 +12,11 @@ import (
 	"time"
 )
 
-const (
-	pollInterval = time.Second
+// pollInterval is a variable so that a test need not wait for it.
+var pollInterval = time.Second
 
-	// In a larger folder, polling misses writes to the other entries.
-	maxPolledEntries = 5000
-)
+// In a larger folder, polling misses writes to the other entries.
+const maxPolledEntries = 5000
 
 // A stamp is what polling remembers of a step.
 type stamp struct {

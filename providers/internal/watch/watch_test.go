@@ -58,6 +58,13 @@ func useHub(t testing.TB) *hub {
 	return h
 }
 
+// pollOften shortens the wait for polling in the next hub that is made.
+func pollOften(t *testing.T) {
+	usual := pollInterval
+	pollInterval = 20 * time.Millisecond
+	t.Cleanup(func() { pollInterval = usual })
+}
+
 func write(t testing.TB, name, text string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(name), 0o700))
@@ -242,6 +249,7 @@ func TestOverflow(t *testing.T) {
 }
 
 func TestPolledAncestors(t *testing.T) {
+	pollOften(t)
 	h := useHub(t)
 	h.pollAncestors = true
 	write(t, "a/b/c/f", "old")
@@ -256,6 +264,7 @@ func TestPolledAncestors(t *testing.T) {
 }
 
 func TestWatchLostInSilence(t *testing.T) {
+	pollOften(t)
 	h := useHub(t)
 	write(t, "d/f", "old")
 	file, folder := follow(t, "d/f", Fixed("d/f")), follow(t, "d/f", Fixed("d"))
@@ -329,19 +338,21 @@ func BenchmarkSave(b *testing.B) {
 }
 
 func TestNoWatcherLeft(t *testing.T) {
+	pollOften(t)
 	newWatcher = func() (*fsnotify.Watcher, error) { return nil, errors.New("too many open files") }
 	defer func() { newWatcher = fsnotify.NewWatcher }()
 	if useHub(t).watcher != nil {
 		t.Fatal("the hub has a watcher")
 	}
 	write(t, "d/f", "one")
+	past := time.Now().Add(-time.Minute) // so that a new name is sure to change the folder's time
+	must(t, os.Chtimes("d", past, past))
 	r := follow(t, "d/f", Fixed("d/f"))
 	dir, err := os.Getwd()
 	must(t, err)
 	var added atomic.Bool
 	must(t, Root{Dir: dir}.Tree(t.Context(), func() (files, folders []string) { return nil, []string{"d"} }, func() { added.Store(true) }))
 
-	time.Sleep(20 * time.Millisecond) // for the folder's time to tick
 	write(t, "d/f", "second")
 	write(t, "d/g", "")
 	r.sees("second")
