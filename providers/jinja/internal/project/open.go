@@ -12,9 +12,9 @@ import (
 // table of open files.
 const maxOpenFolders = 16
 
-// openFolders keeps the folders open that a snapshot last read from. A path
-// costs two system calls for each of its elements, and files are mostly read
-// folder by folder.
+// openFolders keeps the folders open that a snapshot last read from, and those
+// above them. A path costs two system calls for each of its elements, and files
+// are mostly read folder by folder.
 type openFolders struct {
 	mu     sync.Mutex
 	root   *os.Root
@@ -36,27 +36,46 @@ func (o *openFolders) get(rootDir, dir string) *os.Root {
 		// The separator makes a FIFO fail instead of block.
 		o.root, _ = os.OpenRoot(rootDir + string(filepath.Separator))
 	}
-	if o.root == nil || dir == "." {
+	return o.open(dir)
+}
+
+// open returns a folder that is open already, or opens it from its parent.
+func (o *openFolders) open(dir string) *os.Root {
+	if dir == "." {
 		return o.root
 	}
-	from, rest := o.root, dir
 	for _, open := range o.recent {
 		if open.path == dir {
 			return open.root
 		}
-		if inside, ok := below(open.path, dir); ok && open.root != nil && len(inside) < len(rest) {
-			from, rest = open.root, inside
-		}
 	}
-	opened, err := from.OpenRoot(rest + "/.")
+	above, name := split(dir)
+	from := o.open(above)
+	if from == nil {
+		return nil
+	}
+	opened, err := from.OpenRoot(name + "/.")
 	if err != nil {
 		return nil
+	}
+	o.keep(openFolder{dir, opened})
+	return opened
+}
+
+// keep puts a folder in place of an older one. It spares the folders above it if
+// it can, since the next to be opened is likely to be in one of them.
+func (o *openFolders) keep(f openFolder) {
+	for range maxOpenFolders {
+		if _, isAbove := below(o.recent[o.next].path, f.path); !isAbove {
+			break
+		}
+		o.next = (o.next + 1) % maxOpenFolders
 	}
 	if old := o.recent[o.next].root; old != nil {
 		old.Close()
 	}
-	o.recent[o.next], o.next = openFolder{dir, opened}, (o.next+1)%maxOpenFolders
-	return opened
+	o.recent[o.next] = f
+	o.next = (o.next + 1) % maxOpenFolders
 }
 
 func (o *openFolders) close() {
