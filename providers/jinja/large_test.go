@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -32,6 +33,18 @@ func TestLargeFolder(t *testing.T) {
 
 	s.refuses("crinkle://project/diagnostics", "more than 25000 templates")
 	s.Text("crinkle://project/diagnostics?path=page-7.html")
+
+	// The last template is past the limit, so what it refers to and calls is not known.
+	s.save("library.html", "{% macro row() %}{% endmacro %}text")
+	s.save("z.html", "{% import 'library.html' as library %}{{ library.row() }}")
+	const cause = "more than 25000 templates, and those after page-"
+	if o := s.outline("library.html"); len(o.UsedBy) != 0 || !strings.Contains(o.UsedByNote, cause) {
+		t.Errorf("got users %q with the note %q", o.UsedBy, o.UsedByNote)
+	}
+	found := s.diagnostics("library.html")
+	if len(found) != 2 || !strings.Contains(found[0].Message, cause) || found[1].Code != "Linter/UnusedMacro" {
+		t.Errorf("got %+v, want a note and an unused macro", found)
+	}
 
 	least := ^uint64(0)
 	for range 20 { // at first the folder is too fresh for its names to be trusted

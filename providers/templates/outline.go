@@ -23,6 +23,9 @@ type Outline struct {
 	Includes  []string `json:"includes"`  // likewise
 	Variables []string `json:"variables"` // the names that it needs from its caller
 	UsedBy    []string `json:"used_by"`   // the paths of the templates that refer to it
+
+	// UsedByNote says why UsedBy may lack some. It is empty if UsedBy is complete.
+	UsedByNote string `json:"used_by_note,omitempty"`
 }
 
 // A Macro is a macro that a template defines.

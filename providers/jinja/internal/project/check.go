@@ -41,6 +41,9 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 		return file
 	})
 	s.forgetMissing()
+	for i := range checked {
+		checked[i].Diagnostics = s.withCaveat(checked[i].Diagnostics)
+	}
 	return slices.DeleteFunc(checked, func(file templates.CheckedFile) bool { return file.Path == "" }), nil
 }
 
@@ -107,7 +110,20 @@ func (s *Snapshot) Diagnostics(name string) ([]templates.Diagnostic, error) {
 		return nil, err
 	}
 	file, err := s.check(name, r)
-	return file.Diagnostics, err
+	return s.withCaveat(file.Diagnostics), err
+}
+
+// withCaveat puts a note before findings that were made without seeing the whole
+// project, since a name that is reported as unknown or unused may be in the rest.
+func (s *Snapshot) withCaveat(found []templates.Diagnostic) []templates.Diagnostic {
+	unseen := s.unseen()
+	if len(found) == 0 || unseen == "" || diag.NotChecked.IsOneOf(s.settings.Ignore) {
+		return found
+	}
+	return append([]templates.Diagnostic{{
+		Severity: templates.Info, Code: string(diag.NotChecked), Span: templates.Span{Line: 1, Column: 1},
+		Message: "findings that depend on other files may be wrong: " + unseen,
+	}}, found...)
 }
 
 func (s *Snapshot) check(name string, r role) (templates.CheckedFile, error) {

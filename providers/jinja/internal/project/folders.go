@@ -151,8 +151,9 @@ func (w *walker) walk(d *confine.Dir) {
 		switch {
 		case w.ctx.Err() != nil:
 			return
-		case e.IsDir() && (e.Link || w.entries > w.maxEntries):
-		case w.matcher.IgnoredEntry(e):
+		case e.IsDir() && e.Link, w.matcher.IgnoredEntry(e):
+		case e.IsDir() && w.entries > w.maxEntries:
+			w.walkWasCut = true
 		case e.IsDir():
 			if sub, err := e.OpenDir(w.ctx); err == nil {
 				w.walk(sub)

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 type templateIndex struct {
 	paths   []string
 	modules map[string]*lint.Module
+	cutAt   string // the last template that it has, if there was no room for more
 
 	called, blocks, mentioned usage
 
@@ -85,8 +87,10 @@ func (s *Snapshot) templateIndex() *templateIndex {
 			modules: map[string]*lint.Module{}, imports: map[string][]placedImport{},
 			bound: map[string]bool{}, inLayouts: map[string]bool{}, passedTo: map[string][]string{},
 		}
-		paths := slices.DeleteFunc(slices.Clone(s.files()), func(name string) bool { return s.role(name) != isTemplate })
-		paths = paths[:min(len(paths), maxTemplates)]
+		paths := slices.DeleteFunc(slices.Clone(s.files()), func(name string) bool { return s.role(name) != isTemplate || !s.isAllowed(name) })
+		if len(paths) > maxTemplates {
+			paths, index.cutAt = paths[:maxTemplates], paths[maxTemplates-1]
+		}
 		for i, module := range mapParallel(s.ctx, paths, s.indexedModule) {
 			if module != nil {
 				index.add(paths[i], module)
@@ -94,6 +98,18 @@ func (s *Snapshot) templateIndex() *templateIndex {
 		}
 		return index
 	})
+}
+
+// unseen says which part of the project the answers so far have left out, or
+// returns "" if they have left out none.
+func (s *Snapshot) unseen() string {
+	if index, ok := s.templates.peek(); ok && index.cutAt != "" {
+		return fmt.Sprintf("the project has more than %d templates, and those after %s were not looked at", maxTemplates, index.cutAt)
+	}
+	if _, ok := s.walked.peek(); ok && s.walkWasCut {
+		return fmt.Sprintf("the project has more than %d files and folders, and some folders were not looked at", s.maxEntries)
+	}
+	return ""
 }
 
 func (index *templateIndex) add(name string, m *lint.Module) {

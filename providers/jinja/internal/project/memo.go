@@ -26,6 +26,14 @@ func (o *once[V]) get(compute func() V) V {
 	return o.value
 }
 
+// peek returns the value, if it has been worked out.
+func (o *once[V]) peek() (value V, ok bool) {
+	if !o.done.Load() {
+		return value, false
+	}
+	return o.value, true
+}
+
 // A memo is a once for each key. The zero value is empty.
 type memo[K comparable, V any] struct {
 	mu     sync.Mutex
@@ -50,8 +58,8 @@ func (m *memo[K, V]) get(key K, compute func() V) V {
 func (m *memo[K, V]) peek(key K) (value V, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if o := m.values[key]; o != nil && o.done.Load() {
-		return o.value, true
+	if o := m.values[key]; o != nil {
+		return o.peek()
 	}
 	return value, false
 }

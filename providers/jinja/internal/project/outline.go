@@ -48,6 +48,9 @@ func (s *Snapshot) Outline(name string) (templates.Outline, error) {
 	})
 	outline.Variables = slices.DeleteFunc(lint.Variables(tree.Tree), func(variable string) bool { return s.isGlobal(name, p.dialect, variable) })
 	outline.UsedBy = s.usersOf(name, p)
+	if cut := s.unseen(); cut != "" {
+		outline.UsedByNote = "used_by may lack some: " + cut
+	}
 	return outline, nil
 }
 

@@ -94,6 +94,7 @@ type Snapshot struct {
 
 	// maxEntries bounds the walk that a question about one file can set off.
 	maxEntries int
+	walkWasCut bool // it is set by the time that files returns
 
 	heldBytes     atomic.Int64 // of the texts and trees that are kept for later
 	reservedBytes atomic.Int64

@@ -119,6 +119,9 @@ func (s *Snapshot) release(name string) {
 	}
 }
 
+// maxUncountedBytes is the most that resources.Reserve grants without counting it.
+const maxUncountedBytes = 256 << 10
+
 // reserve waits until the server has room for a file of that many bytes, or for
 // its tree. A snapshot lets go of each, so it asks only for the largest.
 func (s *Snapshot) reserve(size int64) error {
@@ -128,8 +131,8 @@ func (s *Snapshot) reserve(size int64) error {
 			return nil
 		}
 		if s.reservedBytes.CompareAndSwap(before, size) {
-			if before <= 256<<10 {
-				before = 0 // so little was not counted
+			if before <= maxUncountedBytes {
+				before = 0
 			}
 			return resources.Reserve(s.ctx, size-before)
 		}
