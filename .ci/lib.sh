@@ -21,6 +21,39 @@ apt_install() {
 	apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# make_tmp makes the folder $tmp. When the script ends, it removes that, and
+# stops the process whose id is in $server, if there is one.
+make_tmp() {
+	tmp=$(mktemp -d)
+	server=
+	trap '[ -z "$server" ] || { kill "$server" && wait "$server"; }; rm -rf "$tmp"' EXIT
+}
+
+# debian_files NAME PICK PACKAGE... prints the path of the cache's folder NAME,
+# which it fills if it is missing: with a subfolder for each Debian package, of
+# the files that are not hidden and match the regular expression that the
+# command "PICK PACKAGE" prints. It installs nothing.
+debian_files() (
+	folder=$CACHE/$1 pick=$2
+	shift 2
+	if [ ! -d "$folder" ]; then
+		work=$(mktemp -d "$folder.XXXXXX")
+		trap 'rm -rf "$work"' EXIT
+		chmod 755 "$work"
+		cd "$work"
+		download() { apt-get -qq -o APT::Sandbox::User=root download "$@"; }
+		{ download "$@" 2>/dev/null || { apt_get update && download "$@"; }; } >&2
+		for package; do
+			dpkg-deb -x "$package"_*.deb "$package"
+			mkdir -p "picked/$package"
+			(cd "$package" && find . -type f -regextype posix-extended -regex "$("$pick" "$package")" \
+				-not -path '*/.*' -exec cp --parents -t "../picked/$package" {} +)
+		done
+		mv -T picked "$folder" || [ -d "$folder" ] # another run may have been quicker
+	fi
+	echo "$folder"
+)
+
 # node_clients installs Node 22 and the npm packages of .ci/clients, and puts
 # their programs on PATH. A script that imports one must be in $NODE_CLIENTS.
 node_clients() {
@@ -44,4 +77,10 @@ node_clients() {
 			cp .ci/clients/package-lock.json "$NODE_CLIENTS/installed"
 		fi
 	} 9>"$CACHE/node.lock"
+}
+
+# inspector ARGUMENT... runs the MCP Inspector of node_clients. Its settings stay
+# in $tmp, and it does not look for the system's keychain.
+inspector() {
+	HOME=$tmp MCP_INSPECTOR_SECRET_STORE=memory timeout 120 mcp-inspector --cli "$@" </dev/null
 }

@@ -8,9 +8,7 @@ source .ci/lib.sh
 apt_install jq
 node_clients
 
-tmp=$(mktemp -d)
-server=
-trap '[ -z "$server" ] || { kill "$server" && wait "$server"; }; rm -rf "$tmp"' EXIT
+make_tmp
 go build -o "$tmp/" ./internal/harness/conformance ./examples/mcpres
 mv "$tmp/conformance" "$tmp/fixture"
 cp .ci/clients/*.mjs "$tmp"
@@ -66,12 +64,9 @@ for mode in -mount=false -mount -stateless; do
 done
 
 # inspect ERA ARGUMENT... starts the server over stdio, as an editor would.
-mkdir home scratch
+mkdir scratch
 jq -n --arg dir "$tmp" '{mcpServers: {demo: {command: "\($dir)/mcpres", args: ["serve", "-demo"], env: {TMPDIR: "\($dir)/scratch"}}}}' >servers.json
-inspect() {
-	HOME=$tmp/home MCP_INSPECTOR_SECRET_STORE=memory timeout 60 \
-		mcp-inspector --cli --config servers.json --server demo --protocol-era "$@" </dev/null 2>log
-}
+inspect() { inspector --config servers.json --server demo --protocol-era "$@" 2>log; }
 
 ./mcpres list -demo -json | jq -r '.resources[].uri' >want
 grep -qx aam://packages/installed want

@@ -9,8 +9,7 @@ source .ci/lib.sh
 apt_install jq
 node_clients
 
-tmp=$(mktemp -d)
-trap 'rm -rf "$tmp"' EXIT
+make_tmp
 go build -o "$tmp/" ./examples/mcpres
 
 read_resource() { "$tmp/mcpres" read -groups go,npm -dir "$dir" "$1"; }

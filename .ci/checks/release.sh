@@ -12,8 +12,7 @@ apidiff_version=v0.0.0-20261121134650-e1094eeca1b5
 apidiff=$CACHE/apidiff-$apidiff_version/apidiff
 [ -x "$apidiff" ] || GOBIN=$(dirname "$apidiff") go install "golang.org/x/exp/cmd/apidiff@$apidiff_version"
 
-tmp=$(mktemp -d)
-trap 'rm -rf "$tmp"' EXIT
+make_tmp
 mkdir "$tmp/old"
 git archive "$release" | tar -x -C "$tmp/old"
 

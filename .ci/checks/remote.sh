@@ -9,8 +9,7 @@ node_clients
 
 go test -count=1 -tags everything -run TestEverything ./providers/remote
 
-tmp=$(mktemp -d)
-trap 'rm -rf "$tmp"' EXIT
+make_tmp
 go build -o "$tmp/" ./examples/mcpres
 cd "$tmp"
 upstream=(-exec mcp-server-everything stdio)
@@ -31,7 +30,6 @@ echo "search, as another client sees it"
 cat >client.json <<END
 {"mcpServers": {"gateway": {"command": "$tmp/mcpres", "args": ["serve", "-assistant", "-exec", "mcp-server-everything", "stdio"]}}}
 END
-HOME=$tmp MCP_INSPECTOR_SECRET_STORE=memory timeout 60 mcp-inspector --cli --config client.json --server gateway \
-	--method tools/call --tool-name search_resources --tool-arg query=features >found.json
+inspector --config client.json --server gateway --method tools/call --tool-name search_resources --tool-arg query=features >found.json
 jq -e --arg page "$page" '.structuredContent.matches[0].uri == $page' found.json >/dev/null
 echo "remote: ok"

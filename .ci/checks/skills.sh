@@ -9,9 +9,7 @@ source .ci/lib.sh
 apt_install jq
 node_clients
 
-tmp=$(mktemp -d)
-server=
-trap '[ -z "$server" ] || { kill "$server" && wait "$server"; }; rm -rf "$tmp"' EXIT
+make_tmp
 go build -o "$tmp/" ./examples/mcpres
 folder=${1:+$(realpath "$1")}
 cd "$tmp"
@@ -22,8 +20,7 @@ verify() {
 	local want=$1 got
 	shift
 	jq -n --arg command "$tmp/mcpres" '{mcpServers: {skills: {command: $command, args: $ARGS.positional}}}' --args -- serve "$@" >servers.json
-	if ! HOME=$tmp MCP_INSPECTOR_SECRET_STORE=memory timeout 120 mcp-inspector --cli --config servers.json --server skills \
-		--protocol-era modern --method skills/list --verify </dev/null >reports 2>log; then
+	if ! inspector --config servers.json --server skills --protocol-era modern --method skills/list --verify >reports 2>log; then
 		cat log reports
 		return 1
 	fi
