@@ -21,7 +21,8 @@ verify() {
 	shift
 	jq -n --arg command "$tmp/mcpres" '{mcpServers: {skills: {command: $command, args: $ARGS.positional}}}' --args -- serve "$@" >servers.json
 	if ! inspector --config servers.json --server skills --protocol-era modern --method skills/list --verify >reports 2>log; then
-		cat log reports
+		cat log
+		jq -c 'select(.ok | not) | .files |= map(select(.status != "verified"))' reports
 		return 1
 	fi
 	got=$(jq -s 'map(select(.ok)) | length' reports)

@@ -118,7 +118,7 @@ func TestListSaysWhyItFoundNothing(t *testing.T) {
 		"":                      {"found nothing to serve in", "aam found no aam.yaml", "air found no .air folder", "crinkle found no template", "-demo"},
 		"-groups air -json":     {"air found no .air folder"},
 		"-assistant":            {"files found no file"},
-		"-groups go,npm,skills": {"go found no go.mod", "npm found no package.json", "skills found no SKILL.md"},
+		"-groups go,npm,skills": {"go found no go.mod", "npm found no package.json", "skills found no valid SKILL.md"},
 	} {
 		_, stderr := output(t, mcpres(t, strings.Fields("list "+flags)...), 0)
 		contains(t, stderr, wants...)

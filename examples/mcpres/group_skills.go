@@ -32,7 +32,7 @@ var skillsGroup = &group{
 			return nil
 		})
 	},
-	needs: "SKILL.md (-skills names a folder of skills)",
+	needs: "valid SKILL.md (-skills names a folder of skills)",
 	useful: func(_ context.Context, w *workspace) bool {
 		return len(w.skills.folders) > 0 || w.hasSkillFile()
 	},
