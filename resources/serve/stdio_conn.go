@@ -132,7 +132,7 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 		if len(c.urgent) > 0 {
 			return takeFirst(&c.urgent), nil
 		}
-		if len(c.queue) > 0 && c.running < maxRunning {
+		if c.hasCallToStart() {
 			next := takeFirst(&c.queue)
 			next.state = running
 			c.running++
@@ -157,6 +157,9 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 	return nil, cmp.Or(c.outputErr, io.EOF)
 }
 
+// hasCallToStart reports whether a queued call waits only for Read. The caller holds mu.
+func (c *stdioConn) hasCallToStart() bool { return len(c.queue) > 0 && c.running < maxRunning }
+
 // nextShutdownMessage stands in for a client whose input has ended. It fails the
 // server's own calls, and when all else is done it cancels the listens, so that
 // each gets its closing reply. It returns nil if there is nothing to say.
@@ -180,9 +183,9 @@ func (c *stdioConn) nextShutdownMessage() jsonrpc.Message {
 
 // waitUnlessStuck waits for a change. It returns false instead if no call has
 // started or finished for the given time. Waiting for the client to collect a
-// reply is not being stuck. The caller holds mu.
+// reply, or for the SDK to take a call, is not being stuck. The caller holds mu.
 func (c *stdioConn) waitUnlessStuck(patience time.Duration) bool {
-	if c.writers == 0 {
+	if c.writers == 0 && !c.hasCallToStart() {
 		left := patience - time.Since(c.progress)
 		if left <= 0 {
 			return false

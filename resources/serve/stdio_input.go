@@ -118,7 +118,7 @@ func (c *stdioConn) take(msg jsonrpc.Message, replies *batch) {
 // to wait themselves.
 func (c *stdioConn) passNotification(msg *jsonrpc.Request) {
 	c.update(func() {
-		for len(c.queue) > 0 && c.running < maxRunning && !c.closed {
+		for c.hasCallToStart() && !c.closed {
 			c.changed.Wait()
 		}
 		c.urgent = append(c.urgent, msg)

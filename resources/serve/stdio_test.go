@@ -177,6 +177,9 @@ func (c *pipeClient) rest() (results, failures int) {
 	c.Helper()
 	for msg := c.next(); msg != nil; msg = c.next() {
 		if msg.Error != nil {
+			if failures == 0 {
+				c.Logf("the first error is %.300s", msg.raw)
+			}
 			failures++
 		} else if msg.Result != nil {
 			results++
@@ -354,6 +357,27 @@ func TestSlowClientDoesNotMakeACallLookStuck(t *testing.T) {
 		time.Sleep(time.Hour)
 		c.expect("", 0, "notifications/progress")
 		c.expectRest(1, 0)
+	})
+}
+
+// A burst can fill the queue before the SDK has taken its first call.
+func TestBurstAfterAQuietHourIsNotRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		conn := newStdioConn(io.Discard, new(Options).withDefaults())
+		time.Sleep(time.Hour)
+		go func() {
+			for _, text := range numbered(1, maxQueued+1, func(id int) string { return read(id, "a") }) {
+				conn.takeLine(line{data: []byte(text)})
+			}
+		}()
+		synctest.Wait()
+		if _, err := conn.Read(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		if len(conn.calls) != maxQueued+1 {
+			t.Errorf("accepted %d calls, want %d", len(conn.calls), maxQueued+1)
+		}
 	})
 }
 
