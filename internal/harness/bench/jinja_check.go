@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/mcpres/mcpres/providers/jinja"
 )
@@ -60,21 +59,14 @@ func checkedTexts(dir string) (texts []string, err error) {
 	return texts, err
 }
 
-// timeCheck returns the median time of the whole process "mcpres check".
-func timeCheck(binary, dir string) (float64, error) {
-	rounds := 15
-	if *once {
-		rounds = 1
-	}
-	took := make([]float64, rounds)
-	for i := range took {
-		start := time.Now()
+// checkOf is the whole process "mcpres check" on a project.
+func checkOf(binary, dir string) *contender {
+	return each(filepath.Base(dir), func(int) error {
 		if out, err := exec.Command(binary, "check", "-dir", dir).CombinedOutput(); err != nil {
-			return 0, fmt.Errorf("mcpres check of %s: %w\n%s", dir, err, out)
+			return fmt.Errorf("mcpres check: %w\n%s", err, out)
 		}
-		took[i] = float64(time.Since(start))
-	}
-	return median(took), nil
+		return nil
+	})
 }
 
 // benchJinjaCheck sets "mcpres check", from start to exit, beside the time that a
@@ -97,8 +89,15 @@ func benchJinjaCheck() error {
 		return err
 	}
 	fmt.Println("mcpres check of a whole project, beside Python's Jinja parsing the same files")
-	took := map[string]float64{}
-	for _, dir := range []string{small, large, filepath.Join(debian, "mkdocs-material"), filepath.Join(debian, "ansible")} {
+	dirs := []string{small, large, filepath.Join(debian, "mkdocs-material"), filepath.Join(debian, "ansible")}
+	var checks []*contender
+	for _, dir := range dirs {
+		checks = append(checks, checkOf(binary, dir))
+	}
+	if err := race(checks...); err != nil {
+		return err
+	}
+	for i, dir := range dirs {
 		texts, err := checkedTexts(dir)
 		if err != nil {
 			return err
@@ -107,12 +106,9 @@ func benchJinjaCheck() error {
 		if err != nil {
 			return err
 		}
-		took[dir], err = timeCheck(binary, dir)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("  %-18s %5d files %10s and %10s: %5.1f times as fast\n", filepath.Base(dir), len(texts), duration(took[dir]), duration(python), python/took[dir])
+		check := checks[i]
+		fmt.Printf("  %-18s %5d files %10s and %10s: %5.1f times as fast\n", check.name, len(texts), duration(check.ns), duration(python), python/check.ns)
 	}
-	fmt.Printf("  ten times the pages take %.1fx the time\n", took[large]/took[small])
+	fmt.Printf("  ten times the pages take %.1fx the time\n", checks[1].ratio)
 	return nil
 }
