@@ -1,6 +1,7 @@
 package yamljson
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,44 +12,37 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/mcpres/mcpres/providers/internal/parselimit"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
 )
 
-// Limits bound what a document may grow to in memory.
+// Limits bound what a document may grow to in memory. A zero field has its default.
 type Limits struct {
-	MaxItems int   // keys and list items, as countItems estimates them
-	MaxDepth int   // levels of lists and mappings
-	MaxBytes int64 // of JSON, not counting escapes; applies only if there are aliases
+	MaxItems int   // keys and list items, as countItems estimates them; default 500,000
+	MaxDepth int   // levels of lists and mappings; default 200
+	MaxBytes int64 // of JSON, not counting escapes, if there are aliases; default 8 MiB
 }
 
-const (
-	fewItems  = 2000   // take about a megabyte while they are parsed
-	manyItems = 50_000 // take about as much as a large file of ordinary YAML
-)
+func (l Limits) withDefaults() Limits {
+	return Limits{cmp.Or(l.MaxItems, 500_000), cmp.Or(l.MaxDepth, 200), cmp.Or(l.MaxBytes, 8<<20)}
+}
+
+// Growth is the most bytes that a parse takes for each byte of text.
+const Growth = bytesPerItem / 2
+
+// bytesPerItem is about what a key with its value takes while it is parsed.
+const bytesPerItem = 500
 
 // Parse reads the one document of text; an empty one is Null. It returns an
-// [*Error], or the error of ctx.
-//
-// Inside the read of a resource, a document that is large, or that its aliases
-// make large, first waits for room.
+// [*Error], or the error of ctx. A large document first waits for [parsed.Room].
 func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
-	small := limits
-	small.MaxItems = min(limits.MaxItems, fewItems)
-	small.MaxBytes = min(limits.MaxBytes, parselimit.SmallFile)
-	v, err := parseAsPyYAML(ctx, text, small)
-	var fault *Error
-	if small == limits || !errors.As(err, &fault) || !fault.Limit {
-		return v, err
-	}
-	if err := parselimit.Reserve(ctx); err != nil {
+	limits = limits.withDefaults()
+	ctx, done, err := admit(ctx, text, limits)
+	if err != nil {
 		return nil, err
 	}
-	return parseAsPyYAML(ctx, text, limits)
-}
-
-// parseAsPyYAML tries again if yaml.v3 stops at a tab that PyYAML would take.
-func parseAsPyYAML(ctx context.Context, text string, limits Limits) (*Value, error) {
+	defer done()
 	v, err := parse(ctx, text, builder{Limits: limits})
+	// yaml.v3 stops at a tab that PyYAML would take.
 	var fault *Error
 	if errors.As(err, &fault) && strings.HasPrefix(fault.Cause, tabCause) {
 		if marked := markTabLines(text); marked != text {
@@ -59,20 +53,34 @@ func parseAsPyYAML(ctx context.Context, text string, limits Limits) (*Value, err
 }
 
 func parse(ctx context.Context, text string, b builder) (*Value, error) {
-	limits := b.Limits
+	text, b.hidden = hideEscapes(asVersion11(text))
+	root, err := document(ctx, text, b.Limits)
+	switch {
+	case err != nil:
+		return nil, err
+	case root == nil:
+		return &Value{Text: "null", Line: 1}, nil
+	case hasStrayNoBreak(root):
+		return nil, fault(root, noBreakCause)
+	}
+	built, err := b.build(root, 0)
+	return built.Value, err
+}
+
+// admit refuses a text that is past the limits, and waits for room to parse it.
+func admit(ctx context.Context, text string, limits Limits) (_ context.Context, done func(), err error) {
 	items, err := countItems(text, limits.MaxItems)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	done, err := parselimit.Take(ctx, len(text) > parselimit.LargeFile || items > manyItems)
-	if err != nil {
-		return nil, err
-	}
-	defer done()
 	if err := refuseTagDirective(text); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	text, b.hidden = hideEscapes(asVersion11(text))
+	return parsed.Room(ctx, int64(4*len(text)+bytesPerItem*items))
+}
+
+// document returns the syntax tree of the one document, or nil if there is none.
+func document(ctx context.Context, text string, limits Limits) (*yaml.Node, error) {
 	dec := yaml.NewDecoder(reader{ctx, strings.NewReader(text)})
 	var root *yaml.Node
 	for {
@@ -80,13 +88,8 @@ func parse(ctx context.Context, text string, b builder) (*Value, error) {
 		switch err := dec.Decode(&doc); {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case errors.Is(err, io.EOF) && root == nil:
-			return &Value{Text: "null", Line: 1}, nil
-		case errors.Is(err, io.EOF) && hasStrayNoBreak(root):
-			return nil, fault(root, noBreakCause)
 		case errors.Is(err, io.EOF):
-			built, err := b.build(root, 0)
-			return built.Value, err
+			return root, nil
 		case err != nil:
 			return nil, syntaxError(err, dec, text, limits)
 		case isEmpty(doc.Content[0]): // a stray "---"

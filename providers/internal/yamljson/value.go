@@ -49,6 +49,26 @@ func (v *Value) Members(yield func(key, value *Value) bool) {
 	}
 }
 
+// Get returns the value of a mapping's key, or nil. v may be nil, so calls chain.
+func (v *Value) Get(key string) *Value {
+	for i := 0; v != nil && v.Kind == Map && i < len(v.Items); i += 2 {
+		if v.Items[i].Text == key {
+			return v.Items[i+1]
+		}
+	}
+	return nil
+}
+
+// Size returns about how many bytes v takes, with its aliases expanded.
+func (v *Value) Size() int64 {
+	const nodeBytes = 64
+	size := nodeBytes + int64(len(v.Text))
+	for _, item := range v.Items {
+		size += item.Size()
+	}
+	return size
+}
+
 // MarshalJSON encodes v, with its aliases expanded.
 func (v *Value) MarshalJSON() ([]byte, error) { return v.appendJSON(nil), nil }
 

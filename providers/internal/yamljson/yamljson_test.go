@@ -169,7 +169,7 @@ func TestRepeatedKeyInLargeMapping(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	for _, n := range []int{1, 2 * manyItems} {
+	for _, n := range []int{1, 100_000} {
 		if _, err := Parse(ctx, strings.Repeat("- a\n", n), testLimits); !errors.Is(err, context.Canceled) {
 			t.Errorf("%d lines: got %v", n, err)
 		}
