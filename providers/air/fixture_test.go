@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
-	"github.com/mcpres/mcpres/providers/air/internal/git"
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/providers/internal/git"
 )
 
 // These tests compare our answers with those recorded from AIR itself.

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
-	"github.com/mcpres/mcpres/providers/air/internal/git"
+	"github.com/mcpres/mcpres/providers/internal/git"
 	"github.com/mcpres/mcpres/resources"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 )
 
 // reviewed checks the totals and files of a review, and returns its diff.

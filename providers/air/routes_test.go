@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mcpres/mcpres/providers/air/internal/gittest"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 )
 
 // The tools' tests cover the kinds of change; these cover how git is run.
