@@ -50,7 +50,7 @@ func TestReferenceCases(t *testing.T) {
 		wantGone(redacted(t, r, string(doc)))
 	}
 	for _, doc := range append(cases.Harmless, cases.HarmlessManifests...) {
-		wantSame(r.File("", string(doc)), string(doc))
+		wantSame(r.JSON(string(doc)), string(doc))
 	}
 	for _, c := range cases.Diffs {
 		wantGone(r.Diff(asDiff(c[0], c[1])))
@@ -119,7 +119,7 @@ func score(t *testing.T, file string, wantMasked bool) float64 {
 				secret = madeUp(rng, strings.Trim(kind, "‹›"))
 				return secret
 			})
-			asFile, patch := r.File(name, text), r.Diff(asDiff(name, text))
+			asFile, patch := byName(r, name, text), r.Diff(asDiff(name, text))
 			ok := asFile == text && patch == asDiff(name, text)
 			if wantMasked { // Neither end of the secret may be left.
 				got := asFile + patch
@@ -147,4 +147,10 @@ func TestLabelledCases(t *testing.T) {
 	if got := score(t, "harmless.txt", false); got < 0.97 {
 		t.Errorf("%.3f of the harmless cases are kept", got)
 	}
+}
+
+// byName masks a text by forms and by names, as that of a resource is.
+func byName(r *Redactor, name, text string) string {
+	masked, _ := r.Resource(name, text)
+	return masked
 }

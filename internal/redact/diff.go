@@ -5,6 +5,9 @@ import "strings"
 // Diff masks a patch as git prints it. Each file is masked by its own syntax,
 // and the lines stay in step with the hunk headers.
 func (r *Redactor) Diff(patch string) string {
+	if r.isOff() {
+		return patch
+	}
 	j := r.newJudge()
 	// A line's meaning depends on those above it in its own version of the file.
 	before := scanner{judge: j, text: patch, partial: true}
@@ -39,7 +42,8 @@ func (r *Redactor) Diff(patch string) string {
 		}
 	}
 	restart(prose)
-	return apply(patch, append(before.edits, after.edits...))
+	masked, _ := apply(patch, append(before.edits, after.edits...))
+	return masked
 }
 
 // scanHunkHeader scans the line from above the hunk that git puts after

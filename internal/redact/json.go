@@ -25,10 +25,10 @@ type walker struct {
 	pagePrefix string // If set, a "next" that starts with it is not masked.
 }
 
-func (j *judge) maskJSON(text, pagePrefix string) string {
+func (j *judge) findInJSON(text, pagePrefix string) []edit {
 	w := walker{judge: j, text: text, pagePrefix: pagePrefix}
 	w.value(suspicion{}, false)
-	return apply(text, w.edits)
+	return w.edits
 }
 
 // next steps over spaces, commas and colons, and returns the byte after them.
@@ -104,7 +104,7 @@ func (w *walker) maskScalar(key suspicion, v scalar) {
 	if v.isNumber || len(v.text) < 18 && !strings.ContainsAny(v.text, "=: ") || isDigest(v.text) {
 		return
 	}
-	if masked := w.maskLines(v.text, prose); masked != v.text {
+	if masked, count := apply(v.text, w.findInLines(v.text, prose)); count > 0 {
 		var quoted strings.Builder
 		enc := json.NewEncoder(&quoted)
 		enc.SetEscapeHTML(false)

@@ -83,8 +83,8 @@ var (
 
 // A judge is a Redactor with a memory, for one call. Texts repeat their keys.
 type judge struct {
-	*Redactor
-	known map[string]suspicion
+	secretKeys, harmlessKeys []string // as joinWords gives them
+	known                    map[string]suspicion
 }
 
 const (
@@ -92,7 +92,21 @@ const (
 	maxKeyBytes  = 128 // Only the end of a longer key is judged.
 )
 
-func (r *Redactor) newJudge() *judge { return &judge{Redactor: r, known: map[string]suspicion{}} }
+func (r *Redactor) newJudge() *judge {
+	j := &judge{known: map[string]suspicion{}}
+	if r == nil {
+		return j
+	}
+	for _, key := range r.SecretKeys {
+		if key != "" {
+			j.secretKeys = append(j.secretKeys, joinWords(key))
+		}
+	}
+	for _, key := range r.HarmlessKeys {
+		j.harmlessKeys = append(j.harmlessKeys, joinWords(key))
+	}
+	return j
+}
 
 // key judges a key by its words, so that apiKey, API-KEY and api_key are one
 // name, while "keywords" and "tokenizer" are not secrets.
@@ -109,7 +123,7 @@ func (j *judge) key(key string) suspicion {
 	return s
 }
 
-func (r *Redactor) judgeKey(key string) suspicion {
+func (r *judge) judgeKey(key string) suspicion {
 	w := words(key)
 	for _, name := range r.secretKeys {
 		if name == key || hasRun(w, name) {

@@ -21,60 +21,70 @@ import (
 // Mask stands in for a secret. It is valid in every part of a URL.
 const Mask = "***"
 
-// A Redactor masks secrets. The zero value knows the usual names of secrets.
-// It is safe for concurrent use.
+// A Redactor masks secrets. Nil and the zero value know the usual names of
+// secrets. Its fields are those of mask.Options, which converts to it.
 type Redactor struct {
-	secretKeys, harmlessKeys []string // as joinWords gives them
+	SecretKeys   []string
+	HarmlessKeys []string
+	Off          bool
 }
 
 // New returns a Redactor with further keys to mask, and keys to leave alone.
 func New(secretKeys, harmlessKeys []string) *Redactor {
-	r := new(Redactor)
-	for _, key := range secretKeys {
-		if key != "" {
-			r.secretKeys = append(r.secretKeys, joinWords(key))
-		}
-	}
-	for _, key := range harmlessKeys {
-		r.harmlessKeys = append(r.harmlessKeys, joinWords(key))
-	}
-	return r
+	return &Redactor{SecretKeys: secretKeys, HarmlessKeys: harmlessKeys}
 }
 
+func (r *Redactor) isOff() bool { return r != nil && r.Off }
+
 // Text masks free text, such as a message or a note. It keeps the line ends.
-func (r *Redactor) Text(s string) string { return r.newJudge().maskLines(s, prose) }
+func (r *Redactor) Text(s string) string {
+	if r.isOff() {
+		return s
+	}
+	masked, _ := apply(s, r.newJudge().findInLines(s, prose))
+	return masked
+}
 
 // Text masks free text by the default rules.
 func Text(s string) string { return new(Redactor).Text(s) }
 
 // Value masks one setting: all of it if its key gives it away, or else the secrets inside it.
 func (r *Redactor) Value(key, value string) string {
-	j := r.newJudge()
-	if isSecret(j.key(key), value) {
+	if !r.isOff() && isSecret(r.newJudge().key(key), value) {
 		return Mask
 	}
-	return j.maskLines(value, prose)
+	return r.Text(value)
 }
 
-// File masks the whole text of a file. The name, which may be "", tells source
-// code from settings: only in a settings file is "token: abc" a secret without
-// quotes. Valid JSON stays valid, and keeps its key order and its digits.
-func (r *Redactor) File(name, text string) string {
-	if json.Valid([]byte(text)) {
-		return r.newJudge().maskJSON(text, "")
+// JSON masks a JSON text, which stays valid and keeps its key order and its digits.
+func (r *Redactor) JSON(text string) string {
+	masked, _ := r.Resource("", text)
+	return masked
+}
+
+// File masks the whole text of a file, and counts the masks. Names count only in a settings file.
+func (r *Redactor) File(name, text string) (masked string, count int) {
+	switch {
+	case r.isOff():
+		return text, 0
+	case syntaxOf(name) != settings:
+		return apply(text, r.newJudge().findInLines(text, formsOnly))
 	}
-	return r.newJudge().maskLines(text, syntaxOf(name))
+	return r.Resource(name, text)
 }
 
-// Resource masks the text of the resource at uri, as [Redactor.File] does. In
-// JSON it leaves alone a "next" that links to another page of that resource,
-// which only repeats the caller's own query and must keep working.
-func (r *Redactor) Resource(uri, text string) string {
+// Resource masks the text of the resource at uri by forms and by names, and
+// counts the masks. In JSON it leaves alone a "next" that links to another page
+// of that resource, which only repeats the caller's own query and must keep working.
+func (r *Redactor) Resource(uri, text string) (masked string, count int) {
 	path, _, _ := strings.Cut(uri, "?")
-	if json.Valid([]byte(text)) {
-		return r.newJudge().maskJSON(text, path+"?")
+	switch {
+	case r.isOff():
+		return text, 0
+	case json.Valid([]byte(text)):
+		return apply(text, r.newJudge().findInJSON(text, path+"?"))
 	}
-	return r.newJudge().maskLines(text, syntaxOf(unescape(path)))
+	return apply(text, r.newJudge().findInLines(text, syntaxOf(unescape(path))))
 }
 
 var queryValue = regexp.MustCompile(`=[^&#]+`)
@@ -102,9 +112,9 @@ type edit struct {
 
 // apply makes the edits. Where they overlap, the one that starts first covers
 // them all. Of two that start together, the one that was added last does.
-func apply(text string, edits []edit) string {
+func apply(text string, edits []edit) (edited string, count int) {
 	if len(edits) == 0 {
-		return text
+		return text, 0
 	}
 	slices.Reverse(edits)
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
@@ -115,11 +125,12 @@ func apply(text string, edits []edit) string {
 		if e.start >= done {
 			b.WriteString(text[done:e.start])
 			b.WriteString(e.with)
+			count++
 		}
 		done = max(done, e.end)
 	}
 	b.WriteString(text[done:])
-	return b.String()
+	return b.String(), count
 }
 
 // indexAny is strings.IndexAny with the end of s in place of -1.

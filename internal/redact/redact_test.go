@@ -17,7 +17,7 @@ import (
 func redacted(t testing.TB, r *Redactor, doc string) string {
 	t.Helper()
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, []byte(r.File("", doc))); err != nil {
+	if err := json.Compact(&compact, []byte(r.JSON(doc))); err != nil {
 		t.Fatal(err)
 	}
 	return compact.String()
@@ -134,10 +134,10 @@ func TestHarmlessKeys(t *testing.T) {
 	r := New([]string{"tenant"}, []string{"design-secret", "launchToken", "tenant_name"})
 	const doc = `{"launch_token":"hunter2","launch_token_old":"hunter2","tenantName":"a","DESIGN_SECRET":"https://u:p@h.io"}`
 	const want = `{"launch_token":"hunter2","launch_token_old":"***","tenantName":"***","DESIGN_SECRET":"https://***@h.io"}`
-	if got := r.File("", doc); got != want {
+	if got := r.JSON(doc); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if got := r.File("a.yaml", "launch_token: hunter2\ntenant:\n  - acme\n"); got != "launch_token: hunter2\ntenant:\n  - ***\n" {
+	if got := byName(r, "a.yaml", "launch_token: hunter2\ntenant:\n  - acme\n"); got != "launch_token: hunter2\ntenant:\n  - ***\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -161,7 +161,7 @@ func TestVendorTokens(t *testing.T) {
 	}
 	for _, token := range tokens {
 		for _, around := range []string{"%s", "use %s here", `{"note":"%s"}`, "x = f('%s')", "https://h.io/%s?a", "${A:-%s}"} {
-			if got, want := new(Redactor).File("a.py", fmt.Sprintf(around, token)), fmt.Sprintf(around, Mask); got != want {
+			if got, want := byName(new(Redactor), "a.py", fmt.Sprintf(around, token)), fmt.Sprintf(around, Mask); got != want {
 				t.Errorf("%.6s...: got %s, want %s", token, got, want)
 			}
 		}
@@ -240,15 +240,15 @@ func FuzzMask(f *testing.F) {
 	}
 	r := New([]string{"tenant"}, []string{"launch_token"})
 	f.Fuzz(func(t *testing.T, text string) {
-		if json.Valid([]byte(text)) && !json.Valid([]byte(r.File("", text))) {
-			t.Errorf("invalid JSON: %s", r.File("", text))
+		if json.Valid([]byte(text)) && !json.Valid([]byte(r.JSON(text))) {
+			t.Errorf("invalid JSON: %s", r.JSON(text))
 		}
 		const secret = "Zq8vN3kT1xWm5Rb7"
 		hasSecret := strings.Contains(text, secret)
 		text += "\napi_key = \"" + secret + "\"\n"
 		for _, name := range []string{"a.md", "a.yaml", "a.py"} {
 			patch := asDiff(name, text)
-			for before, after := range map[string]string{text: r.File(name, text), patch: r.Diff(patch)} {
+			for before, after := range map[string]string{text: byName(r, name, text), patch: r.Diff(patch)} {
 				if strings.Count(after, "\n") != strings.Count(before, "\n") || !hasSecret && strings.Contains(after, secret) {
 					t.Errorf("%s: %q became %q", name, before, after)
 				}

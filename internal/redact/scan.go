@@ -9,9 +9,10 @@ import (
 type syntax uint8
 
 const (
-	prose    syntax = iota // Notes, messages and shell scripts: it is one word, unless a sentence goes on.
-	settings               // YAML, INI and the like: it is the rest of the line.
-	code                   // It is an expression, and so no secret.
+	prose     syntax = iota // Notes, messages and shell scripts: it is one word, unless a sentence goes on.
+	settings                // YAML, INI and the like: it is the rest of the line.
+	code                    // It is an expression, and so no secret.
+	formsOnly               // Names mask nothing.
 )
 
 var (
@@ -51,10 +52,10 @@ type scanner struct {
 	inComment  bool
 }
 
-func (j *judge) maskLines(text string, syntax syntax) string {
+func (j *judge) findInLines(text string, syntax syntax) []edit {
 	s := scanner{judge: j, text: text, syntax: syntax}
 	s.scanAll()
-	return apply(text, s.edits)
+	return s.edits
 }
 
 func (s *scanner) scanAll() {
@@ -85,7 +86,9 @@ func (s *scanner) scanLine(start, end int) {
 			s.scanBareUserInfo(s.start, s.end)
 		}
 	}
-	s.scanBlock()
+	if s.syntax != formsOnly {
+		s.scanBlock()
+	}
 	for at := s.start; at < s.end; {
 		if isNameByte(s.text[at]) {
 			at = s.scanName(at)
@@ -134,6 +137,9 @@ func (s *scanner) scanName(start int) (next int) {
 		s.mask(first, first+n)
 		return max(end, first+n)
 	}
+	if s.syntax == formsOnly {
+		return end
+	}
 	name := s.text[start:end]
 	if strings.Contains(name, "%") {
 		if n := s.scanEscaped(start); n > 0 {
@@ -153,7 +159,7 @@ func (s *scanner) scanName(start int) (next int) {
 	return max(next, s.scanPair(name, start, end))
 }
 
-func (r *Redactor) hasHostKeys() bool { return len(r.secretKeys) > 0 }
+func (r *judge) hasHostKeys() bool { return len(r.secretKeys) > 0 }
 
 // scanEscaped masks a query's value in which a secret is percent-encoded, such
 // as a whole URL with its password. It returns the length that it masked.

@@ -175,7 +175,7 @@ func shorten(line []byte) ([]byte, error) {
 func (r *recordJSON) mask() {
 	r.Msg = redact.Text(r.Msg)
 	if r.Attrs != nil {
-		r.Attrs = json.RawMessage(new(redact.Redactor).File("attrs.json", string(r.Attrs)))
+		r.Attrs = json.RawMessage(new(redact.Redactor).JSON(string(r.Attrs)))
 	}
 }
 

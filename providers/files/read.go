@@ -9,7 +9,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/view"
@@ -59,8 +58,7 @@ func (s *scope) readFile(ctx context.Context, name string) (*mcp.ReadResourceRes
 	if err == nil {
 		return content(name, data)
 	}
-	// A part cannot be masked, since the cut may separate a secret from its name.
-	if !errors.Is(err, confine.ErrTooLarge) || redact.FromContext(ctx) != nil {
+	if !errors.Is(err, confine.ErrTooLarge) {
 		return nil, err
 	}
 	res, partErr := s.readPart(ctx, name)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/files/internal/grep"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/mimetype"
@@ -34,7 +33,6 @@ type scanner struct {
 	searcher    *grep.Searcher
 	maxMatches  int                // in one file
 	maxBytes    int64              // of a line, or of a file that must be read whole
-	mask        *redact.Redactor   // nil unless reads are masked
 	readThrough *resources.Request // nil unless reads pass through middleware
 
 	chunk      *[chunkBytes]byte
@@ -49,7 +47,6 @@ func (s *scope) newScanner(ctx context.Context, q query) *scanner {
 		searcher:   q.grep.NewSearcher(),
 		maxMatches: q.page.Limit + 1,
 		maxBytes:   s.opts.MaxFileBytes,
-		mask:       redact.FromContext(ctx),
 		chunk:      chunk,
 		largeScans: s.largeScans,
 	}
@@ -96,7 +93,7 @@ func (sc *scanner) scanChunks(ctx context.Context, job *grepJob, file *io.Limite
 	if _, binary := mimetype.ByName(job.path); binary || hasNUL(head) {
 		return errBinary
 	}
-	if sc.mask != nil || sc.readThrough != nil || isUTF16(head) {
+	if sc.readThrough != nil || isUTF16(head) {
 		return sc.scanWhole(ctx, job, file)
 	}
 	text := bytes.TrimPrefix(sc.buf, []byte(utf8Mark))
@@ -138,9 +135,6 @@ func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, file *io.Limited
 	text, _, err := textenc.Decode(sc.buf)
 	if err != nil {
 		return resources.Failf("%w", err)
-	}
-	if sc.mask != nil {
-		text = []byte(sc.mask.File(job.path, string(text)))
 	}
 	return sc.scanText(ctx, job, text, 1)
 }

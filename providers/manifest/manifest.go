@@ -6,43 +6,39 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// A Source provides the manifest.
-type Source interface {
-	// Manifest returns a value that encoding/json can encode, or nil if the
-	// project has none. A json.RawMessage keeps its key order and every digit.
-	Manifest(ctx context.Context) (any, error)
+// Options adjust [Routes]. Nil gives the defaults.
+type Options struct {
+	// Watch, if it is set, lets clients subscribe. It sets up and returns. Until
+	// ctx ends, it calls changed whenever the manifest may have changed.
+	Watch func(ctx context.Context, changed func()) error
+
+	// Mask names further keys to mask, and keys to leave alone.
+	Mask *mask.Options
 }
 
-// A Watcher is a Source that announces changes.
-type Watcher interface {
-	// WatchManifest sets up and returns. Until ctx ends, it calls changed
-	// whenever the manifest may have changed.
-	WatchManifest(ctx context.Context, changed func()) error
-}
-
-// Routes returns the group's one route, named "manifest".
-func Routes(src Source) []resources.Route { return RoutesWith(src, nil) }
-
-// RoutesWith is [Routes] with further keys to mask, or keys to leave alone.
-func RoutesWith(src Source, opts *kit.MaskOptions) []resources.Route {
+// routes returns the group's one route, named "manifest". It serves what read
+// returns, as JSON. A json.RawMessage keeps its key order and every digit.
+func routes[T any](read func(context.Context) (T, error), opts *Options) []resources.Route {
+	o := *cmp.Or(opts, &Options{})
 	route := resources.Route{
 		Pattern:     "manifest",
 		Name:        "manifest",
 		Title:       "Project manifest",
 		Description: "The project's own manifest, or null if it has none.",
 	}
-	if w, ok := src.(Watcher); ok {
+	if o.Watch != nil {
 		route.Watch = func(ctx context.Context, _ *resources.Request, changed func()) error {
-			return w.WatchManifest(ctx, changed)
+			return o.Watch(ctx, changed)
 		}
 	}
-	return kit.MaskRoutes(opts, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) (any, error) {
-		return src.Manifest(ctx)
+	return mask.Routes(o.Mask, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) (any, error) {
+		return read(ctx)
 	}))
 }

@@ -5,7 +5,7 @@ package registries
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -44,7 +44,7 @@ func Routes(src Source) []resources.Route {
 			return w.WatchRegistries(ctx, changed)
 		}
 	}
-	return kit.MaskRoutes(nil, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]Registry, error) {
+	return mask.Routes(nil, resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]Registry, error) {
 		list, err := src.Registries(ctx)
 		if list == nil {
 			list = []Registry{}

@@ -1,4 +1,4 @@
-package kit_test
+package mask_test
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/files"
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 	"github.com/mcpres/mcpres/resources/view"
@@ -27,7 +28,7 @@ const secret = "Zq8vN3kT1xWm5Rb7"
 func serveMasked(t *testing.T, opts *resources.Options, base string, routes ...resources.Route) *resourcetest.Client {
 	t.Helper()
 	mux := resources.NewMux(opts)
-	noError(t, mux.Add(base, kit.MaskRoutes(nil, routes...)...))
+	noError(t, mux.Add(base, mask.Routes(nil, routes...)...))
 	return resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 }
 
@@ -125,3 +126,12 @@ func TestPartsAndSearchesSeeMaskedText(t *testing.T) {
 		}
 	}
 }
+
+func noError(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func save(t *testing.T, name, text string) { noError(t, os.WriteFile(name, []byte(text), 0o600)) }

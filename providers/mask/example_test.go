@@ -1,4 +1,4 @@
-package kit_test
+package mask_test
 
 import (
 	"context"
@@ -7,16 +7,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
-func ExampleMask() {
+func ExampleMiddleware() {
 	read := func(context.Context, *resources.Request) (*mcp.ReadResourceResult, error) {
 		return resources.Text(`{"api_key": "k-123", "token_ttl": 15, "tenant": "acme", "game_token": "rook"}`)
 	}
-	mask := kit.Mask(&kit.MaskOptions{SecretKeys: []string{"tenant"}, HarmlessKeys: []string{"game_token"}})
-	route := resources.Route{Pattern: "settings", Name: "settings", Read: read, Middleware: []resources.Middleware{mask}}
+	masked := mask.Middleware(&mask.Options{SecretKeys: []string{"tenant"}, HarmlessKeys: []string{"game_token"}})
+	route := resources.Route{Pattern: "settings", Name: "settings", Read: read, Middleware: []resources.Middleware{masked}}
 
 	mux := resources.NewMux(nil)
 	if err := mux.Add("app://", route); err != nil {
