@@ -3,15 +3,13 @@ package resources
 import (
 	"container/list"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"slices"
 	"sync"
 	"time"
-	"weak"
 
-	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/seam"
 )
 
 // CacheOptions configures [Cache]. A field left at zero has its default.
@@ -29,8 +27,9 @@ type CacheOptions struct {
 //
 // Callers share a result only if its route's [Route.Cacheable] scope is "public"
 // and the result does not say "private". Otherwise each caller has its own. A
-// caller is one bearer token, and also one session unless the token names a
-// user. So on a stateless server, anonymous callers gain only on public routes.
+// caller is a token that names a user, or else one client's session. Where there
+// is neither, as for [Mux.Read] or a stateless server with no tokens, nothing
+// private is kept.
 func Cache(opts *CacheOptions) Middleware {
 	c := &cache{items: map[cacheKey]*cacheItem{}}
 	if opts != nil {
@@ -61,13 +60,11 @@ type cache struct {
 }
 
 type cacheKey struct {
-	next    *Handler // one cache may wrap a route twice
-	route   *Route
-	uri     string
-	budget  int // a handler may size its result to it
-	caller  [sha256.Size]byte
-	session weak.Pointer[mcp.ServerSession]
-	token   weak.Pointer[auth.TokenInfo] // where there is no header to tell tokens apart
+	next   *Handler // one cache may wrap a route twice
+	route  *Route
+	uri    string
+	budget int // a handler may size its result to it
+	caller seam.Caller
 }
 
 type cacheItem struct {
@@ -90,7 +87,7 @@ func isPublic(req *Request) bool { return req.Route.Cacheable.CacheScope == scop
 
 // cacheKeyOf returns the key under which this caller's result is kept, if it can be.
 func cacheKeyOf(req *Request) (cacheKey, bool) {
-	key := cacheKey{route: req.Route, uri: req.URI, budget: req.budget}
+	key := cacheKey{route: req.Route, uri: req.SentURI(), budget: req.budget}
 	from := req.MCP
 	if from != nil && (from.Params.InputResponses != nil || from.Params.RequestState != "") {
 		return key, false // the result depends on the caller's answers
@@ -98,23 +95,9 @@ func cacheKeyOf(req *Request) (cacheKey, bool) {
 	if isPublic(req) {
 		return key, true
 	}
-	var caller struct {
-		User, Credentials string
-		Scopes            []string
-	}
-	caller.Credentials = req.Header.Get("Authorization")
-	if t := req.Token; t != nil {
-		caller.User, caller.Scopes = t.UserID, t.Scopes
-		if caller.Credentials == "" {
-			key.token = weak.Make(t)
-		}
-	}
-	if caller.User == "" && from != nil {
-		key.session = weak.Make(from.Session)
-	}
-	data, err := json.Marshal(caller)
-	key.caller = sha256.Sum256(data)
-	return key, err == nil
+	var known bool
+	key.caller, known = req.identity()
+	return key, known
 }
 
 // read returns the kept result. If there is none, the first caller reads, and
@@ -148,9 +131,7 @@ func (c *cache) read(ctx context.Context, key cacheKey, req *Request, next Handl
 
 func (c *cache) fill(ctx context.Context, item *cacheItem, req *Request, next Handler) (*mcp.ReadResourceResult, error) {
 	defer c.settle(item)
-	resource := req.resource()
-	req.Route.entry.caches.add(item.fresh, resource.URI, item.expire)
-	if watch := req.Route.Watch; watch != nil && watch(withRequest(item.fresh, resource), resource, item.expire) != nil {
+	if req.Route.entry.mux.subs.watch(item.fresh, ctx, req.resource(), item.expire) != nil {
 		item.expire() // a change would go unheard
 	}
 	res, err := next(ctx, req)

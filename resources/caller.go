@@ -2,10 +2,15 @@ package resources
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/seam"
 )
 
 // A caller is who makes a request. Either field may be nil.
@@ -40,4 +45,24 @@ func callerOf(ctx context.Context, extra *mcp.RequestExtra) caller {
 		return c
 	}
 	return caller{token: auth.TokenInfoFromContext(ctx)}
+}
+
+// identity returns who makes a request, if that is known. A host may tell its
+// users apart by a header or a context value that we know nothing of, so it
+// takes a token that names a user, or a client's own read in a lasting session.
+func (r *Request) identity() (id seam.Caller, known bool) {
+	credentials := []string{r.Header.Get("Authorization")}
+	if t := r.Token; t != nil {
+		if credentials[0] == "" {
+			id.Token = weak.Make(t)
+		}
+		credentials = append(append(credentials, t.UserID), t.Scopes...)
+		known = t.UserID != ""
+	}
+	if !known && r.MCP != nil && r.MCP.Session != nil {
+		id.Session = weak.Make(r.MCP.Session)
+		known = r.Header == nil || r.MCP.Session.ID() != "" // over HTTP, one with no id ends with its request
+	}
+	id.Credentials = sha256.Sum256(fmt.Appendf(nil, "%q", credentials))
+	return id, known
 }

@@ -30,7 +30,6 @@ type entry struct {
 	read      Handler // and with the view
 
 	removed      atomic.Bool
-	caches       listeners // of changes to its resources
 	schemas      schemas
 	stuckReads   guard.Stuck
 	stuckLookups guard.Stuck // all its other functions
@@ -38,6 +37,7 @@ type entry struct {
 
 func newEntry(m *Mux, g *group, route Route) (*entry, error) {
 	route.Pattern = g.base + route.Pattern
+	route.ParsesURI = route.ParsesURI || isFromSDK(route.Read)
 	if err := checkRoute(&route); err != nil {
 		return nil, fmt.Errorf("route %q: %w", route.Pattern, err)
 	}

@@ -75,7 +75,8 @@ func (e *entry) finishMatch(req *Request, rawURI string) error {
 	if err != nil {
 		return err
 	}
-	req.viewKeys, err = e.readQuery(rawURI)
+	var rest string
+	req.viewKeys, rest, err = e.readQuery(rawURI)
 	if err != nil {
 		return err
 	}
@@ -84,13 +85,38 @@ func (e *entry) finishMatch(req *Request, rawURI string) error {
 	}
 	if len(req.values) == 0 && e.fixedURI != "" {
 		req.URI = e.fixedURI
-		return nil
-	}
-	req.URI, err = e.pattern.URI(req.values)
-	if err != nil {
+	} else if req.URI, err = e.pattern.URI(req.values); err != nil {
 		return Invalidf("invalid URI: %w", err)
 	}
+	if e.route.ParsesURI {
+		req.sentURI = sentPath(rawURI, req.URI) + rest
+	}
 	return nil
+}
+
+// sentPath returns the canonical URI up to its query, with the client's escapes.
+// What the router forgives, such as "APP:" or a last slash, is left canonical.
+func sentPath(rawURI, canonical string) string {
+	sent, usual := strings.Split(beforeQuery(rawURI), "/"), strings.Split(beforeQuery(canonical), "/")
+	if len(sent) > 1 && sent[len(sent)-1] == "" && usual[len(usual)-1] != "" {
+		sent = sent[:len(sent)-1]
+	}
+	for i := range min(len(sent), len(usual), len([]string{"scheme:", "", "authority"})) {
+		if strings.EqualFold(sent[i], usual[i]) {
+			sent[i] = usual[i]
+		}
+	}
+	if path := strings.Join(sent, "/"); unescape(path) == unescape(beforeQuery(canonical)) {
+		return path
+	}
+	return beforeQuery(canonical)
+}
+
+func beforeQuery(uri string) string {
+	if i := strings.IndexAny(uri, "?#"); i >= 0 {
+		return uri[:i]
+	}
+	return uri
 }
 
 // checkValues refuses what is unsafe in a file name, since handlers often make

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/seam"
 	"github.com/mcpres/mcpres/router"
 )
 
@@ -30,9 +33,7 @@ type Options struct {
 	// budget. The view package makes one.
 	View *View
 
-	// StrictQueries refuses what would otherwise be ignored: a query key that
-	// neither the route nor the View has, a repeat of a key that takes one
-	// value, and a fragment that the pattern lacks.
+	// StrictQueries has no effect.
 	StrictQueries bool
 
 	// Tenants serves bases that have variables, such as "app://{tenant}/". It
@@ -49,7 +50,7 @@ type Options struct {
 	Logger *slog.Logger
 
 	MaxURIBytes    int           // default 8 KiB
-	MaxResultBytes int           // of one result, as encoded; default 12 MiB
+	MaxResultBytes int           // of one result, as encoded; default just under 10 MiB, as for stdio
 	ReadTimeout    time.Duration // of one request, its wait included; default 30 s
 
 	// Reads, lists and completions beyond these wait their turn.
@@ -88,6 +89,9 @@ type View struct {
 	// Middleware is outside all other middleware, so it sees only what a whole
 	// read would. The results that it gets are complete, and its own to change.
 	Middleware Middleware
+
+	// Serve replaces Middleware.
+	Serve func(ctx context.Context, req *Request, read seam.Read, next Handler) (*mcp.ReadResourceResult, error)
 }
 
 // A Matcher finds the route for a URI. *[router.Tree][*Route] is one.
@@ -116,7 +120,7 @@ func (o *Options) withDefaults() Options {
 		opts.Matcher = new(router.Tree[*Route])
 	}
 	setDefault(&opts.MaxURIBytes, 8<<10)
-	setDefault(&opts.MaxResultBytes, 12<<20)
+	setDefault(&opts.MaxResultBytes, 10<<20-128<<10)
 	setDefault(&opts.ReadTimeout, 30*time.Second)
 	setDefault(&opts.MaxReads, 256)
 	setDefault(&opts.MaxReadsPerConn, 64)

@@ -16,46 +16,51 @@ type queryKey struct {
 	many bool // it may be repeated
 }
 
-// readQuery looks at the parts of a URI that the router ignores. It returns the
-// view keys, and under StrictQueries it refuses whatever else is left.
-func (e *entry) readQuery(uri string) (viewKeys router.Values, err error) {
-	strict, view := e.mux.opts.StrictQueries, e.mux.opts.View
-	if !strict && len(view.Keys) == 0 {
-		return nil, nil
-	}
-	uri, _, hasFragment := strings.Cut(uri, "#")
-	if strict && hasFragment && !strings.Contains(e.route.Pattern, "#") {
-		return nil, Invalidf(`invalid URI: this resource takes no fragment; write "#" as %%23 if it is part of a name or a value`)
+// readQuery looks at the parts of a URI that the router ignores, and refuses
+// what nobody would read. It returns the view's keys, and the query and the
+// fragment without them.
+func (e *entry) readQuery(uri string) (viewKeys router.Values, rest string, err error) {
+	uri, fragment, hasFragment := strings.Cut(uri, "#")
+	if hasFragment && !e.route.ParsesURI && !strings.Contains(e.route.Pattern, "#") {
+		return nil, "", Invalidf(`invalid URI: this resource takes no fragment; write "#" as %%23 if it is part of a name or a value`)
 	}
 	_, query, _ := strings.Cut(uri, "?")
-	seen := make([]string, 0, 8)
-	for query != "" {
-		var field string
-		field, query, _ = strings.Cut(query, "&")
-		if field == "" {
-			continue
-		}
+	var seen, kept []string
+	for field := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(field, "=")
 		name = unescape(name)
-		own := slices.IndexFunc(e.queryKeys, func(key queryKey) bool { return key.name == name })
+		key, isOwn := e.queryKey(name)
+		isView := !isOwn && slices.Contains(e.mux.opts.View.Keys, name)
 		switch {
-		case own >= 0 && e.queryKeys[own].many:
-		case own < 0 && !slices.Contains(view.Keys, name):
-			if strict {
-				return nil, Invalidf("invalid URI: unknown query key %q; %s", name, e.validKeys())
-			}
+		case !isOwn && !isView && !e.route.ParsesURI:
+			return nil, "", Invalidf("invalid URI: unknown query key %q; %s", name, e.validKeys())
 		case slices.Contains(seen, name):
-			if strict {
-				return nil, Invalidf("invalid URI: query key %q is repeated, but takes one value", name)
-			}
-		default:
+			return nil, "", Invalidf("invalid URI: query key %q is repeated, but takes one value", name)
+		case isView || isOwn && !key.many:
 			seen = append(seen, name)
-			if own < 0 {
-				viewKeys = append(viewKeys, router.Value{Name: name, Text: unescape(value)})
-			}
+		}
+		if isView {
+			viewKeys = append(viewKeys, router.Value{Name: name, Text: unescape(value)})
+		} else {
+			kept = append(kept, field)
 		}
 	}
-	return viewKeys, nil
+	if len(kept) > 0 {
+		rest = "?" + strings.Join(kept, "&")
+	}
+	if hasFragment {
+		rest += "#" + fragment
+	}
+	return viewKeys, rest, nil
+}
+
+func (e *entry) queryKey(name string) (queryKey, bool) {
+	for _, key := range e.queryKeys {
+		if key.name == name {
+			return key, true
+		}
+	}
+	return queryKey{}, false
 }
 
 // unescape decodes a piece of a URI. As in the router, "+" is a plus.

@@ -111,20 +111,28 @@ func (e *entry) buildHandlers() {
 		}
 		res = cloneResult(res) // a handler may return one result many times
 		invalidTextToBlobs(res)
-		e.fillDefaults(res, req.URI)
+		e.fillDefaults(res, req)
 		e.refineJSONType(res, req.URI)
 		return res, nil
 	}
 	e.read = e.readWhole
 
-	if view := e.mux.opts.View.Middleware; view != nil {
+	view := e.mux.opts.View.Middleware
+	if serve := e.mux.opts.View.Serve; serve != nil {
+		view = func(next Handler) Handler {
+			return func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
+				return serve(ctx, req, viewRead{req}, next)
+			}
+		}
+	}
+	if view != nil {
 		readPart := view(e.readWhole)
 		e.read = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
 			res, err := readPart(ctx, req)
 			if err != nil {
 				return nil, err
 			}
-			e.fillDefaults(res, req.URI)
+			e.fillDefaults(res, req)
 			return res, nil
 		}
 	}

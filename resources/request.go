@@ -1,9 +1,11 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,6 +36,7 @@ type Request struct {
 
 	values   router.Values
 	viewKeys router.Values
+	sentURI  string
 	budget   int
 	after    string
 	search   string
@@ -52,9 +55,19 @@ func withRequest(ctx context.Context, req *Request) context.Context {
 	return context.WithValue(ctx, requestKey{}, req)
 }
 
-// Var returns the decoded value of a variable, or "" if it is absent. Of a list
-// such as {/path*} it returns the first item: see [Request.Vars] for the whole.
-func (r *Request) Var(name string) string { return r.values.Get(name) }
+// Var returns the decoded value of a variable, or "" if it is absent. The items
+// of a list such as {/path*} are joined, as in [Vars].
+func (r *Request) Var(name string) string {
+	if v, _ := r.Route.entry.variable(name); v.List {
+		return strings.Join(r.values.All(name), listSeparator(v))
+	}
+	return r.values.Get(name)
+}
+
+// SentURI returns, on a route that has [Route.ParsesURI], the URI with the
+// escapes, the query and the fragment that the client sent, less the keys of the
+// [View]. On other routes it returns r.URI.
+func (r *Request) SentURI() string { return cmp.Or(r.sentURI, r.URI) }
 
 // Values returns every value of a list variable or a repeated query key. It
 // returns nil if the variable is absent, and so tells that from an empty value.

@@ -1,7 +1,6 @@
 package resources
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -21,14 +20,19 @@ const (
 // JSON returns a result that holds v as compact JSON. Its type is
 // application/json, or the route's if that is a kind of JSON.
 func JSON(v any) (*mcp.ReadResourceResult, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
+	text, err := compactJSON(v)
+	if err != nil {
 		return nil, fmt.Errorf("encoding the result: %w", err)
 	}
-	buf.Truncate(buf.Len() - 1) // the newline
-	return single(&mcp.ResourceContents{Text: buf.String(), MIMEType: jsonType})
+	return single(&mcp.ResourceContents{Text: text, MIMEType: jsonType})
+}
+
+func compactJSON(v any) (string, error) {
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return strings.TrimSuffix(text.String(), "\n"), err
 }
 
 // Text returns a result that holds s. Its type is the route's, or text/plain.
@@ -88,14 +92,16 @@ func invalidTextToBlobs(res *mcp.ReadResourceResult) {
 }
 
 // fillDefaults sets what a handler may leave out of a result.
-func (e *entry) fillDefaults(res *mcp.ReadResourceResult, uri string) {
+func (e *entry) fillDefaults(res *mcp.ReadResourceResult, req *Request) {
 	res.CacheScope = cmp.Or(res.CacheScope, e.route.Cacheable.CacheScope, scopePrivate)
 	res.TTLMs = cmp.Or(res.TTLMs, e.route.Cacheable.TTLMs)
 	if asksForInput(res) && len(res.Contents) == 0 {
 		res.Contents = nil
 	}
 	for _, c := range res.Contents {
-		c.URI = cmp.Or(c.URI, uri)
+		if c.URI == "" || c.URI == req.SentURI() {
+			c.URI = req.URI
+		}
 		fallback := "text/plain"
 		if c.Blob != nil {
 			fallback = "application/octet-stream"

@@ -96,6 +96,11 @@ type Route struct {
 	// otherwise refused because they are unsafe in a file name.
 	AllowDotDot bool
 
+	// ParsesURI is for a handler that reads [Request.SentURI] itself, or passes
+	// it on. The route then takes query keys and a fragment that Pattern lacks.
+	// A route whose Read is the result of [FromSDK] has it set.
+	ParsesURI bool
+
 	// Whole keeps the budget of a [View] from cutting a client's read, for
 	// content that a program checks or runs. A read by tool is still cut.
 	Whole bool

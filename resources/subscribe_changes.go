@@ -2,7 +2,6 @@ package resources
 
 import (
 	"context"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -15,10 +14,8 @@ func (m *Mux) Notify(uri string) error {
 	if err != nil {
 		return err
 	}
-	resource := req.resource()
-	req.Route.entry.caches.notify(resource.URI)
-	if t := m.subs.topic(resource); t != nil {
-		t.changes.Trigger()
+	if t := m.subs.topic(req.resource()); t != nil {
+		t.changed()
 	}
 	return nil
 }
@@ -46,38 +43,26 @@ func (found *matchResult) admit(t *turn, c caller, read *mcp.ReadResourceRequest
 	return req, err
 }
 
-// listeners are functions to call when a resource of one route changes. They
-// are called before subscribers are told, so that those read no stale copy.
-type listeners struct {
-	mu    sync.Mutex
-	byURI map[string]map[*func()]bool
-}
+// watch has changed called at each change to a resource until ctx ends, before
+// subscribers are told. It returns once changes are sure to be heard, or wait ends.
+func (s *subscriptions) watch(ctx, wait context.Context, resource *Request, changed func()) error {
+	s.mu.Lock()
+	t := s.topicFor(resource)
+	t.readers++
+	w := t.watch
+	s.mu.Unlock()
 
-// add calls changed, which must not block, at each change until ctx ends.
-func (l *listeners) add(ctx context.Context, uri string, changed func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.byURI == nil {
-		l.byURI = map[string]map[*func()]bool{}
-	}
-	if l.byURI[uri] == nil {
-		l.byURI[uri] = map[*func()]bool{}
-	}
-	l.byURI[uri][&changed] = true
+	t.inProcess.WatchVars(ctx, nil, changed)
 	context.AfterFunc(ctx, func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.byURI[uri], &changed)
-		if len(l.byURI[uri]) == 0 {
-			delete(l.byURI, uri)
-		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		t.readers--
+		s.dropIfUnused(t)
 	})
-}
-
-func (l *listeners) notify(uri string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for changed := range l.byURI[uri] {
-		(*changed)()
+	select {
+	case <-w.ready:
+		return w.err
+	case <-wait.Done():
+		return wait.Err()
 	}
 }

@@ -2,6 +2,9 @@ package resources
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -13,14 +16,14 @@ type Notifier struct {
 	count atomic.Int64
 
 	mu     sync.Mutex
-	routes map[*Route]*watchers
+	groups map[string]*watchers // by the names of their variables
 }
 
-// watchers are those of one route.
+// watchers are those that have the same variables.
 type watchers struct {
 	all     map[*watcher]bool
 	byValue map[[2]string]map[*watcher]bool // by name and text
-	byName  map[string]int                  // how many have a value for the name
+	names   Vars                            // those of any one of them
 }
 
 type watcher struct {
@@ -40,12 +43,12 @@ func (n *Notifier) Notify(vars Vars) {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, ws := range n.routes {
-		// Look only at those with one of the values, if all have that variable.
+	for _, ws := range n.groups {
+		// Look only at those with one of the values.
 		narrowest := ws.all
 		for name, text := range vars {
 			same := ws.byValue[[2]string{name, text}]
-			if ws.byName[name] == len(ws.all) && len(same) < len(narrowest) {
+			if _, has := ws.names[name]; has && len(same) < len(narrowest) {
 				narrowest = same
 			}
 		}
@@ -57,28 +60,39 @@ func (n *Notifier) Notify(vars Vars) {
 	}
 }
 
+// Watched reports whether anybody is listening. It is for a caller who would
+// have work to do to find out what has changed.
+func (n *Notifier) Watched() bool { return n.count.Load() > 0 }
+
+// WatchVars has changed, which must not block, called for each [Notifier.Notify]
+// that agrees with vars, until ctx ends. It is for code that has no request.
+func (n *Notifier) WatchVars(ctx context.Context, vars Vars, changed func()) {
+	w := &watcher{vars: maps.Clone(vars), changed: changed}
+	names := strings.Join(slices.Sorted(maps.Keys(vars)), ",")
+	n.add(names, w)
+	context.AfterFunc(ctx, func() { n.remove(names, w) })
+}
+
 // Watch implements [Route.Watch].
 func (n *Notifier) Watch(ctx context.Context, req *Request, changed func()) error {
-	w := &watcher{changed: changed}
-	var route *Route
+	var vars Vars
 	if req != nil && req.Route != nil {
-		route, w.vars = req.Route, req.Vars()
+		vars = req.Vars()
 	}
-	n.add(route, w)
-	context.AfterFunc(ctx, func() { n.remove(route, w) })
+	n.WatchVars(ctx, vars, changed)
 	return nil
 }
 
-func (n *Notifier) add(route *Route, w *watcher) {
+func (n *Notifier) add(names string, w *watcher) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.routes == nil {
-		n.routes = map[*Route]*watchers{}
+	if n.groups == nil {
+		n.groups = map[string]*watchers{}
 	}
-	ws := n.routes[route]
+	ws := n.groups[names]
 	if ws == nil {
-		ws = &watchers{map[*watcher]bool{}, map[[2]string]map[*watcher]bool{}, map[string]int{}}
-		n.routes[route] = ws
+		ws = &watchers{map[*watcher]bool{}, map[[2]string]map[*watcher]bool{}, w.vars}
+		n.groups[names] = ws
 	}
 	ws.all[w] = true
 	for name, text := range w.vars {
@@ -87,26 +101,24 @@ func (n *Notifier) add(route *Route, w *watcher) {
 			ws.byValue[key] = map[*watcher]bool{}
 		}
 		ws.byValue[key][w] = true
-		ws.byName[name]++
 	}
 	n.count.Add(1)
 }
 
-func (n *Notifier) remove(route *Route, w *watcher) {
+func (n *Notifier) remove(names string, w *watcher) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	ws := n.routes[route]
+	ws := n.groups[names]
 	for name, text := range w.vars {
 		key := [2]string{name, text}
 		delete(ws.byValue[key], w)
 		if len(ws.byValue[key]) == 0 {
 			delete(ws.byValue, key)
 		}
-		ws.byName[name]--
 	}
 	delete(ws.all, w)
 	if len(ws.all) == 0 {
-		delete(n.routes, route)
+		delete(n.groups, names)
 	}
 	n.count.Add(-1)
 }

@@ -113,7 +113,8 @@ func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, s
 	return sub.topic.watch, nil
 }
 
-func (s *subscriptions) join(sub *subscription, resource *Request) {
+// topicFor returns a resource's topic, with a watch under way.
+func (s *subscriptions) topicFor(resource *Request) *topic {
 	key := topicKey{resource.Route, resource.URI}
 	t := s.topics[key]
 	if t == nil {
@@ -121,10 +122,14 @@ func (s *subscriptions) join(sub *subscription, resource *Request) {
 		s.topics[key] = t
 	}
 	if t.watch == nil || t.watch.failed() {
-		t.startWatch(resource)
+		t.watch = startWatch(resource.Route.Watch, resource, t.changed)
 	}
-	sub.topic = t
-	t.subs[sub] = true
+	return t
+}
+
+func (s *subscriptions) join(sub *subscription, resource *Request) {
+	sub.topic = s.topicFor(resource)
+	sub.topic.subs[sub] = true
 }
 
 func (s *subscriptions) leave(sub *subscription) {
@@ -134,7 +139,11 @@ func (s *subscriptions) leave(sub *subscription) {
 	}
 	sub.topic = nil
 	delete(t.subs, sub)
-	if len(t.subs) == 0 {
+	s.dropIfUnused(t)
+}
+
+func (s *subscriptions) dropIfUnused(t *topic) {
+	if len(t.subs) == 0 && t.readers == 0 {
 		t.watch.stop()
 		delete(s.topics, t.key)
 	}

@@ -12,12 +12,14 @@ import (
 
 // A topic is one resource that has subscribers, under any spellings.
 type topic struct {
-	key     topicKey
-	changes queue.Coalescer
+	key       topicKey
+	changes   queue.Coalescer
+	inProcess Notifier // caches and waiting reads
 
 	// Guarded by subscriptions.mu.
-	subs  map[*subscription]bool
-	watch *watch
+	subs    map[*subscription]bool
+	readers int // of inProcess
+	watch   *watch
 }
 
 type topicKey struct {
@@ -32,11 +34,10 @@ func newTopic(owner *subscriptions, key topicKey) *topic {
 	return t
 }
 
-func (t *topic) startWatch(resource *Request) {
-	t.watch = startWatch(resource.Route.Watch, resource, func() {
-		resource.Route.entry.caches.notify(resource.URI) // a Cache's own watch may hear later
-		t.changes.Trigger()
-	})
+// changed tells caches first, so that subscribers read no stale copy.
+func (t *topic) changed() {
+	t.inProcess.Notify(nil)
+	t.changes.Trigger()
 }
 
 // announce tells subscribers of a change. subs is read under the lock.

@@ -67,26 +67,12 @@ func (l *Limiter[Conn]) Admit(ctx context.Context, conn Conn, t *Ticket[Conn]) e
 	var none Conn
 	if conn != none {
 		t.conn = l.join(conn)
-		if err := acquire(ctx, t.conn.places, 1); err != nil {
-			t.End()
-			return err
-		}
-		t.connPlace = true
 	}
-	if err := acquire(ctx, l.all.places, 1); err != nil {
+	err := t.takePlaces(ctx, t.conn)
+	if err != nil {
 		t.End()
-		return err
 	}
-	t.place = true
-	return nil
-}
-
-// acquire does not look at the context unless it has to wait.
-func acquire(ctx context.Context, s *semaphore.Weighted, n int64) error {
-	if s.TryAcquire(n) {
-		return nil
-	}
-	return s.Acquire(ctx, n)
+	return err
 }
 
 func (l *Limiter[Conn]) join(conn Conn) *connPool[Conn] {

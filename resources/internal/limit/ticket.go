@@ -94,6 +94,44 @@ func (t *Ticket[Conn]) take(ctx context.Context, n int64) error {
 	return ctx.Err()
 }
 
+// Idle calls wait while the request holds nothing, and then waits for a place.
+func (t *Ticket[Conn]) Idle(ctx context.Context, wait func()) error {
+	t.mu.Lock()
+	t.releasePlaces()
+	t.limiter.all.bytes.Release(t.bytes)
+	conn := t.conn // kept while the caller, a call of the host's, is running
+	if conn != nil {
+		conn.bytes.Release(t.connBytes)
+	}
+	t.bytes, t.connBytes = 0, 0
+	t.mu.Unlock()
+
+	wait()
+	return t.takePlaces(ctx, conn)
+}
+
+// takePlaces waits for a place in conn, which may be nil, and then for one in all.
+func (t *Ticket[Conn]) takePlaces(ctx context.Context, conn *connPool[Conn]) error {
+	take := func(p pool, held *bool) error {
+		if err := p.places.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		t.update(func() {
+			if *held { // by another read of the same request
+				p.places.Release(1)
+			}
+			*held = true
+		})
+		return nil
+	}
+	if conn != nil {
+		if err := take(conn.pool, &t.connPlace); err != nil {
+			return err
+		}
+	}
+	return take(t.limiter.all, &t.place)
+}
+
 // Starved reports whether the request is waiting for bytes, or waited in vain.
 func (t *Ticket[Conn]) Starved() bool {
 	t.mu.Lock()
