@@ -11,6 +11,7 @@ import (
 // Value and is only charged for its size, so growth is refused before it happens.
 type builder struct {
 	Limits
+	strings  bool                 // scalars are not resolved
 	hidden   bool                 // hideEscapes changed the text
 	tabLines bool                 // markTabLines changed the text
 	anchors  map[*yaml.Node]built // Value is nil while the anchor is being built
@@ -40,7 +41,11 @@ func (b *builder) build(n *yaml.Node, depth int) (out built, err error) {
 		if b.tabLines {
 			err = unmarkTabLines(n)
 		}
-		if err == nil {
+		switch {
+		case err != nil:
+		case b.strings && !isEmpty(n):
+			out.Value = &Value{Kind: String, Text: n.Value, Line: int32(n.Line)}
+		default:
 			out.Value, err = scalar(n)
 		}
 	case depth >= b.MaxDepth:

@@ -35,18 +35,28 @@ const bytesPerItem = 500
 // Parse reads the one document of text; an empty one is Null. It returns an
 // [*Error], or the error of ctx. A large document first waits for [parsed.Room].
 func Parse(ctx context.Context, text string, limits Limits) (*Value, error) {
-	limits = limits.withDefaults()
-	ctx, done, err := admit(ctx, text, limits)
+	return read(ctx, text, builder{Limits: limits.withDefaults()})
+}
+
+// ParseStrings is like [Parse], but every scalar that is not empty is a String,
+// as it was written. So a name "no" and a version 1.10 stay what they are.
+func ParseStrings(ctx context.Context, text string, limits Limits) (*Value, error) {
+	return read(ctx, text, builder{Limits: limits.withDefaults(), strings: true})
+}
+
+func read(ctx context.Context, text string, b builder) (*Value, error) {
+	ctx, done, err := admit(ctx, text, b.Limits)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	v, err := parse(ctx, text, builder{Limits: limits})
+	v, err := parse(ctx, text, b)
 	// yaml.v3 stops at a tab that PyYAML would take.
 	var fault *Error
 	if errors.As(err, &fault) && strings.HasPrefix(fault.Cause, tabCause) {
 		if marked := markTabLines(text); marked != text {
-			return parse(ctx, marked, builder{Limits: limits, tabLines: true})
+			b.tabLines = true
+			return parse(ctx, marked, b)
 		}
 	}
 	return v, err

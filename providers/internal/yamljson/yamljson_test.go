@@ -166,6 +166,16 @@ func TestRepeatedKeyInLargeMapping(t *testing.T) {
 	}
 }
 
+func TestParseStringsKeepsScalarsAsWritten(t *testing.T) {
+	v, err := ParseStrings(t.Context(), "no: 1.10\n010: [on, ~]\nempty:\n", Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := v.MarshalJSON(); string(got) != `{"no":"1.10","010":["on","~"],"empty":null}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
