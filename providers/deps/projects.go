@@ -1,0 +1,389 @@
+package deps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/resources"
+)
+
+const (
+	// maxNamed is the most projects that one message names.
+	maxNamed = 10
+
+	// missTime is how long a miss looks for the package in other projects.
+	missTime = 3 * time.Second
+
+	// foundTime is how long Found looks below the served folder.
+	foundTime = 150 * time.Millisecond
+)
+
+// othersFolders hold copies of others' projects, and samples.
+var othersFolders = []string{"node_modules", "vendor", "testdata"}
+
+// served returns the served folder, free of links.
+func (s *Provider) served() string {
+	if dir, err := filepath.EvalSymlinks(s.dir); err == nil {
+		return dir
+	}
+	return s.dir
+}
+
+func (s *Provider) home() string {
+	if s.opts.Home != "" {
+		return s.opts.Home
+	}
+	home, _ := os.UserHomeDir() // A service may have none.
+	return home
+}
+
+// repository returns the top of the git repository that has dir, or "". One that
+// has the whole home folder keeps dotfiles, and is no project's.
+func (s *Provider) repository(dir string) string {
+	for top := range s.upToHome(dir) {
+		if exists(filepath.Join(top, ".git")) {
+			return top
+		}
+	}
+	return ""
+}
+
+// upToHome yields dir and the folders above it, but stops below the home folder.
+func (s *Provider) upToHome(dir string) func(yield func(string) bool) {
+	return func(yield func(string) bool) {
+		home, _ := filepath.EvalSymlinks(s.home())
+		for above := range upFrom(dir) {
+			if above != dir && home != "" && within(above, home) || !yield(above) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Provider) isProject(dir string) bool {
+	return slices.ContainsFunc(s.format.Markers, func(name string) bool { return exists(filepath.Join(dir, name)) })
+}
+
+// enclosing returns the folder of the project that the served folder is in, or "".
+func (s *Provider) enclosing() string {
+	for dir := range s.upToHome(s.served()) {
+		if s.isProject(dir) || len(s.format.Markers) == 0 {
+			return dir
+		}
+		if exists(filepath.Join(dir, ".git")) {
+			break
+		}
+	}
+	return ""
+}
+
+// Found reports whether the served folder is in a project or has one below it.
+// It is quick even in a huge folder, where it looks at the nearest folders only.
+func (s *Provider) Found(ctx context.Context) bool {
+	if s.enclosing() != "" {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, foundTime)
+	defer cancel()
+	found := false
+	_ = s.walk(ctx, func(_ string, isProject bool) bool { // What was not reached is not found.
+		found = isProject
+		return !found
+	})
+	return found
+}
+
+// walk visits the served folder and those below it, nearest first, until visit
+// returns false.
+func (s *Provider) walk(ctx context.Context, visit func(folder string, isProject bool) bool) error {
+	files := kit.NewFolder(s.dir, &kit.FolderOptions{SkipHidden: true})
+	queue := []string{"."}
+	for i := 0; i < len(queue); i++ {
+		entries, _ := files.ReadDir(ctx, queue[i]) // One that cannot be read hides no other.
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		isProject := false
+		for _, e := range entries {
+			switch {
+			case !e.IsDir():
+				isProject = isProject || slices.Contains(s.format.Markers, e.Name())
+			case e.Type()&fs.ModeSymlink == 0 && !slices.Contains(othersFolders, e.Name()):
+				queue = append(queue, path.Join(queue[i], e.Name()))
+			}
+		}
+		if !visit(queue[i], isProject) {
+			break
+		}
+	}
+	return nil
+}
+
+// folders returns the projects' folders, nearest first. The one that the served
+// folder is in is ".".
+func (s *Provider) folders(ctx context.Context) ([]string, error) {
+	var folders []string
+	if s.enclosing() != "" {
+		folders = append(folders, ".")
+	}
+	if len(s.format.Markers) == 0 {
+		return folders, nil
+	}
+	err := s.walk(ctx, func(folder string, isProject bool) bool {
+		if isProject && folder != "." {
+			folders = append(folders, folder)
+		}
+		return true
+	})
+	return folders, err
+}
+
+// A noProject is the error for a request that is not about any one project.
+type noProject struct{ folders []string }
+
+func (noProject) Error() string { return "no project" }
+
+// dirOf returns the folder of the project that ?project= names. Without that key
+// it is the enclosing project, or else the only one.
+func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
+	if folder = path.Clean(folder); folder != "." {
+		files := kit.NewFolder(s.dir, &kit.FolderOptions{SkipHidden: true})
+		for _, marker := range s.format.Markers {
+			if _, err := files.Stat(path.Join(folder, marker)); err == nil && fs.ValidPath(folder) {
+				return filepath.EvalSymlinks(filepath.Join(s.dir, folder))
+			}
+		}
+	} else if dir := s.enclosing(); dir != "" {
+		return dir, nil
+	}
+	folders, err := s.folders(ctx)
+	if err != nil {
+		return "", err
+	}
+	if folder == "." && len(folders) == 1 {
+		return filepath.Join(s.served(), folders[0]), nil
+	}
+	return "", noProject{folders}
+}
+
+// project returns the project in dir, with its Root, and the record of finding that.
+func (s *Provider) project(ctx context.Context, dir string) (p *Project, search *record, err error) {
+	repository := s.repository(s.served())
+	bound := func(top string) *record {
+		if repository != "" {
+			return &record{reach: reach{folders: []string{repository}}}
+		}
+		return &record{reach: reach{folders: []string{s.served(), top}}}
+	}
+	p = &Project{Dir: dir, Root: dir, Home: s.home(), provider: s, record: bound(dir)}
+	if s.format.Root == nil {
+		return p, p.record, nil
+	}
+	root, found, err := keep(ctx, p, "root", s.format.Root)
+	if found == nil {
+		return nil, p.record, err
+	}
+	if err != nil {
+		return nil, found.record, err
+	}
+	p.Root = p.abs(root)
+	if within(p.Root, dir) {
+		p.record = bound(p.Root)
+	}
+	return p, found.record, nil
+}
+
+// graph returns the index of p's workspace, and a Project that may read the
+// stores that the format named. The Project is nil only if ctx has ended.
+func (s *Provider) graph(ctx context.Context, p *Project) (*index, *Project, error) {
+	whole := *p
+	whole.Dir = p.Root
+	x, read, err := keep(ctx, &whole, "graph", func(ctx context.Context, p *Project) (*index, error) {
+		g, err := s.format.Graph(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		return newIndex(g, s.normalize), nil
+	})
+	if read != nil {
+		read.Dir = p.Dir
+	}
+	return x, read, err
+}
+
+func (s *Provider) normalize(name string) string {
+	if s.format.Normalize == nil {
+		return name
+	}
+	return s.format.Normalize(name)
+}
+
+// openFolder returns the project that ?project=folder means, and its index. The
+// project may come with an error.
+func (s *Provider) openFolder(ctx context.Context, folder string) (*Project, *index, error) {
+	dir, err := s.dirOf(ctx, folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, _, err := s.project(ctx, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	x, p, err := s.graph(ctx, p)
+	return p, x, err
+}
+
+func (s *Provider) open(ctx context.Context, req *resources.Request) (*Project, *index, error) {
+	p, x, err := s.openFolder(ctx, req.Var(projectKey))
+	return p, x, s.explain(ctx, req, err)
+}
+
+// Open returns the project that req asks for with ?project=, and its graph, for
+// a route of a format's own. The graph is shared, and the Project is for [Keep].
+func (s *Provider) Open(ctx context.Context, req *resources.Request) (*Project, *Graph, error) {
+	p, x, err := s.open(ctx, req)
+	if err != nil {
+		return nil, nil, err
+	}
+	return p, x.Graph, nil
+}
+
+// explain words a noProject for the client. Other errors stay as they are.
+func (s *Provider) explain(ctx context.Context, req *resources.Request, err error) error {
+	var none noProject
+	if !errors.As(err, &none) {
+		return err
+	}
+	markers := strings.Join(s.format.Markers, " or ")
+	uris := sameIn(ctx, req, none.folders)
+	if len(uris) == 0 {
+		return resources.Failf("there is no %s in the served folder, above it or below it", markers)
+	}
+	if folder := req.Var(projectKey); folder != "" {
+		return resources.Invalidf("project %.100q is not a served folder with a %s; read %s", folder, markers, nameSome(uris))
+	}
+	return resources.Invalidf("the served folder has no %s, but projects below it do; read %s", markers, nameSome(uris))
+}
+
+// sameIn returns the URI of the resource of req in each project where the caller may see it.
+func sameIn(ctx context.Context, req *resources.Request, folders []string) []string {
+	var uris []string
+	for _, folder := range folders {
+		if uri := uriFor(req, req.Route.Name, folder, req.Vars()); uri != "" && req.Allows(ctx, uri) {
+			uris = append(uris, uri)
+		}
+	}
+	return uris
+}
+
+func nameSome(uris []string) string {
+	if len(uris) > maxNamed {
+		return fmt.Sprintf("%s and %d more (see the resource projects)", strings.Join(uris[:maxNamed], " , "), len(uris)-maxNamed)
+	}
+	return strings.Join(uris, " , ")
+}
+
+// uriFor returns the URI of a resource in the project of folder, or "" if no URI
+// can spell it. It may change vars.
+func uriFor(req *resources.Request, route, folder string, vars resources.Vars) string {
+	delete(vars, projectKey)
+	if folder != "" && folder != "." {
+		vars[projectKey] = folder
+	}
+	uri, _ := req.URIFor(route, vars)
+	return uri
+}
+
+// miss returns the error for a package that the project p lacks. It names the
+// projects that have it. cause says why p has no index, if x is nil.
+func (s *Provider) miss(ctx context.Context, req *resources.Request, p *Project, x *index, cause error) error {
+	if ctx.Err() != nil || cause != nil && req.Var(projectKey) != "" {
+		return errors.Join(cause, ctx.Err())
+	}
+	having, unread := s.projectsWith(ctx, req.Var("name"), p)
+	var said []string
+	if uris := sameIn(ctx, req, having); len(uris) > 0 {
+		said = append(said, "other projects have it: "+nameSome(uris))
+		if errors.Is(cause, resources.ErrInvalid) {
+			cause = nil // It names every project.
+		}
+	}
+	if cause != nil {
+		if len(said) == 0 {
+			return cause
+		}
+		return resources.Failf("%s; %s", cause, said[0])
+	}
+	if x != nil && x.Note != "" {
+		said = append(said, x.Note)
+	}
+	if uris := sameIn(ctx, req, unread); len(uris) > 0 {
+		said = append(said, "these were broken or took too long, and were not searched: "+nameSome(uris))
+	}
+	if len(said) == 0 {
+		return resources.ErrNotFound
+	}
+	return resources.NotFoundf("this project has no such package; %s", joinNotes(said...))
+}
+
+// projectsWith returns the projects that have a package, and those of which that
+// is unknown. It names one folder of each workspace, and none of that of asked.
+func (s *Provider) projectsWith(ctx context.Context, name string, asked *Project) (having, unread []string) {
+	folders, _ := s.folders(ctx) // It fails only if the request has ended.
+	limited, cancel := context.WithTimeout(ctx, missTime)
+	defer cancel()
+	seen := map[string]bool{}
+	if asked != nil {
+		seen[asked.Root] = true
+	}
+	for _, folder := range folders {
+		p, _, err := s.project(limited, s.dirOfListed(folder))
+		if err == nil && seen[p.Root] {
+			continue
+		}
+		var x *index
+		if err == nil {
+			seen[p.Root] = true
+			x, _, err = s.graph(limited, p)
+		}
+		if err != nil {
+			unread = append(unread, folder)
+		} else if x.find(name, p) != nil {
+			having = append(having, folder)
+		}
+	}
+	return having, unread
+}
+
+// dirOfListed is dirOf for one of the folders that s listed itself.
+func (s *Provider) dirOfListed(folder string) string {
+	if folder == "." {
+		return s.enclosing()
+	}
+	return filepath.Join(s.served(), folder)
+}
+
+type projectJSON struct {
+	Folder   string `json:"folder"`
+	Packages string `json:"packages"`
+}
+
+func (s *Provider) readProjects(ctx context.Context, req *resources.Request, _ struct{}) ([]projectJSON, error) {
+	folders, err := s.folders(ctx)
+	list := []projectJSON{}
+	for _, folder := range folders {
+		if uri := uriFor(req, listRoute, folder, resources.Vars{}); req.Allows(ctx, uri) {
+			list = append(list, projectJSON{folder, uri})
+		}
+	}
+	return list, err
+}

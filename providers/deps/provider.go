@@ -1,0 +1,204 @@
+package deps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/registries"
+	"github.com/mcpres/mcpres/resources"
+)
+
+// Options adjust a [Provider]. A zero field has its default.
+type Options struct {
+	// Home stands in for the user's home folder, where a tool's settings are.
+	Home string
+
+	// MaxFileBytes limits the size of one file that a format reads. The default
+	// is 32 MiB.
+	MaxFileBytes int64
+
+	// Mask adjusts which keys are taken to hold secrets.
+	Mask *kit.MaskOptions
+}
+
+// A Provider serves the projects of one format in one folder. It is safe for
+// concurrent use.
+type Provider struct {
+	format  *Format
+	dir     string
+	opts    Options
+	results parsed.Cache[*result]
+}
+
+// New serves the project that the folder dir is in, and those below it. The
+// folder need not exist yet. Nil opts give the defaults.
+func New(format *Format, dir string, opts *Options) *Provider {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	s := &Provider{format: format, dir: dir, opts: *cmp.Or(opts, &Options{})}
+	s.opts.MaxFileBytes = cmp.Or(max(s.opts.MaxFileBytes, 0), 32<<20)
+	s.results.Size = (*result).size
+	return s
+}
+
+const (
+	projectKey = "project"
+
+	listRoute = "installed-packages"
+	codeRoute = "code"
+)
+
+// Routes returns the routes for manifest, packages/installed, packages/{+name},
+// code/{+path} and projects, and for config and registries if the format has them.
+func (s *Provider) Routes() []resources.Route {
+	graphWatch := &sharedWatch{paths: s.inAllProjects(s.graphPaths)}
+	routes := []resources.Route{
+		settingsRoute(s, s.format.Manifest, resources.Route{
+			Pattern:     "manifest",
+			Name:        "manifest",
+			Title:       "Project manifest",
+			Description: "The project's own manifest, or null if it has none.",
+		}),
+		resources.Typed(resources.Route{
+			Pattern:     "packages/installed" + s.query(),
+			Name:        listRoute,
+			Title:       "Installed packages",
+			Description: "Every package that the project depends on, with its version and checksum. A flag such as direct is present only when true.",
+			Watch:       graphWatch.watch,
+		}, s.readList),
+		resources.Typed(resources.Route{
+			Pattern:     "packages/{+name}" + s.query(),
+			Name:        "package",
+			Title:       "Installed package",
+			Description: "One package: its version, licence and dependencies, why it is there, and the URI of its code.",
+			List:        s.listPackages,
+			Watch:       s.watchPackage(graphWatch),
+			WatchList:   s.watchNames,
+		}, s.readPackage),
+	}
+	if s.format.Config != nil {
+		routes = append(routes, settingsRoute(s, s.format.Config, resources.Route{
+			Pattern:     "config",
+			Name:        "config",
+			Title:       "Configuration",
+			Description: "The configuration in effect, with secrets masked.",
+		}))
+	}
+	if s.format.Registries != nil {
+		routes = append(routes, settingsRoute(s, s.registries, resources.Route{
+			Pattern:     "registries",
+			Name:        "registries",
+			Title:       "Registries",
+			Description: "The configured package registries, in order.",
+		}))
+	}
+	if len(s.format.Markers) > 0 {
+		routes = append(routes, resources.Typed(resources.Route{
+			Pattern:     "projects",
+			Name:        "projects",
+			Title:       "Projects",
+			Description: "The folders that the other resources take as ?project=. It passes over ignored folders, vendor and testdata.",
+			Watch:       s.watchProjects,
+		}, s.readProjects))
+	}
+	routes = kit.MaskRoutes(s.opts.Mask, routes...)
+	for i := range routes {
+		// A client may show the routes beside another tool's.
+		routes[i].Title = s.format.Title + ": " + routes[i].Title
+		if strings.HasSuffix(routes[i].Pattern, "{?project}") {
+			routes[i].Complete = s.complete
+		}
+	}
+	return routes
+}
+
+func (s *Provider) query() string {
+	if len(s.format.Markers) == 0 {
+		return ""
+	}
+	return "{?" + projectKey + "}"
+}
+
+// settingsRoute serves what read returns. With no project, that is the tool's
+// defaults and the user's settings.
+func settingsRoute[T any](s *Provider, read func(context.Context, *Project) (T, error), route resources.Route) resources.Route {
+	route.Pattern += s.query()
+	shared := &sharedWatch{paths: s.inAllProjects(func(ctx context.Context, p *Project) []string {
+		_, found, _ := keep(ctx, p, route.Name, read) // A read reports the error.
+		return pathsOf(found)
+	})}
+	route.Watch = shared.watch
+	return resources.Typed(route, func(ctx context.Context, req *resources.Request, _ struct{}) (T, error) {
+		var value T
+		dir, err := s.dirOf(ctx, req.Var(projectKey))
+		if none := (noProject{}); errors.As(err, &none) && len(none.folders) == 0 && req.Var(projectKey) == "" {
+			dir, err = s.served(), nil
+		}
+		if err != nil {
+			return value, s.explain(ctx, req, err)
+		}
+		p, _, err := s.project(ctx, dir)
+		if err != nil {
+			return value, err
+		}
+		value, found, err := keep(ctx, p, route.Name, read)
+		if err != nil {
+			return value, err
+		}
+		return value, resources.Reserve(ctx, found.bytes)
+	})
+}
+
+func (s *Provider) registries(ctx context.Context, p *Project) ([]registries.Registry, error) {
+	list, err := s.format.Registries(ctx, p)
+	return append([]registries.Registry{}, list...), err
+}
+
+// names returns the names of a project's packages. A project that cannot be read
+// has none, and its packages/installed says why.
+func (s *Provider) names(ctx context.Context, folder string) []string {
+	_, x, err := s.openFolder(ctx, folder)
+	if err != nil {
+		return nil
+	}
+	return x.names()
+}
+
+func (s *Provider) listPackages(ctx context.Context, _ *resources.Request, yield func(resources.Instance) bool) error {
+	for _, name := range s.names(ctx, ".") {
+		if !yield(resources.Instance{Vars: resources.Vars{"name": name}, Title: "Package " + name}) {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+// complete offers the projects' folders, and the packages of the chosen project.
+func (s *Provider) complete(ctx context.Context, req *resources.Request, name, prefix string) ([]string, error) {
+	values := s.names(ctx, req.Var(projectKey))
+	if name == projectKey {
+		values, _ = s.folders(ctx) // It fails only if the request has ended.
+	}
+	return fitting(values, prefix), ctx.Err()
+}
+
+// fitting returns the values that start with prefix, and then those that have it.
+func fitting(values []string, prefix string) []string {
+	var starting, having []string
+	prefix = strings.ToLower(prefix)
+	for _, value := range values {
+		switch at := strings.Index(strings.ToLower(value), prefix); {
+		case at == 0:
+			starting = append(starting, value)
+		case at > 0:
+			having = append(having, value)
+		}
+	}
+	return append(starting, having...)
+}

@@ -1,0 +1,145 @@
+package deps
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/resources"
+)
+
+// A record is what one call of a format's function looked at.
+type record struct {
+	reach
+	inputs   []input
+	bytes    int64 // of the files that were read
+	doubtful bool  // the result may not be used again
+}
+
+// An input is something that a result depends on.
+type input struct {
+	path string // to watch; "" for a variable
+	same func() bool
+}
+
+func (r *record) isCurrent() bool {
+	return !r.doubtful && !slices.ContainsFunc(r.inputs, func(in input) bool { return !in.same() })
+}
+
+func (r *record) paths() []string {
+	var paths []string
+	for _, in := range r.inputs {
+		if in.path != "" {
+			paths = append(paths, in.path)
+		}
+	}
+	return paths
+}
+
+// stamp records the content of a file or folder. It is called before the read,
+// so that a change in between makes the result stale.
+func (r *record) stamp(path string) {
+	info, err := os.Stat(path)
+	if err != nil {
+		r.inputs = append(r.inputs, input{path, func() bool { return !exists(path) }})
+		return
+	}
+	if !info.IsDir() && r.inStore(path) {
+		return
+	}
+	stamp := parsed.StampOf(info)
+	r.doubtful = r.doubtful || !stamp.Settled(time.Now())
+	r.inputs = append(r.inputs, input{path, func() bool {
+		now, err := os.Stat(path)
+		return err == nil && parsed.StampOf(now) == stamp
+	}})
+}
+
+// exists records whether there is anything at path.
+func (r *record) exists(path string) bool {
+	found := exists(path)
+	r.inputs = append(r.inputs, input{path, func() bool { return exists(path) == found }})
+	return found
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// resolve records where path leads.
+func (r *record) resolve(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	in := input{same: func() bool {
+		now, _ := filepath.EvalSymlinks(path)
+		return now == resolved
+	}}
+	// To watch a folder that is there would be to watch all of its files.
+	if err != nil {
+		in.path = path
+	}
+	r.inputs = append(r.inputs, in)
+	return resolved, err
+}
+
+// A result is what a format's function returned.
+type result struct {
+	value any
+	err   error
+	*record
+	base *record // that of the result on which it was built, if any
+}
+
+// keptGrowth is about how many bytes a result keeps for each byte that it read.
+const keptGrowth = 4
+
+func (r *result) size() int64 { return r.bytes*keptGrowth + int64(len(r.inputs))*256 }
+
+// Keep returns what read returns, and calls it again only when something that
+// it looked at has changed. Callers share the value. It is for a route of a
+// format's own, with the Project from [Provider.Open]; key tells its results apart.
+func Keep[T any](ctx context.Context, p *Project, key string, read func(context.Context, *Project) (T, error)) (T, error) {
+	value, _, err := keep(ctx, p, "format's "+key, read)
+	return value, err
+}
+
+// keep is [Keep], and also returns a Project with the record of the call. That
+// is nil only if ctx has ended.
+func keep[T any](ctx context.Context, from *Project, key string, read func(context.Context, *Project) (T, error)) (T, *Project, error) {
+	var value T
+	isCurrent := func(r *result) bool {
+		return r.isCurrent() && (r.base == from.record || r.base.isBare() && from.isBare() && slices.Equal(r.base.folders, from.folders))
+	}
+	key += "\x00" + from.Dir + "\x00" + from.Root + "\x00" + from.Home
+	r, err := from.provider.results.Make(ctx, key, isCurrent, func(ctx context.Context) (*result, error) {
+		p := *from
+		p.ctx = ctx
+		p.record = &record{reach: reach{slices.Clone(from.folders), slices.Clone(from.stores), map[string]string{}}}
+		maps.Copy(p.files, from.files)
+		value, err := read(ctx, &p)
+		return &result{value, shown(err), p.record, from.record}, nil
+	})
+	if err != nil {
+		return value, nil, err
+	}
+	p := *from
+	p.record = r.record
+	value, _ = r.value.(T)
+	return value, &p, r.err
+}
+
+// isBare reports whether r only says what may be read, and is of no call.
+func (r *record) isBare() bool { return r.files == nil }
+
+// shown makes a format's error one that clients see.
+func shown(err error) error {
+	if err == nil || errors.Is(err, resources.ErrNotFound) || errors.Is(err, resources.ErrInvalid) {
+		return err
+	}
+	return resources.Failf("%s", err)
+}
