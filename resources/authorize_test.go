@@ -220,8 +220,7 @@ func TestMistakesDoNotTellDeniedFromMissing(t *testing.T) {
 			return 0, resources.ErrNotFound
 		})
 		_, c := s.serve(&resources.Options{
-			StrictQueries: true,
-			Authorize:     func(_ context.Context, req *request) bool { return !strings.HasPrefix(req.Var("id"), "denied") },
+			Authorize: func(_ context.Context, req *request) bool { return !strings.HasPrefix(req.Var("id"), "denied") },
 		}, posts)
 		for _, uri := range []string{"users/ID/posts", "user/ID/posts", "users/ID/x/posts", "users/ID/posts?limit=x", "users/ID/posts?nope=1"} {
 			answer := func(id string) string {

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcpres/mcpres/resources/internal/seam"
 )
 
 // CacheOptions configures [Cache]. A field left at zero has its default.
@@ -64,7 +62,7 @@ type cacheKey struct {
 	route  *Route
 	uri    string
 	budget int // a handler may size its result to it
-	caller seam.Caller
+	caller string
 }
 
 type cacheItem struct {
@@ -92,11 +90,8 @@ func cacheKeyOf(req *Request) (cacheKey, bool) {
 	if from != nil && (from.Params.InputResponses != nil || from.Params.RequestState != "") {
 		return key, false // the result depends on the caller's answers
 	}
-	if isPublic(req) {
-		return key, true
-	}
 	var known bool
-	key.caller, known = req.identity()
+	key.caller, known = req.audience()
 	return key, known
 }
 

@@ -1,16 +1,19 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcpres/mcpres/resources/internal/seam"
 )
 
 // A caller is who makes a request. Either field may be nil.
@@ -47,22 +50,48 @@ func callerOf(ctx context.Context, extra *mcp.RequestExtra) caller {
 	return caller{token: auth.TokenInfoFromContext(ctx)}
 }
 
-// identity returns who makes a request, if that is known. A host may tell its
-// users apart by a header or a context value that we know nothing of, so it
-// takes a token that names a user, or a client's own read in a lasting session.
-func (r *Request) identity() (id seam.Caller, known bool) {
-	credentials := []string{r.Header.Get("Authorization")}
-	if t := r.Token; t != nil {
-		if credentials[0] == "" {
-			id.Token = weak.Make(t)
+// CallerKey returns a text that two requests share only if they are known to
+// come from one caller, or "" if that cannot be known. Keep what is private
+// under it. It holds no credential.
+//
+// A host may tell its users apart by a header or a context value. So it takes a
+// token that names a user, or else a client's own read in a lasting session.
+func (r *Request) CallerKey() string {
+	token := cmp.Or(r.Token, &auth.TokenInfo{})
+	parts := append([]string{r.Header.Get("Authorization"), token.UserID, fmt.Sprint(token.Extra)}, token.Scopes...)
+	var session uint64
+	if token.UserID == "" {
+		if r.MCP == nil || r.MCP.Session == nil || r.Header != nil && r.MCP.Session.ID() == "" {
+			return ""
 		}
-		credentials = append(append(credentials, t.UserID), t.Scopes...)
-		known = t.UserID != ""
+		session = sessionNumber(r.MCP.Session)
 	}
-	if !known && r.MCP != nil && r.MCP.Session != nil {
-		id.Session = weak.Make(r.MCP.Session)
-		known = r.Header == nil || r.MCP.Session.ID() != "" // over HTTP, one with no id ends with its request
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d%q", session, parts))
+	return hex.EncodeToString(sum[:])
+}
+
+// audience returns a key to those who may share this request's result, if it is
+// known who they are.
+func (r *Request) audience() (key string, known bool) {
+	if isPublic(r) {
+		return scopePublic, true
 	}
-	id.Credentials = sha256.Sum256(fmt.Appendf(nil, "%q", credentials))
-	return id, known
+	key = r.CallerKey()
+	return key, key != ""
+}
+
+// A session over stdio has no id, and its address may be used again once it has
+// ended. So each gets a number.
+var (
+	sessionNumbers sync.Map // by weak pointer
+	lastSession    atomic.Uint64
+)
+
+func sessionNumber(session *mcp.ServerSession) uint64 {
+	var key any = weak.Make(session)
+	number, had := sessionNumbers.LoadOrStore(key, lastSession.Add(1))
+	if !had {
+		runtime.AddCleanup(session, sessionNumbers.Delete, key)
+	}
+	return number.(uint64)
 }

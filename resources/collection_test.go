@@ -71,7 +71,7 @@ func walk(tb testing.TB, c *resourcetest.Client, uri string) (pages [][]int, nex
 func TestCollection(t *testing.T) {
 	resourcetest.Check(t, rows("rows/{id}", 12, new(atomic.Int64)).Routes(), nil)
 	eachSetup(t, func(s setup) {
-		_, c := s.serve(&resources.Options{StrictQueries: true, MaxInstances: 2}, rows("rows/{id}", 12, new(atomic.Int64)).Routes()...)
+		_, c := s.serve(&resources.Options{MaxInstances: 2}, rows("rows/{id}", 12, new(atomic.Int64)).Routes()...)
 		equal(s, c.Text("app://rows/7"), `{"id":7}`)
 		pages, nexts := walk(s, c, "app://rows?limit=2&times=3")
 		equal(s, pages, [][]int{{3, 6}, {9, 12}})

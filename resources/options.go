@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcpres/mcpres/resources/internal/seam"
 	"github.com/mcpres/mcpres/router"
 )
 
@@ -72,26 +69,6 @@ type Options struct {
 	// resource. The first change is sent at once, and the last is never lost.
 	// The default is 50 ms.
 	NotifyInterval time.Duration
-}
-
-// A View is middleware that serves parts of resources, and what the [Mux] must
-// know of it.
-type View struct {
-	// Keys are the query keys that it takes on every route. They are no part of
-	// [Request.URI]: see [Request.ViewKey]. Errors do not offer those that
-	// start with "_".
-	Keys []string
-
-	// Budget is the most bytes that an answer may have, or 0 for no limit. The
-	// Mux fits its lists and tools to it, and Middleware fits reads.
-	Budget int
-
-	// Middleware is outside all other middleware, so it sees only what a whole
-	// read would. The results that it gets are complete, and its own to change.
-	Middleware Middleware
-
-	// Serve replaces Middleware.
-	Serve func(ctx context.Context, req *Request, read seam.Read, next Handler) (*mcp.ReadResourceResult, error)
 }
 
 // A Matcher finds the route for a URI. *[router.Tree][*Route] is one.

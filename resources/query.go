@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 	"github.com/mcpres/mcpres/router"
 )
 
@@ -30,7 +31,7 @@ func (e *entry) readQuery(uri string) (viewKeys router.Values, rest string, err 
 		name, value, _ := strings.Cut(field, "=")
 		name = unescape(name)
 		key, isOwn := e.queryKey(name)
-		isView := !isOwn && slices.Contains(e.mux.opts.View.Keys, name)
+		isView := !isOwn && slices.ContainsFunc(e.mux.opts.View.Keys, func(key viewseam.Key) bool { return key.Name == name })
 		switch {
 		case !isOwn && !isView && !e.route.ParsesURI:
 			return nil, "", Invalidf("invalid URI: unknown query key %q; %s", name, e.validKeys())
@@ -74,9 +75,9 @@ func (e *entry) validKeys() string {
 	for _, key := range e.queryKeys {
 		names = append(names, key.name)
 	}
-	for _, name := range e.mux.opts.View.Keys {
-		if !strings.HasPrefix(name, "_") && !slices.Contains(names, name) {
-			names = append(names, name)
+	for _, key := range e.mux.opts.View.Keys {
+		if !strings.HasPrefix(key.Name, "_") && !slices.Contains(names, key.Name) {
+			names = append(names, key.Name)
 		}
 	}
 	if len(names) == 0 {

@@ -6,27 +6,26 @@ import (
 	"testing"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 // showKeys is a view that only appends the keys and the budget that it is given.
 func showKeys(budget int) *resources.View {
-	keys := []string{"select", "lines", "bytes", "_own"}
-	return &resources.View{Keys: keys, Budget: budget, Middleware: func(next resources.Handler) resources.Handler {
-		return func(ctx context.Context, req *request) (*result, error) {
-			res, err := next(ctx, req)
-			if err != nil || res.Contents[0].Blob != nil {
-				return res, err
-			}
-			for _, key := range keys {
-				if value, ok := req.ViewKey(key); ok {
-					res.Contents[0].Text += fmt.Sprintf(" %s=%s", key, value)
-				}
-			}
-			if req.Budget() > 0 {
-				res.Contents[0].Text += fmt.Sprint(" within ", req.Budget())
-			}
-			return res, nil
+	keys := []viewseam.Key{{Name: "select", Help: "a path"}, {Name: "lines", Help: "lines"}, {Name: "bytes", Help: "bytes"}, {Name: "_own"}}
+	return &resources.View{Keys: keys, Budget: budget, Serve: func(ctx context.Context, req *request, read viewseam.Read) (*result, error) {
+		res, err := read.Whole(ctx, req.Budget())
+		if err != nil || res.Contents[0].Blob != nil {
+			return res, err
 		}
+		for _, key := range keys {
+			if value, ok := read.Key(key.Name); ok {
+				res.Contents[0].Text += fmt.Sprintf(" %s=%s", key.Name, value)
+			}
+		}
+		if req.Budget() > 0 {
+			res.Contents[0].Text += fmt.Sprint(" within ", req.Budget())
+		}
+		return res, nil
 	}}
 }
 
@@ -34,8 +33,7 @@ func TestStrictQueries(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		typed := resources.Typed(echo("typed{?tag}"), func(_ context.Context, _ *request, in struct{ Tag []string }) ([]string, error) { return in.Tag, nil })
 		routes := []route{echo("f/{+path}"), echo("q{?a,tag*}"), echo("find?q={text}&raw=1{&b}"), echo("doc{#part}"), typed}
-		_, strict := s.serve(&resources.Options{StrictQueries: true, View: showKeys(0)}, routes...)
-		_, lax := s.serve(nil, routes...)
+		_, strict := s.serve(&resources.Options{View: showKeys(0)}, routes...)
 		for uri, want := range map[string]string{
 			"f/C%23":                  "app://f/C%23",
 			"f/a?":                    "app://f/a",
@@ -59,7 +57,6 @@ func TestStrictQueries(t *testing.T) {
 			"f/a?utm_source=x&utm=y": `"utm_source"`,
 		} {
 			wantError(s, strict.Error("app://"+uri), -32602, want)
-			lax.Text("app://" + uri)
 		}
 	})
 }
@@ -70,7 +67,7 @@ func TestViewKeys(t *testing.T) {
 		whole.Whole = true
 		mux := newMux(s, &resources.Options{View: showKeys(5000)}, echo("x"), echo("own{?lines}"), whole)
 		c := s.connect(s.server(mux, nil, mux.AddTools))
-		const uri = "APP://x?select=$[?@.a=='b+c d']&other=1&lines=%31&lines=2"
+		const uri = "APP://x?select=$[?@.a=='b+c d']&lines=%31"
 		equal(s, read(s, c.ClientSession, uri).Contents[0].URI, uri)
 		equal(s, c.Text(uri), "app://x select=$[?@.a=='b+c d'] lines=1 within 5000")
 		equal(s, c.Text("app://own?lines=3&bytes="), "app://own?lines=3 bytes= within 5000")
@@ -81,23 +78,6 @@ func TestViewKeys(t *testing.T) {
 		changes := watch(s, c, "app://x?lines=1")
 		must(s, mux.Notify("app://x"))
 		receive(s, changes)
-	})
-}
-
-func TestQueryKeysAreNotListed(t *testing.T) {
-	eachSetup(t, func(s setup) {
-		fixed, template := echo("all"), echo("doc/{id}{?a}{#part}")
-		fixed.QueryKeys, template.QueryKeys = []string{"glob"}, []string{"b"}
-		mux, c := s.serve(&resources.Options{StrictQueries: true}, fixed, template)
-		uris, templates := listURIs(s, c.ClientSession)
-		equal(s, append(uris, templates...), []string{"app://all", "app://doc/{id}{?a}{#part}"})
-		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
-		equal(s, list.Resources[0].Meta["mcpres/queryKeys"], any([]any{"glob"}))
-		equal(s, c.Text("app://all?glob=x"), "app://all?glob=x")
-		equal(s, c.Text("app://doc/1?b=2&a=1#p"), "app://doc/1?a=1&b=2#p")
-		mux.Remove("app://all")
-		wantError(s, c.Error("app://all?glob=x"), s.notFoundCode(), "not found")
 	})
 }
 

@@ -117,18 +117,9 @@ func (e *entry) buildHandlers() {
 	}
 	e.read = e.readWhole
 
-	view := e.mux.opts.View.Middleware
 	if serve := e.mux.opts.View.Serve; serve != nil {
-		view = func(next Handler) Handler {
-			return func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
-				return serve(ctx, req, viewRead{req}, next)
-			}
-		}
-	}
-	if view != nil {
-		readPart := view(e.readWhole)
 		e.read = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
-			res, err := readPart(ctx, req)
+			res, err := serve(ctx, req, viewRead{req})
 			if err != nil {
 				return nil, err
 			}

@@ -86,10 +86,6 @@ func (r *Request) After() string { return r.after }
 // some, it returns [ErrMore], and the caller is told so.
 func (r *Request) Search() string { return r.search }
 
-// ViewKey returns the value of one of the [View]'s keys, and whether the URI
-// has it. A key that the route has itself is a variable, not a view key.
-func (r *Request) ViewKey(name string) (string, bool) { return r.viewKeys.Lookup(name) }
-
 // Budget returns how many bytes of the result the caller will be sent at once,
 // or 0 if there is no such limit. A handler that pages can size its pages to it.
 func (r *Request) Budget() int { return r.budget }

@@ -36,7 +36,11 @@ func (found *matchResult) admit(t *turn, c caller, read *mcp.ReadResourceRequest
 	})
 	if err == nil && found.mux.opts.Authorize != nil && len(req.resource().values) > 0 {
 		// A denied instance is refused, so a missing one must be too.
-		if _, failed := found.read(t, c, read, 0); asNotFound(failed) != nil {
+		whole := *found
+		whole.req = new(Request)
+		*whole.req = *found.req
+		whole.req.viewKeys = nil
+		if _, failed := whole.read(t, c, read, 0); asNotFound(failed) != nil {
 			return nil, ErrNotFound
 		}
 	}

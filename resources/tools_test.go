@@ -161,7 +161,7 @@ func TestListToolNarrowsAndFits(t *testing.T) {
 
 func TestReadToolTakesViewKeysUnescaped(t *testing.T) {
 	eachSetup(t, func(s setup) {
-		mux := newMux(s, &resources.Options{View: showKeys(0), StrictQueries: true}, echo("x{?a}"))
+		mux := newMux(s, &resources.Options{View: showKeys(0)}, echo("x{?a}"))
 		res, err := s.connect(s.server(mux, nil, mux.AddTools)).CallTool(s.Context(), &mcp.CallToolParams{
 			Name: "read_resource", Arguments: map[string]string{"uri": "app://x?lines=9&a=1", "select": "$[?@.a=='#{%} +' && @.b]", "lines": "-2"},
 		})

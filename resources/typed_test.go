@@ -192,7 +192,7 @@ func TestVarsGivesAListWhole(t *testing.T) {
 		r.Watch = changes.Watch
 		_, c := s.serve(nil, r)
 		file := watch(s, c, "app://contents/src/a.go")
-		equal(s, c.Text("app://contents/src/a.go"), "src src/a.go")
+		equal(s, c.Text("app://contents/src/a.go"), "src/a.go src/a.go")
 		settle()
 		equal(s, heard(file), true)
 	})

@@ -27,9 +27,8 @@ func main() {
 
 func newServer(shop *shop) (*mcp.Server, error) {
 	mux := resources.NewMux(&resources.Options{
-		Authorize:     authorize,
-		View:          view.New(40_000),
-		StrictQueries: true,
+		Authorize: authorize,
+		View:      view.New(40_000),
 	})
 	if err := mux.Add("shop://", hours(), sales(shop)); err != nil {
 		return nil, err

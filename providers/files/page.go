@@ -40,7 +40,7 @@ func pageBytes(req *resources.Request) int {
 	// JSON in a reply is escaped once more, which can double it.
 	most := req.MaxResultBytes() / 3
 	// A selection is smaller than its page, and would hide that the page is short.
-	if _, selects := req.ViewKey("select"); req.Budget() > 0 && !selects {
+	if req.Budget() > 0 {
 		return min(most, req.Budget())
 	}
 	return most

@@ -26,7 +26,7 @@ func Forward(ctx context.Context, req *resources.Request) string {
 	r.forwarded.Store(true)
 	var pairs []string
 	for _, key := range allKeys {
-		if value, ok := req.ViewKey(key); ok {
+		if value, ok := r.mux.Key(key); ok {
 			pairs = append(pairs, key+"="+escape(value))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 const (
@@ -45,15 +46,15 @@ type query struct {
 
 func (q query) isEmpty() bool { return q == query{} }
 
-func parseQuery(req *resources.Request) (query, error) {
+func parseQuery(mux viewseam.Read) (query, error) {
 	var q query
-	selector, ok := req.ViewKey(keySelect)
+	selector, ok := mux.Key(keySelect)
 	if ok && selector == "" {
 		return q, resources.Invalidf("select is empty: %s", selectExample)
 	}
 	q.selector = selector
 
-	if value, ok := req.ViewKey(keyLines); ok {
+	if value, ok := mux.Key(keyLines); ok {
 		lines, ok := parseLines(value)
 		if !ok {
 			return q, resources.Invalidf("lines=%.40q is not a range of lines, which count from 1: "+
@@ -62,9 +63,9 @@ func parseQuery(req *resources.Request) (query, error) {
 		q.lines = &lines
 	}
 
-	value, hasBytes := req.ViewKey(keyBytes)
-	rev, hasRev := req.ViewKey(keyRev)
-	if part, ok := req.ViewKey(keyPart); ok {
+	value, hasBytes := mux.Key(keyBytes)
+	rev, hasRev := mux.Key(keyRev)
+	if part, ok := mux.Key(keyPart); ok {
 		if hasBytes || hasRev {
 			return q, resources.Invalidf("%s cannot be used with bytes or rev", keyPart)
 		}

@@ -47,7 +47,7 @@ func ReadPart(ctx context.Context, req *resources.Request, source Source) (*mcp.
 	if r == nil {
 		return nil, ErrWhole
 	}
-	q, err := parseQuery(req)
+	q, err := parseQuery(r.mux)
 	switch {
 	case err != nil:
 		return nil, err

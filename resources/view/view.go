@@ -20,13 +20,13 @@ package view
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 // New returns the value for [resources.Options.View]. The budget is the most
@@ -38,19 +38,16 @@ func New(budget int) *resources.View {
 	if budget > 0 {
 		budget = max(budget, utf8.UTFMax)
 	}
-	return &resources.View{
-		Keys:       slices.Clone(allKeys),
-		Budget:     max(budget, 0),
-		Middleware: middleware,
+	v := &resources.View{Budget: max(budget, 0), Serve: serve}
+	for _, name := range allKeys {
+		v.Keys = append(v.Keys, viewseam.Key{Name: name})
 	}
+	return v
 }
 
-func middleware(next resources.Handler) resources.Handler {
-	return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-		r := &read{Context: ctx, req: req}
-		res, err := next(r, req)
-		return r.reply(res, err)
-	}
+func serve(ctx context.Context, req *resources.Request, mux viewseam.Read) (*mcp.ReadResourceResult, error) {
+	r := &read{Context: ctx, req: req, mux: mux}
+	return r.reply(mux.Whole(r, req.Budget()))
 }
 
 // reply makes the answer from what the handler returned.
@@ -72,7 +69,7 @@ func (r *read) reply(res *mcp.ReadResourceResult, err error) (*mcp.ReadResourceR
 
 	// A bad key is reported only now. Before the read, it would tell a missing
 	// resource from a denied one.
-	q, err := parseQuery(r.req)
+	q, err := parseQuery(r.mux)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +89,7 @@ func (r *read) reply(res *mcp.ReadResourceResult, err error) (*mcp.ReadResourceR
 type read struct {
 	context.Context
 	req *resources.Request
+	mux viewseam.Read
 
 	window    atomic.Pointer[window] // ReadPart has read this
 	tooLarge  atomic.Bool            // ReadPart returned ErrWhole

@@ -37,6 +37,15 @@ func (t *Ticket[Conn]) Reserve(ctx context.Context, n int64) error {
 	return t.take(ctx, n)
 }
 
+// Hold is Reserve for bytes that are in memory already. It keeps its place
+// while it waits, or more such requests would pile up.
+func (t *Ticket[Conn]) Hold(ctx context.Context, n int64) error {
+	if n <= Small {
+		return nil
+	}
+	return t.take(ctx, n)
+}
+
 // Fit waits until the request may hold a reply of n bytes, which exists
 // already. It keeps its place meanwhile, or more such replies would pile up.
 func (t *Ticket[Conn]) Fit(ctx context.Context, n int64) error {
@@ -94,8 +103,8 @@ func (t *Ticket[Conn]) take(ctx context.Context, n int64) error {
 	return ctx.Err()
 }
 
-// Idle calls wait while the request holds nothing, and then waits for a place.
-func (t *Ticket[Conn]) Idle(ctx context.Context, wait func()) error {
+// Pause calls wait while the request holds nothing, and then waits for a place.
+func (t *Ticket[Conn]) Pause(ctx context.Context, wait func()) error {
 	t.mu.Lock()
 	t.releasePlaces()
 	t.limiter.all.bytes.Release(t.bytes)
