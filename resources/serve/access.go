@@ -25,14 +25,29 @@ func BearerToken(token string) func(http.Handler) http.Handler {
 }
 
 // checkOrigin refuses the requests that a browser makes for a page of another
-// origin, unless that origin is allowed.
+// origin, unless that origin is allowed. An allowed one gets the CORS headers
+// that let the page make the request and see the reply.
 func checkOrigin(allowed []string, next http.Handler) http.Handler {
 	protection := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origin := r.Header.Get("Origin"); slices.Contains(allowed, origin) {
+			header := w.Header()
+			header.Add("Vary", "Origin")
+			header.Set("Access-Control-Allow-Origin", origin)
+			header.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Retry-After, WWW-Authenticate")
+			if r.Method == http.MethodOptions { // The browser asks first, with no token.
+				header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+				header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+				w.WriteHeader(http.StatusNoContent)
+				return
+			}
+			next.ServeHTTP(w, r)
+			return
+		}
 		// net/http lets every GET pass, but in MCP a GET opens a stream.
 		asPost := *r
 		asPost.Method = http.MethodPost
-		if err := protection.Check(&asPost); err != nil && !slices.Contains(allowed, r.Header.Get("Origin")) {
+		if err := protection.Check(&asPost); err != nil {
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}

@@ -17,27 +17,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const oldVersion, newVersion = "2025-11-25", "2026-07-28"
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !ok(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("timed out waiting for", what)
-		}
-	}
-}
 
 type fixture struct {
 	*testing.T
@@ -58,13 +44,13 @@ func start(t *testing.T, opts Options, read func() string) *fixture {
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: read()}}}, nil
 	})
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.Must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	opts.Logger = slog.New(slog.DiscardHandler)
 	go func() { done <- HTTP(ctx, ln, server, &opts) }()
 	f := &fixture{t, server, ln, sync.OnceValue(func() error { cancel(); return <-done })}
-	t.Cleanup(func() { must(t, f.stop()) })
+	t.Cleanup(func() { check.Must(t, f.stop()) })
 	return f
 }
 
@@ -81,16 +67,16 @@ func (f *fixture) connect(version string) (*mcp.ClientSession, func()) {
 		ResourceUpdatedHandler: func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { updates <- struct{}{} },
 	})
 	cs, err := client.Connect(f.Context(), &mcp.StreamableClientTransport{Endpoint: f.url()}, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	must(f.T, err)
+	check.Must(f.T, err)
 	f.Cleanup(func() { cs.Close() })
 	if got := cs.InitializeResult().ProtocolVersion; got != version {
 		f.Fatalf("negotiated %s, want %s", got, version)
 	}
 	return cs, func() {
-		must(f.T, cs.Subscribe(f.Context(), &mcp.SubscribeParams{URI: uri}))
+		check.Must(f.T, cs.Subscribe(f.Context(), &mcp.SubscribeParams{URI: uri}))
 		before := len(updates)
-		eventually(f.T, "a notification", func() bool {
-			must(f.T, f.server.ResourceUpdated(f.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
+		check.Eventually(f.T, "a notification", func() bool {
+			check.Must(f.T, f.server.ResourceUpdated(f.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
 			return len(updates) > before
 		})
 	}
@@ -100,7 +86,7 @@ const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"pro
 
 func (f *fixture) post(body string, headers ...string) (status int, sessionID string) {
 	req, err := http.NewRequest(http.MethodPost, f.url(), strings.NewReader(body))
-	must(f.T, err)
+	check.Must(f.T, err)
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
 	for pair := range slices.Chunk(headers, 2) {
@@ -108,20 +94,27 @@ func (f *fixture) post(body string, headers ...string) (status int, sessionID st
 	}
 	req.Host = req.Header.Get("Host")
 	res, err := http.DefaultClient.Do(req)
-	must(f.T, err)
+	check.Must(f.T, err)
 	defer res.Body.Close()
 	_, err = io.Copy(io.Discard, res.Body)
-	must(f.T, err)
+	check.Must(f.T, err)
 	return res.StatusCode, res.Header.Get("Mcp-Session-Id")
+}
+
+func (f *fixture) get(path string) (status int, body string) {
+	res, err := http.Get("http://" + f.ln.Addr().String() + path)
+	check.Must(f, err)
+	defer res.Body.Close()
+	return res.StatusCode, string(check.Value(io.ReadAll(res.Body)))
 }
 
 func (f *fixture) dial(send string) net.Conn {
 	conn, err := net.Dial("tcp", f.ln.Addr().String())
-	must(f.T, err)
+	check.Must(f.T, err)
 	f.Cleanup(func() { conn.Close() })
 	_, err = io.WriteString(conn, send)
-	must(f.T, err)
-	must(f.T, conn.SetDeadline(time.Now().Add(20*time.Second)))
+	check.Must(f.T, err)
+	check.Must(f.T, conn.SetDeadline(time.Now().Add(20*time.Second)))
 	return conn
 }
 
@@ -157,7 +150,7 @@ func TestStateless(t *testing.T) {
 		t.Errorf("session %q, capabilities %+v", old.ID(), old.InitializeResult().Capabilities.Resources)
 	}
 	_, err := old.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
-	must(t, err)
+	check.Must(t, err)
 	_, notified := f.connect(newVersion)
 	notified()
 }
@@ -195,7 +188,7 @@ func TestQuietSubscribersOutliveTimeouts(t *testing.T) {
 	oldNotified()
 	newNotified()
 	_, abandoned := f.post(initialize)
-	eventually(t, "the abandoned session to end", func() bool {
+	check.Eventually(t, "the abandoned session to end", func() bool {
 		for session := range f.server.Sessions() {
 			if session.ID() == abandoned {
 				return false
@@ -230,7 +223,7 @@ func TestSlowClients(t *testing.T) {
 		}
 	}
 	<-reading
-	eventually(t, "a client that does not read to be dropped", func() bool { return f.sessions() == 0 })
+	check.Eventually(t, "a client that does not read to be dropped", func() bool { return f.sessions() == 0 })
 }
 
 func TestShutdown(t *testing.T) {
@@ -252,7 +245,7 @@ func TestShutdown(t *testing.T) {
 			if err != nil || res.Contents[0].Text != "late" {
 				t.Errorf("read in flight: %v, %v", res, err)
 			}
-			must(t, f.stop())
+			check.Must(t, f.stop())
 			if n := f.sessions(); n != 0 {
 				t.Errorf("%d sessions left", n)
 			}
@@ -269,12 +262,12 @@ func TestShutdownCutsOffAfterGrace(t *testing.T) {
 	if _, err := cs.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri}); err == nil {
 		t.Error("the read was not cut off")
 	}
-	must(t, f.stop())
+	check.Must(t, f.stop())
 }
 
 func TestListenerFails(t *testing.T) {
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.Must(t, err)
 	ln.Close()
 	if err := HTTP(t.Context(), ln, mcp.NewServer(&mcp.Implementation{}, nil), nil); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("got %v", err)

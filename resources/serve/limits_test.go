@@ -1,8 +1,10 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -22,6 +24,7 @@ type directClient struct {
 	handler  http.Handler
 	shutdown context.CancelFunc
 	started  atomic.Int64
+	log      strings.Builder
 }
 
 func direct(t *testing.T, opts Options, test func(*directClient)) {
@@ -29,6 +32,7 @@ func direct(t *testing.T, opts Options, test func(*directClient)) {
 		ctx, cancel := context.WithCancel(t.Context())
 		c := &directClient{T: t, shutdown: cancel}
 		c.server = testServer(&c.started)
+		opts.Logger = slog.New(slog.NewTextHandler(&c.log, nil))
 		c.handler = Handler(ctx, c.server, &opts)
 		test(c)
 		cancel()
@@ -51,6 +55,7 @@ func (c *directClient) do(method, body string, headers ...string) *httptest.Resp
 	for pair := range slices.Chunk(headers, 2) {
 		req.Header.Set(pair[0], pair[1])
 	}
+	req.RemoteAddr = cmp.Or(req.Header.Get("From"), req.RemoteAddr)
 	reply := httptest.NewRecorder()
 	c.handler.ServeHTTP(reply, req)
 	return reply
@@ -91,6 +96,39 @@ func TestForeignOriginIsRefusedOnEveryMethod(t *testing.T) {
 		}
 		for _, origin := range []string{"http://localhost", "https://app.example"} {
 			c.expect(200, "result", "POST", ping, sessionHeader, id, "Origin", origin)
+		}
+	})
+}
+
+func TestListedOriginGetsCORSHeaders(t *testing.T) {
+	const origin = "https://app.example"
+	direct(t, Options{Origins: []string{origin}, Auth: BearerToken("secret")}, func(c *directClient) {
+		got := c.expect(204, "", "OPTIONS", "", "Origin", origin, "Access-Control-Request-Headers", "authorization").Header()
+		if got.Get("Access-Control-Allow-Origin") != origin || got.Get("Access-Control-Allow-Headers") != "authorization" {
+			t.Errorf("preflight: %v", got)
+		}
+		got = c.expect(401, "", "POST", initialize, "Origin", origin).Header()
+		if !strings.Contains(got.Get("Access-Control-Expose-Headers"), "WWW-Authenticate") {
+			t.Errorf("the page cannot see the challenge: %v", got)
+		}
+	})
+}
+
+func TestUnknownVersion(t *testing.T) {
+	const want = `"id":7,"error":{"code":-32022,"message":"unsupported protocol version","data":{"supported":["2026-07-28","2025-11-25"`
+	versions := []string{"1900-01-01", "2025-12-01", "2099-01-01", "1.0", "latest"}
+	for _, stateless := range []bool{false, true} {
+		direct(t, Options{Stateless: stateless}, func(c *directClient) {
+			for _, version := range versions {
+				c.expect(400, want, "POST", strings.Replace(read(7, "a"), newVersion, version, 1), versionHeader, version)
+				c.expect(400, want, "POST", legacyRead(7, "a"), versionHeader, version)
+			}
+		})
+	}
+	overStdio(t, Options{}, func(c *pipeClient) {
+		for _, version := range versions {
+			c.send(strings.Replace(read(7, "a"), newVersion, version, 1))
+			c.expect("7", -32022, `"requested":"`+version)
 		}
 	})
 }

@@ -14,12 +14,12 @@ import (
 )
 
 // ErrNeedsAuth is the refusal of [Listen] to open a server to the network
-// without [Options.Auth].
+// without [Options.OAuth] or [Options.Auth].
 var ErrNeedsAuth = errors.New("an address other than loopback needs a bearer token")
 
 // Listen listens on a TCP address, for [HTTP]. Unlike with [net.Listen], an
 // address with no host, such as ":8080", is on loopback, and any address but
-// loopback needs [Options.Auth].
+// loopback needs [Options.OAuth] or [Options.Auth].
 func Listen(addr string, opts *Options) (net.Listener, error) {
 	resolved, err := resolve(addr, opts.withDefaults())
 	if err != nil {
@@ -37,7 +37,7 @@ func resolve(addr string, o Options) (*net.TCPAddr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Auth == nil && !resolved.IP.IsLoopback() {
+	if !o.authenticates() && !resolved.IP.IsLoopback() {
 		return nil, ErrNeedsAuth
 	}
 	return resolved, nil
@@ -53,6 +53,7 @@ func HTTP(ctx context.Context, ln net.Listener, server *mcp.Server, opts *Option
 	h := newHandler(ctx, server, o)
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", h)
+	mux.Handle("/.well-known/", h)
 
 	var unused unusedConns
 	web := &http.Server{

@@ -3,11 +3,26 @@ package serve
 import (
 	"context"
 	"encoding/json"
+	"runtime"
+	"sync"
+	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// This file has the SDK middleware that serving adds to a server.
+// prepared holds a *sync.Once for each server that has been served. It holds
+// the servers weakly, since a host may make one for each request.
+var prepared sync.Map
+
+// addMiddleware adds this file's middleware to a server, unless it has it.
+func addMiddleware(server *mcp.Server) {
+	key := weak.Make(server)
+	once, _ := prepared.LoadOrStore(key, new(sync.Once))
+	once.(*sync.Once).Do(func() {
+		server.AddReceivingMiddleware(offerNoNotifications, omitCacheHints, endListens)
+		runtime.AddCleanup(server, func(key weak.Pointer[mcp.Server]) { prepared.Delete(key) }, key)
+	})
+}
 
 // omitCacheHints takes the cache hints out of a read's result that asks the
 // client for input. The protocol has none there, but the SDK always sends them.
@@ -65,10 +80,9 @@ func offerNoNotifications(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		res, err := next(ctx, method, req)
 		init, ok := res.(*mcp.InitializeResult)
-		if !ok || err != nil || init.Capabilities.Resources == nil {
+		if !ok || err != nil || init.Capabilities == nil || init.Capabilities.Resources == nil {
 			return res, err
 		}
-		// The same server may also be serving stdio, or a stateful handler.
 		overHTTP := req.GetExtra() != nil && req.GetExtra().Header != nil
 		if overHTTP && req.GetSession().ID() == "" {
 			caps := *init.Capabilities

@@ -1,6 +1,8 @@
 package serve
 
 import (
+	"bytes"
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -9,11 +11,17 @@ import (
 )
 
 // A replyWriter drops a client that stops reading. It has a deadline only while
-// it writes, so a client that waits on a quiet stream stays.
+// it writes, so a client that waits on a quiet stream stays. It also gives
+// refusals the status and the challenge that OAuth clients act on.
 type replyWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
 	timeout time.Duration
+	oauth   *OAuth // may be nil
+
+	status int    // 0 until it is sent
+	reason []byte // the start of the body, if the status is a failure
+	user   string // for the log
 }
 
 func (w *replyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
@@ -24,10 +32,22 @@ func (w *replyWriter) WriteHeader(status int) {
 	if status == http.StatusUnauthorized && w.Header().Get("WWW-Authenticate") == "" {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	w.status = status
 	w.ResponseWriter.WriteHeader(status)
 }
 
 func (w *replyWriter) Write(p []byte) (int, error) {
+	if w.status == 0 {
+		if refusal, scopes := findScopeRefusal(p); refusal != nil {
+			w.Header().Set("WWW-Authenticate", w.oauth.scopeChallenge(scopes))
+			writeError(w, http.StatusForbidden, refusal)
+			return len(p), nil
+		}
+		w.status = http.StatusOK
+	}
+	if w.status >= http.StatusBadRequest && w.reason == nil {
+		w.reason = bytes.Clone(p[:min(len(p), maxRefusalBytes)])
+	}
 	defer w.setDeadline(time.Time{})
 	written := 0
 	for chunk := range slices.Chunk(p, 64<<10) { // A slow client need only make progress.
@@ -42,6 +62,7 @@ func (w *replyWriter) Write(p []byte) (int, error) {
 }
 
 func (w *replyWriter) FlushError() error {
+	w.status = cmp.Or(w.status, http.StatusOK)
 	defer w.setDeadline(time.Time{})
 	w.extendDeadline()
 	return w.control.Flush()

@@ -20,7 +20,6 @@ const (
 // waiting for notifications.
 type sessionTable struct {
 	ctx       context.Context // ends at shutdown
-	server    *mcp.Server
 	maxWeight int
 	timeout   time.Duration
 
@@ -40,8 +39,8 @@ type session struct {
 	closed    chan struct{}
 }
 
-func newSessionTable(ctx context.Context, server *mcp.Server, o Options) *sessionTable {
-	t := &sessionTable{ctx: ctx, server: server, maxWeight: o.MaxSessions, timeout: o.SessionTimeout, sessions: map[string]*session{}}
+func newSessionTable(ctx context.Context, o Options) *sessionTable {
+	t := &sessionTable{ctx: ctx, maxWeight: o.MaxSessions, timeout: o.SessionTimeout, sessions: map[string]*session{}}
 	context.AfterFunc(ctx, func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -89,8 +88,8 @@ func (t *sessionTable) release(weight int) {
 
 // add hands reserved room to the session that a request has just opened. If it
 // opened none, the room is given back.
-func (t *sessionTable) add(id string, weight int) {
-	sdk := t.find(id)
+func (t *sessionTable) add(server *mcp.Server, id string, weight int) {
+	sdk := findSession(server, id)
 	if sdk == nil {
 		t.release(weight)
 		return
@@ -113,11 +112,11 @@ func (t *sessionTable) add(id string, weight int) {
 	}()
 }
 
-func (t *sessionTable) find(id string) *mcp.ServerSession {
+func findSession(server *mcp.Server, id string) *mcp.ServerSession {
 	if id == "" {
 		return nil
 	}
-	for sdk := range t.server.Sessions() {
+	for sdk := range server.Sessions() {
 		if sdk.ID() == id {
 			return sdk
 		}

@@ -24,7 +24,7 @@ func Stdio(ctx context.Context, server *mcp.Server, opts *Options) error {
 }
 
 func serveStreams(ctx context.Context, in io.Reader, out io.Writer, server *mcp.Server, o Options) error {
-	server.AddReceivingMiddleware(omitCacheHints)
+	addMiddleware(server)
 	conn := newStdioConn(out, o)
 	session, err := server.Connect(ctx, conn, nil)
 	if err != nil {

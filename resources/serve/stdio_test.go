@@ -17,6 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // testServer serves test://size/N, a text of N bytes; test://sleep/D, which
@@ -144,7 +146,7 @@ func (c *pipeClient) next() *wireMessage {
 	}
 	msg := &wireMessage{raw: line}
 	if line[0] != '[' {
-		must(c.T, json.Unmarshal([]byte(line), msg))
+		check.Must(c.T, json.Unmarshal([]byte(line), msg))
 	}
 	return msg
 }
@@ -185,7 +187,7 @@ func (c *pipeClient) rest() (results, failures int) {
 			results++
 		}
 	}
-	must(c.T, <-c.done)
+	check.Must(c.T, <-c.done)
 	return results, failures
 }
 
@@ -232,7 +234,7 @@ func TestOldVersionsKeepBatches(t *testing.T) {
 		c.send("[" + legacyRead(2, "size/6000") + "," + cancellation(77) + "," + legacyRead(3, "size/6000") + "]")
 		var replies []wireMessage
 		line := c.next().raw
-		must(c.T, json.Unmarshal([]byte(line), &replies))
+		check.Must(c.T, json.Unmarshal([]byte(line), &replies))
 		if len(replies) != 2 || replies[0].Result == nil || replies[1].Error == nil || len(line) > 10_000 {
 			c.Errorf("want one result and one refusal, got %.200s", line)
 		}
@@ -263,7 +265,7 @@ func TestNoMessagePassesTheLimit(t *testing.T) {
 		c.send(legacyRead(5, "ask/"+long))
 		c.expect("5", -32603, "the request has")
 		for session := range c.server.Sessions() {
-			must(c.T, session.NotifyProgress(c.Context(), &mcp.ProgressNotificationParams{ProgressToken: 1, Message: long}))
+			check.Must(c.T, session.NotifyProgress(c.Context(), &mcp.ProgressNotificationParams{ProgressToken: 1, Message: long}))
 		}
 		c.send(legacyRead(6, "a"))
 		c.expect("6", 0, "done")
@@ -316,7 +318,7 @@ func TestSignalFinishesRequests(t *testing.T) {
 			synctest.Wait()
 			start := time.Now()
 			c.signal()
-			must(c.T, <-c.done)
+			check.Must(c.T, <-c.done)
 			if took := time.Since(start); took != 5*time.Second {
 				c.Errorf("%s: stopped after %v", path, took)
 			}
