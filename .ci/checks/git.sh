@@ -9,4 +9,4 @@ if ! "$CACHE/git/bin/git" --version >/dev/null 2>&1; then
 fi
 export PATH=$CACHE/git/bin:$PATH
 git --version
-GIT_HAS_CONFIG_HOOKS=1 go test -count=1 ./providers/air/internal/git
+GIT_HAS_CONFIG_HOOKS=1 go test -count=1 ./providers/internal/git

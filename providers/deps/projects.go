@@ -105,7 +105,7 @@ func (s *Provider) Found(ctx context.Context) bool {
 // walk visits the served folder and those below it, nearest first, until visit
 // returns false.
 func (s *Provider) walk(ctx context.Context, visit func(folder string, isProject bool) bool) error {
-	files := kit.NewFolder(s.dir, &kit.FolderOptions{SkipHidden: true})
+	files := kit.NewFolder(s.dir, nil)
 	queue := []string{"."}
 	for i := 0; i < len(queue); i++ {
 		entries, _ := files.ReadDir(ctx, queue[i]) // One that cannot be read hides no other.
@@ -156,7 +156,7 @@ func (noProject) Error() string { return "no project" }
 // it is the enclosing project, or else the only one.
 func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 	if folder = path.Clean(folder); folder != "." {
-		files := kit.NewFolder(s.dir, &kit.FolderOptions{SkipHidden: true})
+		files := kit.NewFolder(s.dir, nil)
 		for _, marker := range s.format.Markers {
 			if _, err := files.Stat(path.Join(folder, marker)); err == nil && fs.ValidPath(folder) {
 				return filepath.EvalSymlinks(filepath.Join(s.dir, folder))

@@ -5,8 +5,10 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -16,22 +18,23 @@ type FolderOptions struct {
 	// MaxFileBytes is the size of the largest file read. The default is 8 MiB.
 	MaxFileBytes int64
 
-	// SkipHidden treats a name that starts with a dot as missing, and also a
-	// link that leads to or through one.
-	SkipHidden bool
+	// Policy loosens the rules for which files are served.
+	Policy Policy
 }
 
 // A Folder reads and watches files that others control. It never leaves the
-// folder, blocks on a special file, or reads without bound.
+// folder, blocks on a special file, or reads without bound, and it refuses
+// the files that the [Policy] does not serve.
 //
 // Names are slash-separated and relative to the folder, as in [io/fs].
 // Symbolic links work as long as they stay inside it. The error for a missing
-// file is both [fs.ErrNotExist] and [resources.ErrNotFound].
+// file is both [fs.ErrNotExist] and [resources.ErrNotFound]. That for a refused
+// one is only the latter, and names the rule.
 //
 // A Folder holds nothing open, and is safe for concurrent use.
 type Folder struct {
-	dir  string
-	opts FolderOptions
+	place        confine.Folder
+	maxFileBytes int64
 }
 
 // NewFolder returns the folder dir, which need not exist yet. A relative dir is
@@ -40,17 +43,28 @@ func NewFolder(dir string, opts *FolderOptions) *Folder {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
-	return &Folder{dir: dir, opts: *cmp.Or(opts, &FolderOptions{})}
+	opts = cmp.Or(opts, &FolderOptions{})
+	return &Folder{confine.Folder{Dir: dir, Policy: policy.Options(opts.Policy)}, opts.MaxFileBytes}
+}
+
+// Own returns a folder like f that also reads the named files and folders, which
+// a provider exists to read, even if they are ignored, start with a dot or hold
+// credentials. The policy still holds for the names inside them, and for what they
+// link to. Never pass it a name that a client chose.
+func (f *Folder) Own(names ...string) *Folder {
+	owner := *f
+	owner.place.Own = slices.Concat(f.place.Own, names)
+	return &owner
 }
 
 // Dir returns the folder's absolute path.
-func (f *Folder) Dir() string { return f.dir }
+func (f *Folder) Dir() string { return f.place.Dir }
 
 // ReadFile returns the bytes of a regular file. Before it reads a large one, it
 // waits for room with [resources.Reserve].
 func (f *Folder) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	return withRoot(f, name, func(root *confine.Root) ([]byte, error) {
-		return root.Read(ctx, name, f.opts.MaxFileBytes)
+	return withRoot(ctx, f, name, func(root *confine.Root) ([]byte, error) {
+		return root.Read(ctx, name, f.maxFileBytes)
 	})
 }
 
@@ -73,7 +87,7 @@ func (f *Folder) ReadText(ctx context.Context, name string) (string, error) {
 // by name. A link is described by what it leads to, and is left out if it is
 // broken or leads outside. The folder itself is ".".
 func (f *Folder) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
-	return withRoot(f, name, func(root *confine.Root) ([]fs.DirEntry, error) {
+	return withRoot(ctx, f, name, func(root *confine.Root) ([]fs.DirEntry, error) {
 		dir, err := root.OpenDir(ctx, name)
 		if err != nil {
 			return nil, err
@@ -99,21 +113,18 @@ func (e laterEntry) Info() (fs.FileInfo, error) { return e.folder.Stat(e.path) }
 
 // Stat describes the file or folder that name leads to.
 func (f *Folder) Stat(name string) (fs.FileInfo, error) {
-	return withRoot(f, name, func(root *confine.Root) (fs.FileInfo, error) { return root.Stat(name) })
+	return withRoot(context.Background(), f, name, func(root *confine.Root) (fs.FileInfo, error) { return root.Stat(name) })
 }
 
 // withRoot calls use with the folder open, and makes any error one about name
 // that a client may see.
-func withRoot[T any](f *Folder, name string, use func(*confine.Root) (T, error)) (T, error) {
+func withRoot[T any](ctx context.Context, f *Folder, name string, use func(*confine.Root) (T, error)) (T, error) {
 	var none T
-	root, err := confine.Open(f.dir)
+	root, err := f.place.Open(ctx)
 	if err != nil {
 		return none, confine.Explain(confine.Rename(err, name))
 	}
 	defer root.Close()
-	if f.opts.SkipHidden {
-		root = root.Visible()
-	}
 	result, err := use(root)
 	if err != nil {
 		return none, confine.Explain(err)

@@ -68,7 +68,7 @@ func serveFolder(t *testing.T, folder *kit.Folder) *resourcetest.Client {
 
 func TestFolderReads(t *testing.T) {
 	makeRoot(t)
-	folder := kit.NewFolder("root", &kit.FolderOptions{MaxFileBytes: 8, SkipHidden: true})
+	folder := kit.NewFolder("root", &kit.FolderOptions{MaxFileBytes: 8})
 	t.Chdir(t.TempDir()) // the folder stays where it was
 	c := serveFolder(t, folder)
 	for name, want := range map[string]string{"a": "a", "in": "b", "utf16": "é"} {
@@ -78,7 +78,7 @@ func TestFolderReads(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"none":   "Resource not found: app://f/none",
-		"env":    "Resource not found: app://f/env",
+		"env":    "Resource not found: app://f/env (env: not served, because its name is that of a credential file; the server's option -include lifts this rule)",
 		"out":    "Resource not found: app://f/out (out: leads outside the root folder)",
 		"sub":    "sub: is a folder, not a regular file",
 		"large":  "large: file is larger than the limit of 8 bytes",
@@ -113,7 +113,7 @@ func TestFolderReads(t *testing.T) {
 
 func TestFolderWatchStaysInside(t *testing.T) {
 	makeRoot(t)
-	c := serveFolder(t, kit.NewFolder("root", &kit.FolderOptions{SkipHidden: true}))
+	c := serveFolder(t, kit.NewFolder("root", nil))
 	updates := map[string]<-chan struct{}{}
 	for _, name := range []string{"in", "out", "up", "up/outside", "env"} {
 		var err error

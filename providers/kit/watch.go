@@ -3,7 +3,6 @@ package kit
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -21,14 +20,10 @@ func (f *Folder) Watch(names ...string) func(ctx context.Context, req *resources
 //
 // A name need not exist, and its watch survives a save by rename. A folder
 // stands for its direct entries and their contents. A link that leads out of f
-// is not followed.
+// is not followed, and a change to a file that f refuses is no change.
 //
 // names is asked again after each change, so the set may depend on the files.
 // A burst of changes gives few calls, the last of them after the last change.
 func (f *Folder) WatchFunc(ctx context.Context, names func() []string, changed func()) error {
-	root := watch.Root{Dir: f.dir}
-	if f.opts.SkipHidden {
-		root.Hides = confine.Hidden
-	}
-	return root.Names(ctx, names, changed)
+	return f.place.Watch(ctx, names, changed)
 }

@@ -16,9 +16,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -28,9 +27,14 @@ const DefaultLimit = 8 << 20
 // A Root is an open folder. It is safe for concurrent use. Hold one for a
 // request, not for longer: it does not notice that the folder was replaced.
 type Root struct {
+	// Refused, if it is set, is called for each entry that a listing or a walk
+	// leaves out by the policy. Git's own folder is not worth a mention.
+	Refused func(name string, isDir bool, why *policy.Refusal)
+
 	fsys  fs.FS
 	os    *os.Root               // nil for FromFS
 	hides func(elem string) bool // the names that do not exist; may be nil
+	judge *policy.Judge
 }
 
 // Open opens dir, which may itself be a symbolic link.
@@ -65,7 +69,7 @@ func (r *Root) Visible() *Root { return r.Hiding(Hidden) }
 // Hiding is like [Root.Visible] for the path elements that hides accepts, in
 // place of those that r hides. With nil, the view has every file.
 func (r *Root) Hiding(hides func(elem string) bool) *Root {
-	return &Root{fsys: r.fsys, os: r.os, hides: hides}
+	return &Root{fsys: r.fsys, os: r.os, hides: hides, judge: r.judge}
 }
 
 func (r *Root) hidden(elem string) bool { return r.hides != nil && r.hides(elem) }
@@ -87,27 +91,21 @@ func (r *Root) Read(ctx context.Context, name string, limit int64) ([]byte, erro
 	return read(ctx, name, limit, func() (fs.File, error) { return r.open(name) })
 }
 
-// ReadDir returns a folder's entries as they are, sorted by name: links are
-// not followed. [Root.List] gives only what can be served.
+// ReadDir is like [Root.List], but follows no link, and leaves out only what
+// the policy refuses.
 func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := r.readDir(name)
-	if err != nil {
-		return nil, newError(name, err)
-	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return r.hidden(e.Name()) })
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, nil
-}
-
-func (r *Root) readDir(name string) ([]fs.DirEntry, error) {
-	resolved, info, err := r.resolve(name)
+	d, err := r.OpenDir(context.Background(), name)
 	if err != nil {
 		return nil, err
 	}
-	if !info.IsDir() {
-		return nil, ErrNotDir
+	defer d.Close()
+	var entries []fs.DirEntry
+	for _, n := range d.names {
+		if !r.hidden(n.name) && d.serves(n) {
+			entries = append(entries, lazyEntry{n, d})
+		}
 	}
-	return fs.ReadDir(r.fsys, resolved)
+	return entries, nil
 }
 
 // OpenFile opens a regular file of any size.
@@ -146,7 +144,7 @@ func (r *Root) Resolve(name string) (string, error) {
 }
 
 func (r *Root) open(name string) (fs.File, error) {
-	if r.os != nil && r.hides == nil && validName(name) {
+	if r.os != nil && r.hides == nil && r.judge == nil && validName(name) {
 		// os.Root does the usual case in fewer system calls. It refuses
 		// absolute links, and does not export why it failed.
 		if f, err := r.fsys.Open(name); err == nil || errors.Is(err, fs.ErrNotExist) {

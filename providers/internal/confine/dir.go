@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
 // A Dir is an open folder, with the names that it had when it was opened.
@@ -18,6 +20,7 @@ type Dir struct {
 	resolved string   // free of links
 	file     *os.File // nil under FromFS
 	names    []dirName
+	rules    *policy.Folder
 	users    atomic.Int32
 }
 
@@ -78,6 +81,9 @@ func (d *Dir) load(ctx context.Context, open func() (*os.File, error)) (*Dir, er
 			d.names, err = readNames(ctx, d.file)
 		}
 	}
+	if err == nil && d.root.judge != nil {
+		d.rules, err = d.root.judge.Open(d.resolved, d)
+	}
 	if ctx.Err() != nil {
 		d.Close()
 		return nil, ctx.Err()
@@ -133,7 +139,7 @@ func (d *Dir) lstat(name string) (fs.FileInfo, error) {
 }
 
 // Entries yields the entries in order of name, from the first that is not
-// before from. It leaves out what cannot be served: hidden and special files,
+// before from. It leaves out what the policy refuses, special files,
 // links that are broken or lead outside, and names that no URI can hold.
 func (d *Dir) Entries(from string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
@@ -181,21 +187,46 @@ func (d *Dir) SelectNear(near string, most int, keep func(name string) bool) ite
 }
 
 func (d *Dir) entry(n dirName) (Entry, bool) {
-	if d.root.hidden(n.name) || !fitsURI(n.name) {
+	if d.root.hidden(n.name) || !fitsURI(n.name) || !d.serves(n) {
 		return Entry{}, false
 	}
-	e := Entry{DirEntry: lazyEntry{n, d}, Path: n.name, Link: n.kind&fs.ModeSymlink != 0, Dir: d}
-	if d.path != "" {
-		e.Path = d.path + "/" + n.name
-	}
+	e := Entry{DirEntry: lazyEntry{n, d}, Path: d.pathOf(n.name), Link: n.kind&fs.ModeSymlink != 0, Dir: d}
 	if e.Link {
 		info, err := d.root.Stat(e.Path)
 		if err != nil {
+			if why := refusalIn(err); why != nil {
+				d.passOver(n, why)
+			}
 			return Entry{}, false
 		}
 		e.DirEntry = fs.FileInfoToDirEntry(info)
 	}
 	return e, e.IsDir() || e.Type().IsRegular()
+}
+
+func (d *Dir) pathOf(name string) string {
+	if d.path == "" {
+		return name
+	}
+	return d.path + "/" + name
+}
+
+// serves asks the policy about an entry, but not about where it leads.
+func (d *Dir) serves(n dirName) bool {
+	if d.rules == nil {
+		return true
+	}
+	why := d.rules.Check(n.name, n.kind, d)
+	if why != nil {
+		d.passOver(n, why)
+	}
+	return why == nil
+}
+
+func (d *Dir) passOver(n dirName, why *policy.Refusal) {
+	if d.root.Refused != nil && n.name != ".git" {
+		d.root.Refused(d.pathOf(n.name), n.kind.IsDir(), why)
+	}
 }
 
 // fitsURI reports whether name is UTF-8, and free of the ".." between

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"syscall"
+
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
-// The causes of an [Error], besides fs.ErrNotExist and fs.ErrPermission.
+// The causes of an [Error], besides fs.ErrNotExist, fs.ErrPermission and a
+// [*policy.Refusal].
 var (
 	ErrOutside    = errors.New("leads outside the root folder")
 	ErrLoop       = errors.New("too many levels of symbolic links")
@@ -43,6 +46,8 @@ func cause(err error) string {
 	}
 	var errno syscall.Errno
 	switch {
+	case refusalIn(err) != nil:
+		return err.Error()
 	case errors.Is(err, fs.ErrNotExist):
 		return fs.ErrNotExist.Error()
 	case errors.Is(err, fs.ErrPermission):
@@ -76,4 +81,11 @@ func TooLarge(limit int64) error {
 		return fmt.Errorf("%w of %d bytes (%d MiB)", ErrTooLarge, limit, limit>>20)
 	}
 	return fmt.Errorf("%w of %d bytes", ErrTooLarge, limit)
+}
+
+// refusalIn returns the refusal that err wraps, or nil.
+func refusalIn(err error) *policy.Refusal {
+	var why *policy.Refusal
+	errors.As(err, &why)
+	return why
 }

@@ -16,7 +16,7 @@ func Explain(err error) error {
 		return err
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, ErrNotDir):
 		return missingError{err}
-	case errors.Is(err, ErrOutside):
+	case errors.Is(err, ErrOutside), refusalIn(err) != nil:
 		return resources.NotFoundf("%w", err)
 	}
 	return resources.Failf("%w", err)

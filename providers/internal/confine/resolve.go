@@ -9,7 +9,11 @@ import (
 	"strings"
 )
 
-const maxLinks = 40 // as in Linux
+// These are as in Linux.
+const (
+	maxLinks = 40
+	maxPath  = 4096
+)
 
 // Hidden reports whether any element of name starts with a dot. On Windows,
 // short names such as GIT~1 count too, since they can stand for one that does.
@@ -82,7 +86,11 @@ func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
 			return "", nil, fs.ErrNotExist
 		}
 		next := path.Join(at, elem)
-		if info, err = fs.Lstat(r.fsys, next); err != nil {
+		info, err = fs.Lstat(r.fsys, next)
+		if r.judge != nil && (err != nil || r.judge.Check(next, info.Mode().Type()) != nil) {
+			return "", nil, r.failure(next, rest, info, err)
+		}
+		if err != nil {
 			return "", nil, err
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
@@ -112,6 +120,20 @@ func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
 		}
 	}
 	return at, info, nil
+}
+
+// failure says why resolve stopped at name, with rest still to go. It judges the
+// whole path by its spelling first, so that the words do not tell what exists.
+func (r *Root) failure(name, rest string, info fs.FileInfo, err error) error {
+	if whole := path.Join(name, rest); len(whole) <= maxPath && fs.ValidPath(whole) {
+		if why := r.judge.CheckMissing(whole); why != nil {
+			return why
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return r.judge.Check(name, info.Mode().Type())
 }
 
 // relative strips the root from an absolute link target. It compares folders,

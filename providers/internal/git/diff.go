@@ -1,5 +1,6 @@
-// Package git takes a diff with the git program. It writes nothing to the
-// repository and starts none of the programs that a git config can name.
+// Package git asks the git program for a diff, or for the files that it tracks.
+// It writes nothing to the repository and starts none of the programs that a git
+// config can name.
 package git
 
 import (
@@ -18,7 +19,8 @@ type Problem string
 
 func (p Problem) Error() string { return string(p) }
 
-const errNoWorkTree = Problem("the project is not in a git work tree")
+// ErrNoWorkTree is the error for a folder that is in no work tree.
+const ErrNoWorkTree = Problem("the project is not in a git work tree")
 
 // A Query selects a diff.
 type Query struct {
@@ -49,9 +51,13 @@ func Diff(ctx context.Context, dir string, q Query) (*Changes, error) {
 		return nil, err
 	}
 	if inside != "true" {
-		return nil, errNoWorkTree
+		return nil, ErrNoWorkTree
 	}
 	revisions, err := r.revisions(ctx, q.Base)
+	if err != nil {
+		return nil, err
+	}
+	repo, err := Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +66,7 @@ func Diff(ctx context.Context, dir string, q Query) (*Changes, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	isolated, err := r.isolate(ctx, scratch, q.Base == "")
+	isolated, err := repo.isolate(dir, scratch, q.Base == "")
 	if err != nil {
 		return nil, err
 	}

@@ -92,8 +92,8 @@ func (s *stderr) explain(ctx context.Context, subcommand string, err error) erro
 		return ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return Problem("git is not installed, or not on the server's PATH")
-	case has("not a git repository"):
-		return errNoWorkTree
+	case has("not a git repository"), has("must be run in a work tree"):
+		return ErrNoWorkTree
 	case has("dubious ownership"), has("unsafe repository"):
 		return Problem("git refuses the repository because another user owns it; see safe.directory in git's manual")
 	case has("bad config"), has("bad boolean config"), has("bad numeric config"):

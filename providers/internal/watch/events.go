@@ -97,10 +97,11 @@ func (h *hub) dispatch(events map[string]fsnotify.Op, lost bool) {
 			continue // Windows says this of a folder when any entry changes
 		}
 		if f := h.folders[filepath.Dir(path)]; f != nil {
-			f.entries[fold(filepath.Base(path))].kick()
-			f.entries[anyName].kick()
+			name := filepath.Base(path)
+			f.kick(f.entries[fold(name)], name)
+			f.kick(f.entries[anyName], name)
 			if namesChanged {
-				f.entries[nameList].kick()
+				f.kick(f.entries[nameList], name)
 			}
 		}
 	}

@@ -181,17 +181,18 @@ func (h *hub) invalidate(path string) {
 	}
 	h.disarm(f)
 	for _, e := range f.entries {
-		e.kick()
+		f.kick(e, e.name)
 		if isEntry(e.name) {
 			h.invalidate(filepath.Join(path, e.name))
 		}
 	}
 }
 
-func (e *entry) kick() {
+// kick tells the subscriptions of e, which may be nil, that name has changed.
+func (f *folder) kick(e *entry, name string) {
 	if e != nil {
 		for s := range e.subs {
-			s.kick()
+			s.kick(cause{step{f.path, e.name}, name})
 		}
 	}
 }

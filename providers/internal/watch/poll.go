@@ -109,7 +109,7 @@ func (h *hub) pollAll() {
 			// already knows the folder under another path.
 			f.startPolling(refused)
 			for _, e := range f.entries {
-				e.kick()
+				f.kick(e, e.name)
 			}
 		}
 	}
@@ -122,7 +122,7 @@ func (h *hub) poll(f *folder) {
 			continue
 		}
 		e.stamp = now
-		e.kick()
+		f.kick(e, e.name)
 		if isEntry(e.name) {
 			h.invalidate(filepath.Join(f.path, e.name))
 		}

@@ -4,11 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
-	"time"
 )
-
-// treeSettle is longer than settle, because each round walks the tree again.
-const treeSettle = 200 * time.Millisecond
 
 // A Root is a folder whose watches tell nothing about what lies outside it.
 // The names that its methods take are slash-separated, from the root.
@@ -23,13 +19,13 @@ type Root struct {
 // Names is like [Paths], but a link that leads out of the root is watched
 // only as a link.
 func (r Root) Names(ctx context.Context, names func() []string, changed func()) error {
-	return subscribe(ctx, settle, func() stepSet { return r.findSteps(names(), nil) }, changed)
+	return subscribe(ctx, settle, func() stepSet { return r.findSteps(names(), nil) }, func([]cause) { changed() })
 }
 
 // Tree is like [Root.Names] for files. For folders, it calls changed only when
 // an entry comes or goes, and not when one is written.
 func (r Root) Tree(ctx context.Context, list func() (files, folders []string), changed func()) error {
-	return subscribe(ctx, treeSettle, func() stepSet { return r.findSteps(list()) }, changed)
+	return subscribe(ctx, treeSettle, func() stepSet { return r.findSteps(list()) }, func([]cause) { changed() })
 }
 
 func (r Root) findSteps(names, folders []string) stepSet {

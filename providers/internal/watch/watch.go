@@ -15,8 +15,9 @@ package watch
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -32,12 +33,12 @@ const settle = 15 * time.Millisecond
 // concurrently. A burst gives few calls, the last of them after its last
 // change; a call with nothing changed is possible.
 func Paths(ctx context.Context, paths func() []string, changed func()) error {
-	return subscribe(ctx, settle, func() stepSet { return findSteps(paths()) }, changed)
+	return subscribe(ctx, settle, func() stepSet { return findSteps(paths()) }, func([]cause) { changed() })
 }
 
 // subscribe watches the steps that find returns. It announces a change once
 // delay has passed.
-func subscribe(ctx context.Context, delay time.Duration, find func() stepSet, changed func()) error {
+func subscribe(ctx context.Context, delay time.Duration, find func() stepSet, changed func([]cause)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -60,28 +61,49 @@ type subscription struct {
 	hub     *hub
 	delay   time.Duration
 	find    func() stepSet
-	changed func()
+	changed func([]cause)
 
-	due   atomic.Bool // a call of run is on its way
-	mu    sync.Mutex  // held while refreshing, announcing or stopping
-	steps stepSet     // guarded by hub.mu
+	causesMu sync.Mutex
+	causes   map[cause]bool // of the call of run that is on its way, if one is
+
+	mu    sync.Mutex // held while refreshing, announcing or stopping
+	steps stepSet    // guarded by hub.mu
 }
+
+// A cause is a change to the named entry, seen at a step. The zero cause could
+// be any change.
+type cause struct {
+	at   step
+	name string
+}
+
+const maxCauses = 4096
 
 // kick schedules an announcement. Each runs on a goroutine of its own, so that
 // one slow paths function delays nobody else.
-func (s *subscription) kick() {
-	if s.due.CompareAndSwap(false, true) {
+func (s *subscription) kick(why cause) {
+	s.causesMu.Lock()
+	defer s.causesMu.Unlock()
+	if s.causes == nil {
+		s.causes = map[cause]bool{}
 		time.AfterFunc(s.delay, s.run)
 	}
+	if len(s.causes) >= maxCauses {
+		why = cause{}
+	}
+	s.causes[why] = true
 }
 
 func (s *subscription) run() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.due.Store(false)
+	s.causesMu.Lock()
+	causes := slices.Collect(maps.Keys(s.causes))
+	s.causes = nil
+	s.causesMu.Unlock()
 	s.refresh()
 	if s.ctx.Err() == nil {
-		s.changed()
+		s.changed(causes)
 	}
 }
 
@@ -96,7 +118,7 @@ func (s *subscription) refresh() {
 			return
 		}
 	}
-	s.kick() // the tree is still growing
+	s.kick(cause{}) // the tree is still growing
 }
 
 func (s *subscription) stop() {

@@ -1,0 +1,243 @@
+// Package policy decides which of a folder's files may be served. The table is
+// in the documentation of kit.Policy.
+//
+// Git says where a repository's rules are and which files it tracks, and is
+// asked again only when its index or configuration changes. The ignore patterns
+// are matched here, because a new file or rule must count at once, and must do so
+// for a name that does not exist and in a folder that git knows nothing of.
+package policy
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Options loosen the policy. They are the fields of kit.Policy.
+type Options struct {
+	ShowIgnored bool
+	Hidden      bool
+	Include     []string
+}
+
+// A Judge applies the policy to one folder. It looks at each rule once, so use
+// one for a request. It is safe for concurrent use.
+//
+// Names are clean paths from the folder, free of links but for the last element.
+type Judge struct {
+	ctx     context.Context
+	dir     string
+	fsys    fs.FS // nil for a folder on disk
+	opts    Options
+	include []pattern
+	own     []string
+
+	repositories sync.Map // by the path of their work tree
+
+	mu      sync.Mutex
+	folders map[string]*Folder
+	sources []string
+}
+
+// New returns a judge for fsys, or if that is nil for the absolute path dir.
+//
+// own names the files and folders that the caller exists to read. Like the folder
+// itself they are served whatever the rules say, which still hold for the names
+// inside them. Inside node_modules or a virtual environment, git's rules are not
+// among those: they were written for the project, not for what it installed.
+func New(ctx context.Context, dir string, fsys fs.FS, opts Options, own []string) *Judge {
+	if fsys != nil {
+		dir = ""
+	}
+	j := &Judge{ctx: ctx, dir: dir, fsys: fsys, opts: opts, own: own}
+	for _, glob := range opts.Include {
+		if rest, ok := strings.CutPrefix(glob, "./"); ok {
+			glob = "/" + rest
+		}
+		j.include = append(j.include, parse(glob)...)
+	}
+	j.folders = map[string]*Folder{".": {judge: j, name: "."}}
+	return j
+}
+
+// A Folder is what a judge knows of one folder.
+type Folder struct {
+	judge  *Judge
+	parent *Folder // nil for the root
+	name   string
+	standing
+
+	load  sync.Once
+	rules gitRules
+}
+
+// A standing is how an entry fares. A folder passes most of it on to its own.
+type standing struct {
+	rule      rule // that holds, unless it is tracked or leads to what is served
+	cause     string
+	refused   bool
+	owned     bool
+	included  bool
+	installed bool // it is, or is in, node_modules or a virtual environment
+}
+
+// A Listing is an open folder, which answers sooner than the system would.
+type Listing interface {
+	Has(name string) bool    // for an entry
+	Exists(name string) bool // for a path further down
+}
+
+// Check returns why name is refused, or nil. kind has the type bits of name
+// itself, not of what it leads to.
+func (j *Judge) Check(name string, kind fs.FileMode) *Refusal {
+	return j.folder(path.Dir(name)).Check(path.Base(name), kind, nil)
+}
+
+// CheckMissing is like [Judge.Check] for a name that could be a file or a folder.
+func (j *Judge) CheckMissing(name string) *Refusal {
+	if name == "." {
+		return nil
+	}
+	if why := j.Check(name, 0); why != nil && !j.leadsOn(name, true) {
+		return why
+	}
+	if s := j.folder(path.Dir(name)).judgeEntry(path.Base(name), 0, nil); s.rule != none && !s.refused {
+		return nil // It is a file that git tracks.
+	}
+	return j.Check(name, fs.ModeDir)
+}
+
+// Open returns a folder that is being listed. The error is a [*Refusal] if its
+// rules cannot be read.
+func (j *Judge) Open(name string, listing Listing) (*Folder, error) {
+	f := j.folder(name)
+	if f.usesIgnoreRules() && len(j.include) == 0 {
+		if cause := f.git(listing).failure; cause != "" {
+			return nil, &Refusal{unreadable, cause}
+		}
+	}
+	return f, nil
+}
+
+// Sources returns the absolute paths of the files that the answers so far rest on.
+func (j *Judge) Sources() []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clone(j.sources)
+}
+
+func (j *Judge) folder(name string) *Folder {
+	j.mu.Lock()
+	f := j.folders[name]
+	j.mu.Unlock()
+	if f != nil {
+		return f
+	}
+	parent := j.folder(path.Dir(name))
+	return parent.keep(name, parent.judgeEntry(path.Base(name), fs.ModeDir, nil))
+}
+
+func (f *Folder) keep(name string, s standing) *Folder {
+	f.judge.mu.Lock()
+	defer f.judge.mu.Unlock()
+	if f.judge.folders[name] == nil {
+		f.judge.folders[name] = &Folder{judge: f.judge, parent: f, name: name, standing: s}
+	}
+	return f.judge.folders[name]
+}
+
+// Check is [Judge.Check] for an entry of f. The listing of f may be nil.
+func (f *Folder) Check(base string, kind fs.FileMode, listing Listing) *Refusal {
+	s := f.judgeEntry(base, kind, listing)
+	if kind.IsDir() {
+		f.keep(join(f.name, base), s)
+	}
+	if !s.refused {
+		return nil
+	}
+	return &Refusal{s.rule, s.cause}
+}
+
+func (f *Folder) judgeEntry(base string, kind fs.FileMode, listing Listing) standing {
+	j, name, isDir := f.judge, join(f.name, base), kind.IsDir()
+	s := standing{included: f.included, owned: slices.Contains(j.own, name)}
+	if p := lastMatch(j.include, name, isDir); p != nil {
+		s.included = !p.negated
+	}
+	installs := base == "node_modules" && kind != 0 || isDir && !f.refused && f.isEnvironment(base, listing)
+	s.installed = f.installed || installs
+	s.rule, s.cause = f.rule, f.cause
+	s.rule = max(s.rule, ruleOfName(f.name, base, isDir))
+	// Package managers keep their stores in folders such as node_modules/.pnpm.
+	isStore := isDir && path.Base(f.name) == "node_modules"
+	if base[0] == '.' && !j.opts.Hidden && !isStore {
+		s.rule = max(s.rule, dot)
+	}
+	if installs && !f.installed && !j.opts.ShowIgnored {
+		s.rule = max(s.rule, installed)
+	}
+	switch {
+	case s.owned:
+		s.rule, s.cause = none, ""
+		return s
+	case s.included && !slices.ContainsFunc(j.include, func(p pattern) bool { return p.negated }):
+		return s // Nothing inside it needs git's word.
+	}
+	if s.rule < unreadable && f.usesIgnoreRules() {
+		rules := f.git(listing)
+		if rules.failure != "" {
+			s.rule, s.cause = unreadable, rules.failure
+		} else if rules.ignore(base, isDir) {
+			s.rule = max(s.rule, ignored)
+		}
+	}
+	if s.rule != unreadable {
+		s.cause = ""
+	}
+	if s.rule == none || s.included || kind != 0 && j.leadsOn(name, s.rule >= credential || s.rule == installed || !isDir) {
+		return s
+	}
+	s.refused = true
+	if s.rule < unreadable && !f.refused {
+		tracked, failure := f.git(listing).tracks(base, isDir)
+		s.refused = !tracked
+		if failure != "" && !j.opts.ShowIgnored {
+			s.rule, s.cause = unreadable, failure
+		}
+	}
+	return s
+}
+
+// usesIgnoreRules reports whether git's patterns matter to the entries of f.
+func (f *Folder) usesIgnoreRules() bool {
+	return !f.judge.opts.ShowIgnored && !f.refused && !f.installed
+}
+
+// leadsOn reports whether the folder name is on the way to something that is
+// owned or included. With spelled, a ** does not lead into it.
+func (j *Judge) leadsOn(name string, spelled bool) bool {
+	return slices.ContainsFunc(j.own, func(own string) bool { return strings.HasPrefix(own, name+"/") }) ||
+		slices.ContainsFunc(j.include, func(p pattern) bool { return !p.negated && p.reaches(name, spelled) })
+}
+
+// isEnvironment reports whether the entry base of f is a Python virtual environment.
+func (f *Folder) isEnvironment(base string, listing Listing) bool {
+	return slices.ContainsFunc(environmentSigns, func(sign string) bool {
+		if listing != nil {
+			return listing.Exists(base + "/" + sign)
+		}
+		_, err := f.judge.lstat(f.judge.pathOf(join(f.name, base), sign))
+		return err == nil
+	})
+}
+
+// join is path.Join for a clean folder and one element.
+func join(folder, base string) string {
+	if folder == "." {
+		return base
+	}
+	return folder + "/" + base
+}

@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcpres/mcpres/providers/internal/git"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+)
+
+// A repository is one that a judge has met.
+type repository struct {
+	*git.Repository
+	tracked func() ([]string, error) // sorted, and spelled as they are compared
+}
+
+// repositoryAt returns the repository whose work tree starts at dir, or nil.
+func (j *Judge) repositoryAt(dir string) (_ *repository, failure string) {
+	marker, err := os.Lstat(filepath.Join(dir, ".git"))
+	if err != nil {
+		return nil, ""
+	}
+	if repo := j.repository(dir); repo != nil {
+		return repo, ""
+	}
+	opened, err := openRepository(j.ctx, dir, marker)
+	if errors.Is(err, git.ErrNoWorkTree) || err == nil && !sameFolder(opened.WorkTree, dir) {
+		return nil, "" // Git passes over a .git that is no repository.
+	}
+	if err != nil {
+		return nil, describe("the repository", err)
+	}
+	j.restsOn(opened.ConfigFiles()...)
+	repo := &repository{opened, sync.OnceValues(func() ([]string, error) {
+		j.restsOn(opened.IndexFile())
+		return trackedPaths(j.ctx, opened)
+	})}
+	j.repositories.Store(dir, repo)
+	return repo, ""
+}
+
+func (j *Judge) repository(dir string) *repository {
+	found, _ := j.repositories.Load(dir)
+	repo, _ := found.(*repository)
+	return repo
+}
+
+func sameFolder(a, b string) bool {
+	if a == b {
+		return true
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// A keptRepository is git's answer about a folder, until a file that it rests on
+// changes.
+type keptRepository struct {
+	turn   chan struct{} // held while the other fields are used
+	repo   *git.Repository
+	files  []string
+	stamps []parsed.Stamp // nil if they had not settled
+}
+
+// The cache only finds a folder's place, and bounds how many there are.
+var keptRepositories = parsed.Cache[*keptRepository]{Size: func(*keptRepository) int64 { return 16 << 10 }}
+
+// openRepository is [git.Open] for a folder whose .git is marker.
+func openRepository(ctx context.Context, dir string, marker fs.FileInfo) (*git.Repository, error) {
+	noContent := func(context.Context) ([]byte, error) { return nil, nil }
+	k, err := keptRepositories.Get(ctx, parsed.File{Key: dir, Info: marker, Read: noContent}, func(context.Context, []byte) (*keptRepository, error) {
+		return &keptRepository{turn: make(chan struct{}, 1)}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if k.stamps != nil && slices.Equal(k.stamps, stampsOf(k.files, time.Now())) {
+		return k.repo, nil
+	}
+	askedAt := time.Now()
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	k.repo, k.files = repo, repo.ConfigFiles()
+	if !marker.IsDir() { // It says where the repository is.
+		k.files = append(k.files, filepath.Join(dir, ".git"))
+	}
+	k.stamps = stampsOf(k.files, askedAt)
+	return repo, nil
+}
+
+// stampsOf returns the stamps of files, or nil if one had not settled at readAt.
+func stampsOf(files []string, readAt time.Time) []parsed.Stamp {
+	stamps := make([]parsed.Stamp, len(files))
+	for i, file := range files {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			stamps[i] = parsed.StampOf(info)
+			if !stamps[i].Settled(readAt) {
+				return nil
+			}
+		}
+	}
+	return stamps
+}
+
+// A list of paths takes about as much as the index that it comes from.
+var trackedLists = parsed.Cache[[]string]{Growth: 2}
+
+func trackedPaths(ctx context.Context, repo *git.Repository) ([]string, error) {
+	info, err := os.Stat(repo.IndexFile())
+	if isMissing(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	foldCase := repo.IgnoresCase()
+	index := parsed.File{Key: repo.IndexFile() + "\x00" + strconv.FormatBool(foldCase), Info: info, Read: repo.Tracked}
+	return trackedLists.Get(ctx, index, func(_ context.Context, list []byte) ([]string, error) {
+		paths := strings.Split(spell(string(list), foldCase), "\x00")
+		slices.Sort(paths)
+		return paths, nil
+	})
+}
