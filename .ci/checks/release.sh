@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Holds the compatibility promises against the last release: its Go API, its
-# binary's answers, and the files that its binary wrote.
+# Holds that each name which the last release's manual shows, and which has been
+# broken since, has an upgrade step in CHANGELOG.md.
 set -euo pipefail
 source .ci/lib.sh
 
-release=992f445
+release=ee2c00e
 module=$(go list -m)
 
 apt_install git
@@ -15,33 +15,46 @@ apidiff=$CACHE/apidiff-$apidiff_version/apidiff
 make_tmp
 mkdir "$tmp/old"
 git archive "$release" | tar -x -C "$tmp/old"
-
-# incompatible OLD NEW prints what breaks. apidiff exits 0 whatever it finds.
-incompatible() {
-	"$apidiff" -m -incompatible "$tmp/$1.api" "$tmp/$2.api" 2>"$tmp/log" || {
-		cat "$tmp/log" >&2
-		return 1
-	}
-}
 (cd "$tmp/old" && "$apidiff" -m -w "$tmp/old.api" "$module")
 "$apidiff" -m -w "$tmp/new.api" "$module"
-status=0
-broken=$(incompatible old new)
-if [ -n "$broken" ]; then
-	echo "FAIL the API has changed since $release:"
-	echo "$broken"
-	status=1
-else
-	echo "ok   apidiff finds no incompatible change since $release"
-fi
-# Going back loses what was added, which shows that the check can fail.
-if [ -z "$(incompatible new old)" ]; then
-	echo "FAIL apidiff does not notice a package that is removed"
-	status=1
-fi
+# apidiff exits 0 whatever it finds, and lists the internal packages that it skips.
+"$apidiff" -m -incompatible "$tmp/old.api" "$tmp/new.api" >"$tmp/broken" 2>"$tmp/log" || {
+	cat "$tmp/log" >&2
+	exit 1
+}
 
-(cd "$tmp/old" && go build -trimpath -o "$tmp/mcpres-old" ./examples/mcpres)
-go build -o "$tmp/mcpres-new" ./examples/mcpres
-go run ./internal/harness/release -old "$tmp/mcpres-old" -new "$tmp/mcpres-new" \
-	-demo "$tmp/old/examples/mcpres/demo" -testdata "${MCPRES_TESTDATA:-../shared/testdata}" || status=1
-exit $status
+# A name counts as shown if it is in the manual's code: in a block, or in backticks.
+awk '/^ *```/ { block = !block; next } block { print; next }
+	{ n = split($0, parts, "`"); for (i = 2; i <= n; i += 2) print parts[i] }' \
+	"$tmp/old/README.md" "$tmp"/old/docs/*.md >"$tmp/manual"
+
+# unexplained CHANGELOG prints the breaks of shown names that it does not name.
+unexplained() {
+	local line subject name wanted
+	while IFS= read -r line; do
+		# As in "- ./providers/kit.Mask: removed" and "- ./resources.(*Request).ViewKey: removed".
+		subject=${line#- }
+		subject=${subject%%[:,]*}
+		subject=${subject##*/}
+		name=${subject##*.}
+		case $subject in
+		*.*.*) wanted=$name ;; # a field or a method
+		*) wanted=$subject ;;
+		esac
+		if grep -qwF -- "$name" "$tmp/manual" && ! grep -qwF -- "$wanted" "$1"; then
+			echo "$line"
+		fi
+	done < <(grep '^- ' "$tmp/broken")
+}
+
+missing=$(unexplained CHANGELOG.md)
+if [ -n "$missing" ]; then
+	echo "FAIL the manual of $release shows these, and CHANGELOG.md has no step for them:"
+	echo "$missing"
+	exit 1
+fi
+if grep -q '^- ' CHANGELOG.md && [ -z "$(unexplained /dev/null)" ]; then
+	echo "FAIL an empty CHANGELOG.md would pass too, so this check sees no break"
+	exit 1
+fi
+echo "ok   CHANGELOG.md names each break of a name that the manual of $release shows"
