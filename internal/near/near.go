@@ -44,6 +44,7 @@ func isPart(a, b string) bool {
 
 // Names returns at most so many of the names that are near to asked, by
 // [Distance]: the nearest first, and then in byte order. It leaves out asked.
+// If some differ from it only in case, it returns no others.
 func Names(asked string, names iter.Seq[string], most int) []string {
 	type match struct {
 		distance int
@@ -66,6 +67,9 @@ func Names(asked string, names iter.Seq[string], most int) []string {
 	}
 	var found []string
 	for _, m := range best {
+		if best[0].distance == 0 && m.distance > 0 {
+			break
+		}
 		found = append(found, m.name)
 	}
 	return found

@@ -9,7 +9,8 @@ func TestNames(t *testing.T) {
 	names := []string{"README.md", "docs/readme.md", "docs/routing.md", "docs/reading.md", "go.mod", "x", "go.mod"}
 	for asked, want := range map[string][]string{
 		"READM.md":        {"README.md"},
-		"readme.md":       {"README.md", "docs/readme.md"},
+		"readme.md":       {"README.md"},
+		"x/readme.md":     {"README.md", "docs/readme.md"},
 		"docs/reading.m":  {"docs/reading.md"},
 		"old/routing.txt": nil,
 		"lib/routing.md":  {"docs/routing.md"},

@@ -30,9 +30,9 @@ func (a access) object(id string) bool {
 }
 
 // value reports whether the caller may see a component's value. The name of its
-// type is a part of the object.
+// type is a part of the object, and so is the transform, for which "" stands.
 func (a access) value(id, component string) bool {
-	return !a.restricted || a.allows(componentRoute, resources.Vars{"id": id, "type": component})
+	return !a.restricted || component == "" || a.allows(componentRoute, resources.Vars{"id": id, "type": component})
 }
 
 func (a access) allows(route string, vars resources.Vars) bool {

@@ -58,6 +58,7 @@ func BenchmarkQuery(b *testing.B) {
 	}
 	for _, read := range [][2]string{
 		{"where", "ecs/query?where=Hull.Health<10"},
+		{"sort", "ecs/query?sort=-Hull.Health"},
 		{"with-tenth", "ecs/query?with=Tenth&where=Hull.Health<10"},
 		{"with-hundredth", "ecs/query?with=Hundredth&where=Hull.Health<10"},
 		{"near", "ecs/query?near=ship-7&fields=Hull"},

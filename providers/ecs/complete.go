@@ -114,6 +114,12 @@ func (g *group) completeQuery(ctx context.Context, req *resources.Request, name,
 		values, err = s.names(prefix)
 	case "where":
 		values, err = s.wherePaths(prefix)
+	case "sort":
+		rest := strings.TrimPrefix(prefix, "-")
+		values, err = s.wherePaths(rest)
+		for i := range values {
+			values[i] = strings.TrimSuffix(prefix, rest) + values[i]
+		}
 	case "with", "without", "fields":
 		values, err = s.types()
 		earlier := prefix[:strings.LastIndexByte(prefix, ',')+1] // "Hull," in "Hull,La"
@@ -147,7 +153,7 @@ func (s *scope) names(prefix string) ([]string, error) {
 func (s *scope) wherePaths(prefix string) ([]string, error) {
 	const few = 8
 	types, err := s.types()
-	types = slices.DeleteFunc(types, func(t string) bool { return !hasPrefixFold(t, prefix) && !hasPrefixFold(prefix, t) })
+	types = slices.DeleteFunc(append(types, transformKey), func(t string) bool { return !hasPrefixFold(t, prefix) && !hasPrefixFold(prefix, t) })
 	values := slices.Clone(types)
 	for _, component := range types {
 		if err == nil && (len(types) <= few || hasPrefixFold(prefix, component)) {

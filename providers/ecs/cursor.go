@@ -1,26 +1,10 @@
 package ecs
 
-import (
-	"cmp"
-	"fmt"
-)
+import "fmt"
 
 // A position is a place in the order of paging.
 type position struct {
 	World, Cursor string
-}
-
-// A rank is an object's place in the answer to a query with near.
-type rank struct {
-	Distance float64
-	ID       string
-}
-
-func (r rank) compare(other rank) int {
-	if r.Distance != other.Distance {
-		return cmp.Compare(r.Distance, other.Distance)
-	}
-	return cmp.Compare(r.ID, other.ID)
 }
 
 // A queryCursor says where a page of a query starts. With near it also holds the
@@ -33,13 +17,15 @@ type queryCursor struct {
 }
 
 // cursorFormat is not JSON, because a source's cursor may hold any bytes.
-const cursorFormat = "%q %q %g %q %g %g %g"
+const cursorFormat = "%q %q %t %d %g %d %q %q %g %g %g"
 
 func (c queryCursor) format() string {
-	return fmt.Sprintf(cursorFormat, c.World, c.Cursor, c.Distance, c.ID, c.centre[0], c.centre[1], c.centre[2])
+	return fmt.Sprintf(cursorFormat, c.World, c.Cursor, c.lacking, c.key.Class, c.key.Number, c.key.Bits, c.key.Text, c.id,
+		c.centre[0], c.centre[1], c.centre[2])
 }
 
 func (c *queryCursor) parse(text string) error {
-	_, err := fmt.Sscanf(text, cursorFormat, &c.World, &c.Cursor, &c.Distance, &c.ID, &c.centre[0], &c.centre[1], &c.centre[2])
+	_, err := fmt.Sscanf(text, cursorFormat, &c.World, &c.Cursor, &c.lacking, &c.key.Class, &c.key.Number, &c.key.Bits, &c.key.Text, &c.id,
+		&c.centre[0], &c.centre[1], &c.centre[2])
 	return err
 }

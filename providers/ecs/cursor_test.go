@@ -3,6 +3,8 @@ package ecs
 import (
 	"slices"
 	"testing"
+
+	"github.com/mcpres/mcpres/providers/internal/snapshot"
 )
 
 func FuzzCursor(f *testing.F) {
@@ -19,7 +21,7 @@ func FuzzCursor(f *testing.F) {
 		_ = got.parse(text) // a client can send anything
 
 		// From a source, any cursor comes back whole.
-		want := queryCursor{position{world, text}, rank{number, text}, point{number, 1, -number}}
+		want := queryCursor{position{world, text}, rank{number < 0, snapshot.Key{Class: 1, Number: number, Bits: 7, Text: text}, text}, point{number, 1, -number}}
 		if err := got.parse(want.format()); isFinite(number) && (err != nil || got != want) {
 			t.Errorf("%+v came back as %+v, %v", want, got, err)
 		}

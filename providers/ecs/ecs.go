@@ -9,7 +9,7 @@
 //
 //	ecs/object/{id}/components
 //	ecs/object/{id}/components/{type}
-//	ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}
+//	ecs/query{?world,with*,without*,name,where*,near,radius,sort,fields,limit,cursor}
 //	ecs/types
 //
 // An [Index] adds ecs/events{?after,limit}.

@@ -95,22 +95,35 @@ func encodeComponents(copies []componentCopy) map[string]json.RawMessage {
 	return out
 }
 
-type transformJSON struct {
-	X          snapshot.Float  `json:"x"`
-	Y          snapshot.Float  `json:"y"`
-	Z          *snapshot.Float `json:"z,omitempty"`
-	Rotation   snapshot.Float  `json:"rotation"`
-	ScaleX     snapshot.Float  `json:"scale_x"`
-	ScaleY     snapshot.Float  `json:"scale_y"`
-	ScaleZ     *snapshot.Float `json:"scale_z,omitempty"`
+type transformFields struct {
+	X          float64         `json:"x"`
+	Y          float64         `json:"y"`
+	Z          *float64        `json:"z,omitempty"`
+	Rotation   float64         `json:"rotation"`
+	ScaleX     float64         `json:"scale_x"`
+	ScaleY     float64         `json:"scale_y"`
+	ScaleZ     *float64        `json:"scale_z,omitempty"`
 	Quaternion *quaternionJSON `json:"quaternion,omitempty"`
 }
 
 type quaternionJSON struct {
-	X snapshot.Float `json:"x"`
-	Y snapshot.Float `json:"y"`
-	Z snapshot.Float `json:"z"`
-	W snapshot.Float `json:"w"`
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
+	Z float64 `json:"z"`
+	W float64 `json:"w"`
+}
+
+// A transformJSON is written as a component's value is, so it can hold NaN.
+type transformJSON transformFields
+
+func (t *transformJSON) fields() *transformFields { return (*transformFields)(t) }
+
+func (t *transformJSON) MarshalJSON() ([]byte, error) {
+	value, err := snapshot.Take(t.fields(), snapshot.DefaultMaxValues)
+	if err != nil {
+		return nil, err
+	}
+	return value.MarshalJSON()
 }
 
 // copyTransform returns nil for nil. It shows a z of 0 only if another field
@@ -119,17 +132,16 @@ func copyTransform(t *Transform) *transformJSON {
 	if t == nil {
 		return nil
 	}
-	type f = snapshot.Float
-	out := &transformJSON{X: f(t.X), Y: f(t.Y), Rotation: f(t.Rotation), ScaleX: f(t.ScaleX), ScaleY: f(t.ScaleY)}
+	out := &transformJSON{X: t.X, Y: t.Y, Rotation: t.Rotation, ScaleX: t.ScaleX, ScaleY: t.ScaleY}
 	if q := t.Quaternion; q != (Quaternion{}) {
-		out.Quaternion = &quaternionJSON{f(q.X), f(q.Y), f(q.Z), f(q.W)}
+		out.Quaternion = &quaternionJSON{q.X, q.Y, q.Z, q.W}
 	}
 	if t.ScaleZ != 0 {
-		scale := f(t.ScaleZ)
+		scale := t.ScaleZ
 		out.ScaleZ = &scale
 	}
 	if t.Z != 0 || out.ScaleZ != nil || out.Quaternion != nil {
-		z := f(t.Z)
+		z := t.Z
 		out.Z = &z
 	}
 	return out

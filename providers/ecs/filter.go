@@ -27,7 +27,7 @@ func parseFilter(in queryVars) (*filter, error) {
 		}
 		c, err := parseCondition(text)
 		if err != nil {
-			return nil, resources.Invalidf("where is %q: %w. Expected a comparison such as Hull.Health<10", text, err)
+			return nil, resources.Invalidf("where is %q: %w. Expected a comparison such as Hull.health<10", text, err)
 		}
 		f.conditions = append(f.conditions, c)
 	}
@@ -65,8 +65,8 @@ func (f *filter) keeps(e *Entity, maxValues int, compared []string) ([]string, b
 		return compared, false
 	}
 	for _, c := range f.conditions {
-		component := c.find(e, maxValues)
-		if component == "" || !c.holds() {
+		component, ok := c.find(e, maxValues)
+		if !ok || !c.holds() {
 			return compared, false
 		}
 		compared = append(compared, component)
@@ -79,9 +79,8 @@ func (f *filter) keeps(e *Entity, maxValues int, compared []string) ([]string, b
 func (f *filter) narrowest(counts map[string]int) string {
 	required := slices.Clone(f.with)
 	for _, c := range f.conditions {
-		inUse := slices.DeleteFunc(slices.Clone(c.readings), func(r reading) bool { return counts[r.component] == 0 })
-		if len(inUse) == 1 {
-			required = append(required, inUse[0].component)
+		if component := c.onlyType(counts); component != "" {
+			required = append(required, component)
 		}
 	}
 	if len(required) == 0 {

@@ -51,9 +51,9 @@ func (s *scope) centre(near string) (point, error) {
 	case o.Transform == nil:
 		return point{}, resources.Invalidf("near is %q, which has no transform", near)
 	}
-	p := point{float64(o.Transform.X), float64(o.Transform.Y)}
+	p := point{o.Transform.X, o.Transform.Y}
 	if o.Transform.Z != nil {
-		p[2] = float64(*o.Transform.Z)
+		p[2] = *o.Transform.Z
 	}
 	if !isFinite(p[0] + p[1] + p[2]) {
 		return point{}, resources.Invalidf("near is %q, whose position %v is not finite", near, p)

@@ -14,6 +14,7 @@ import (
 
 const (
 	queryPageSize = 50
+	allFields     = "*"
 	// minMatchBytes is the size of the shortest object in an answer.
 	minMatchBytes = len(`{"id":"1","name":"","active":true,"world":"w"},`)
 )
@@ -26,6 +27,7 @@ type queryVars struct {
 	Where   []string `uri:"where"`
 	Near    string   `uri:"near"`
 	Radius  *float64 `uri:"radius"`
+	Sort    string   `uri:"sort"`
 	Fields  []string `uri:"fields"`
 	pageVars
 }
@@ -49,7 +51,7 @@ type matchJSON struct {
 // A match is the copy of an object that a query keeps.
 type match struct {
 	Summary
-	rank       rank
+	place
 	at         position
 	transform  *transformJSON
 	family     familyJSON
@@ -61,9 +63,12 @@ type match struct {
 type search struct {
 	*scope
 	*filter
-	fields []string // nil to show the types of with and where
+	fields []string // nil to show the types of with, where and sort
+	order  order
 	limit  int
 	start  queryCursor
+
+	firstPage bool
 
 	near   string
 	radius float64
@@ -90,12 +95,11 @@ func (g *group) readQuery(ctx context.Context, req *resources.Request, in queryV
 	}
 
 	// A name that the first page knew may be gone by a later one, which is no error.
-	firstPage := page.After == ""
 	s.scope = all.only(in.World)
-	if firstPage && in.World != "" && len(s.worlds) == 0 {
+	if s.firstPage && in.World != "" && len(s.worlds) == 0 {
 		return nil, resources.Invalidf("no world is named %q%s", in.World, suggest(in.World, all.worlds))
 	}
-	if firstPage && s.near != "" {
+	if s.firstPage && s.near != "" {
 		if s.start.centre, err = all.centre(s.near); err != nil {
 			return nil, err
 		}
@@ -104,7 +108,7 @@ func (g *group) readQuery(ctx context.Context, req *resources.Request, in queryV
 		return nil, err
 	}
 	var hint string
-	if firstPage {
+	if s.firstPage {
 		if hint, err = s.checkNames(all); err != nil {
 			return nil, err
 		}
@@ -117,8 +121,11 @@ func parseSearch(in queryVars, page resources.Page) (*search, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &search{filter: f, fields: splitTypes(in.Fields), limit: page.Limit, near: in.Near, radius: math.MaxFloat64}
-	if page.After != "" && s.start.parse(page.After) != nil {
+	s := &search{filter: f, fields: splitTypes(in.Fields), limit: page.Limit, firstPage: page.After == "", near: in.Near, radius: math.MaxFloat64}
+	if s.order, err = parseOrder(in.Sort); err != nil {
+		return nil, err
+	}
+	if !s.firstPage && s.start.parse(page.After) != nil {
 		return nil, errBadCursor
 	}
 	switch {
@@ -133,11 +140,11 @@ func parseSearch(in queryVars, page resources.Page) (*search, error) {
 	return s, nil
 }
 
-// run fills s.matches. Without near it stops when the page is full. With near it
-// goes through every object, and keeps the nearest.
+// run fills s.matches. It stops when the page is full or, with sort or near, goes
+// through every object and keeps the first.
 func (s *search) run() error {
 	sweep := s.sweep(s.narrowest(s.counts), s.limit+1)
-	if s.near != "" {
+	if s.isRanked() {
 		sweep.want = 0
 	} else {
 		first, found := slices.BinarySearch(s.worlds, s.start.World)
@@ -149,14 +156,14 @@ func (s *search) run() error {
 
 	var compared []string
 	err := runSweep(s.ctx, sweep, func(v *visit) (*match, bool) {
-		r, ok := s.rank(v.Entity)
+		p, ok := s.placeOf(v.Entity)
 		if ok {
 			compared, ok = s.keeps(v.Entity, s.maxValues, compared[:0])
 		}
 		if !ok {
 			return nil, false
 		}
-		return s.copyMatch(v, r, compared), true
+		return s.copyMatch(v, p, compared), true
 	}, s.take)
 	if err != nil {
 		return err
@@ -165,48 +172,37 @@ func (s *search) run() error {
 	return nil
 }
 
-// rank returns false for an object that near rules out: it is too far, was on an
-// earlier page, or is further than all of a page that is already full.
-func (s *search) rank(e *Entity) (rank, bool) {
-	if s.near == "" {
-		return rank{}, true
-	}
-	if e.Transform == nil {
-		return rank{}, false
-	}
-	r := rank{s.start.centre.distanceTo(e.Transform), e.ID}
-	inRange := r.Distance <= s.radius // false for NaN
-	if !inRange || len(s.matches) > s.limit && r.compare(s.matches[s.limit].rank) >= 0 {
-		return r, false
-	}
-	return r, e.ID != s.near && r.compare(s.start.rank) >= 0
-}
-
-func (s *search) copyMatch(v *visit, r rank, compared []string) *match {
+func (s *search) copyMatch(v *visit, p place, compared []string) *match {
 	m := &match{
 		Summary:   v.summary(),
-		rank:      r,
+		place:     p,
 		at:        position{World: v.world},
 		transform: copyTransform(v.Transform),
 		family:    copyFamily(v.Parent, v.Children, s.maxValues),
 		compared:  slices.Clone(compared),
 	}
-	if s.near == "" {
+	if !s.isRanked() {
 		m.at = v.position()
 	}
 	m.components = copyComponents(v.Components, s.maxValues, func(component string) bool {
 		if s.fields != nil {
-			return slices.Contains(s.fields, component)
+			return slices.Contains(s.fields, component) || slices.Contains(s.fields, allFields)
 		}
-		return slices.Contains(s.with, component) || slices.Contains(compared, component)
+		return slices.Contains(s.with, component) || slices.Contains(compared, component) || component == p.sortedBy
 	})
 	return m
 }
 
 // take adds a turn's matches, and reports whether the search must go on.
 func (s *search) take(found []*match) bool {
-	byRank := func(a, b *match) int { return a.rank.compare(b.rank) }
-	if s.near != "" {
+	byRank := func(a, b *match) int { return s.order.compare(a.rank, b.rank) }
+	if s.isRanked() {
+		found = slices.DeleteFunc(found, func(m *match) bool {
+			if !s.may.value(m.ID, m.sortedBy) {
+				m.rank = rank{lacking: true, id: m.ID}
+			}
+			return !s.mayBeOnPage(m.rank)
+		})
 		slices.SortFunc(found, byRank)
 	}
 	// An object that changes worlds during the search may be met twice.
@@ -221,11 +217,11 @@ func (s *search) take(found []*match) bool {
 			added++
 		}
 	}
-	if s.near != "" {
+	if s.isRanked() {
 		slices.SortFunc(s.matches, byRank)
 	}
 	s.matches = s.matches[:min(len(s.matches), s.limit+1)]
-	return s.near != "" || len(s.matches) <= s.limit
+	return s.isRanked() || len(s.matches) <= s.limit
 }
 
 // visible also needs the values that were compared, or where could be used to
@@ -264,7 +260,7 @@ func (s *search) show(m *match) matchJSON {
 		familyJSON: s.may.family(m.family),
 	}
 	if s.near != "" {
-		out.Distance = &m.rank.Distance
+		out.Distance = &m.distance
 	}
 	return out
 }

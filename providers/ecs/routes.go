@@ -110,12 +110,13 @@ func (g *group) valueRoutes(watch watchFuncs) []resources.Route {
 			Watch:       watch.object,
 		}, g.readComponent),
 		resources.Typed(resources.Route{
-			Pattern: "ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}",
+			Pattern: "ecs/query{?world,with*,without*,name,where*,near,radius,sort,fields,limit,cursor}",
 			Name:    "ecs-query",
 			Title:   "Query",
 			Description: "Finds objects and shows their values, in one read. with and without: component types. name: part of a name. " +
-				"where=Hull.Health<10: a path, then = != < <= > or >=, then a value; repeat it to require several. " +
-				"near: an id or x,y, nearest first, within radius. fields=Hull,Lamp: the values to show. ecs/types has the types and their paths.",
+				"where=Hull.health<10: a path, then = != < <= > or >=, then a value; repeat it to require several. " +
+				"sort=Hull.health, or sort=-transform.y for the greatest first. near: an id or x,y, nearest first, within radius. " +
+				"fields=Hull,Lamp or fields=*: the values to show. ecs/types has the types and their paths.",
 			MIMEType: "application/json",
 			Complete: g.completeQuery,
 			Watch:    watch.anything,

@@ -172,7 +172,7 @@ func complete(t *testing.T, c gametest.Client, pattern, name, prefix string, cho
 	return res.Completion.Values
 }
 
-const query = "ecs/query{?world,with*,without*,name,where*,near,radius,fields,limit,cursor}"
+const query = "ecs/query{?world,with*,without*,name,where*,near,radius,sort,fields,limit,cursor}"
 
 func TestDiscovery(t *testing.T) {
 	const world, component = "ecs/world/{name}{?limit,cursor,component}", "ecs/object/{id}/components/{type}"
@@ -194,7 +194,9 @@ func TestDiscovery(t *testing.T) {
 			{query, "with", "h", nil, []string{"Hull"}},
 			{query, "without", "", map[string]string{"world": "moon"}, nil},
 			{query, "fields", "Hull,C", nil, []string{"Hull,Crew"}},
-			{query, "where", "", nil, []string{"Crew", "Crew.0", "Hull", "Hull.Health"}},
+			{query, "where", "", nil, []string{"Crew", "Crew.0", "Hull", "Hull.Health",
+				"transform", "transform.rotation", "transform.scale_x", "transform.scale_y", "transform.x", "transform.y"}},
+			{query, "sort", "-hull.h", nil, []string{"-Hull.Health"}},
 			{query, "where", "hull.h", nil, []string{"Hull.Health"}},
 			{query, "name", "ni", nil, []string{"Night ferry"}},
 			{query, "near", "f", nil, []string{"ferry-7"}},

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/editdist"
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/gameloop"
 	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
@@ -144,8 +144,15 @@ func (s *scope) types() ([]string, error) {
 // sorted.
 func (s *scope) paths(component string) ([]string, error) {
 	const values = 20
-	copies, err := sample(s, component, values, func(v *visit) (snapshot.Value, bool) {
+	required := component
+	if component == transformKey {
+		required = ""
+	}
+	copies, err := sample(s, required, values, func(v *visit) (snapshot.Value, bool) {
 		live, ok := v.value(component)
+		if !ok && component == transformKey && v.Transform != nil {
+			live, ok = copyTransform(v.Transform).fields(), true
+		}
 		if !ok {
 			return snapshot.Value{}, false
 		}
@@ -160,33 +167,17 @@ func (s *scope) paths(component string) ([]string, error) {
 	return slices.Sorted(maps.Keys(paths)), err
 }
 
-// nearNames returns up to five of names that are likely to be what was meant,
-// the nearest first.
 func nearNames(asked string, names []string) []string {
-	asked = strings.ToLower(asked)
-	lastPart := func(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
-	limit := min(max(1, len(lastPart(asked))/3), 3)
-	distances := map[string]int{}
-	for _, name := range names {
-		lower := strings.ToLower(name)
-		distance := editdist.Distance(asked, lower, limit)
-		if distance <= limit || len(asked) >= 3 && strings.Contains(lower, asked) || lastPart(lower) == lastPart(asked) {
-			distances[name] = distance
-		}
-	}
-	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int {
-		return cmp.Or(cmp.Compare(distances[a], distances[b]), cmp.Compare(a, b))
-	})
-	return near[:min(len(near), 5)]
+	return near.Names(asked, slices.Values(names), 5)
 }
 
 // suggest ends a message about a name that nothing has: with the near names, or
 // else with those that there are.
 func suggest(asked string, names []string) string {
 	const listed = 20
-	switch near := nearNames(asked, names); {
-	case len(near) > 0:
-		return "; did you mean " + quoteAll(near, " or ") + "?"
+	switch similar := nearNames(asked, names); {
+	case len(similar) > 0:
+		return "; did you mean " + quoteAll(similar, " or ") + "?"
 	case len(names) == 0:
 		return ""
 	case len(names) > listed:

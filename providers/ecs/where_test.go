@@ -35,7 +35,7 @@ func FuzzWhere(f *testing.F) {
 			t.Fatalf("%q gave %+v", text, c)
 		}
 		for _, r := range c.readings {
-			if r.component == "" || !strings.HasPrefix(c.path, r.component) {
+			if r.component == "" || !strings.HasPrefix(c.spelling, r.component) {
 				t.Fatalf("%q has the type %q", text, r.component)
 			}
 		}
@@ -46,16 +46,16 @@ func FuzzWhere(f *testing.F) {
 			t.Fatal(err)
 		}
 		opposite := map[string]string{"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}[c.op]
-		other, err := parseCondition(c.path + " " + opposite + " " + string(operand))
-		if err != nil || other.path != c.path {
+		other, err := parseCondition(c.spelling + " " + opposite + " " + string(operand))
+		if err != nil || other.spelling != c.spelling {
 			t.Fatalf("%q, written out: %+v, %v", text, other, err)
 		}
-		component := c.find(e, snapshot.DefaultMaxValues)
-		if again := other.find(e, snapshot.DefaultMaxValues); again != component {
+		component, found := c.find(e, snapshot.DefaultMaxValues)
+		if again, ok := other.find(e, snapshot.DefaultMaxValues); again != component || ok != found {
 			t.Fatalf("%q was found in %q and in %q", text, component, again)
 		}
 		_, ordered := snapshot.Order(&c.found, &other.operand)
-		if component != "" && (ordered || !c.orders()) && snapshot.Equal(c.operand, other.operand) && c.holds() == other.holds() {
+		if found && (ordered || !c.orders()) && snapshot.Equal(c.operand, other.operand) && c.holds() == other.holds() {
 			t.Fatalf("%q and its opposite are both %v", text, c.holds())
 		}
 	})

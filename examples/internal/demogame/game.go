@@ -256,7 +256,7 @@ func (g *Game) emit(t *thing) {
 // so kelp on the seabed hits a boat far above.
 func (g *Game) collide(t *thing) {
 	const reach, blow = 12, 5
-	if t.damage == nil || t.hull.Health <= blow || g.Stats.Ticks%tickRate != 0 {
+	if t.damage == nil || t.hull.Health <= 0 || g.Stats.Ticks%tickRate != 0 {
 		return
 	}
 	for _, other := range g.things {

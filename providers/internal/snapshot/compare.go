@@ -45,6 +45,43 @@ func Order(a, b *Value) (int, bool) {
 	return cmp.Compare(x, y), true
 }
 
+// A Key is a value's place in a sorted list. Unlike a Value, it can be written
+// into a cursor.
+type Key struct {
+	Class  int // numbers, then strings, then booleans
+	Number float64
+	Bits   uint64 // of an integer that Number cannot hold exactly
+	Text   string
+}
+
+// maxKeyText keeps a cursor short. Strings that agree so far are a tie.
+const maxKeyText = 1024
+
+// Key returns false if v has no place in an order: it is null, NaN, an array or
+// an object.
+func (v *Value) Key() (Key, bool) {
+	switch v.kind {
+	case text:
+		return Key{Class: 1, Text: v.text[:min(len(v.text), maxKeyText)]}, true
+	case boolean:
+		return Key{Class: 2, Bits: v.bits}, true
+	}
+	key := Key{Number: v.number()}
+	if v.isInteger() && math.Abs(key.Number) >= 1<<53 {
+		key.Bits = v.bits
+	}
+	return key, !math.IsNaN(key.Number)
+}
+
+// Compare orders two keys.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(
+		cmp.Compare(k.Class, other.Class),
+		cmp.Compare(k.Number, other.Number),
+		cmp.Compare(int64(k.Bits-other.Bits), 0),
+		strings.Compare(k.Text, other.Text))
+}
+
 func (v *Value) isInteger() bool { return v.kind == signed || v.kind == unsigned }
 
 // number returns NaN if v is not a number.
