@@ -1,13 +1,24 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	test "github.com/mcpres/mcpres/internal/testing/check"
 )
 
 var versions = []string{"2025-11-25", "2026-07-28"}
@@ -35,7 +46,7 @@ func connect(t *testing.T, transport mcp.Transport, version string) *client {
 		}
 	})
 	session, err := c.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	must(t, err)
+	test.Must(t, err)
 	t.Cleanup(func() { session.Close() })
 	if got := session.InitializeResult().ProtocolVersion; got != version {
 		t.Fatalf("negotiated %s, want %s", got, version)
@@ -48,7 +59,7 @@ func TestStdioReadsAllOfTheDemo(t *testing.T) {
 		c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve", "-demo")}, version)
 		read := 0
 		for r, err := range c.Resources(t.Context(), nil) {
-			must(t, err)
+			test.Must(t, err)
 			if _, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: r.URI}); err != nil {
 				t.Errorf("%s: %v", r.URI, err)
 			}
@@ -57,7 +68,7 @@ func TestStdioReadsAllOfTheDemo(t *testing.T) {
 		if read < 20 {
 			t.Errorf("only %d resources", read)
 		}
-		must(t, c.Close()) // the exit code
+		test.Must(t, c.Close()) // the exit code
 	}
 }
 
@@ -71,7 +82,7 @@ func TestToolFlags(t *testing.T) {
 		c := connect(t, &mcp.CommandTransport{Command: mcpres(t, strings.Fields("serve "+flags)...)}, versions[1])
 		var got []string
 		for tool, err := range c.Tools(t.Context(), nil) {
-			must(t, err)
+			test.Must(t, err)
 			if slices.Contains(watched, tool.Name) {
 				got = append(got, tool.Name)
 			}
@@ -79,21 +90,21 @@ func TestToolFlags(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: offers %q, want %s", flags, got, want)
 		}
-		must(t, c.Close())
+		test.Must(t, c.Close())
 	}
 }
 
 func TestAIRPrompts(t *testing.T) {
 	c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve")}, versions[1])
 	_, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "air-review"})
-	must(t, err)
+	test.Must(t, err)
 	res, err := c.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/prompt", Name: "air-review"},
 		Argument: mcp.CompleteParamsArgument{Name: "focus", Value: "sec"},
 	})
-	must(t, err)
+	test.Must(t, err)
 	contains(t, strings.Join(res.Completion.Values, " "), "security")
-	must(t, c.Close())
+	test.Must(t, c.Close())
 }
 
 func TestPipedRequestsAreAllAnswered(t *testing.T) {
@@ -118,4 +129,53 @@ func TestPipedRequestsAreAllAnswered(t *testing.T) {
 			t.Errorf("%q appears %d times, want %d", text, got, want)
 		}
 	}
+}
+
+func TestServeFlagsThatCannotWork(t *testing.T) {
+	const oauth = " -oauth-issuer https://id.example -public-url https://mcp.example/mcp"
+	for args, want := range map[string]string{
+		"-max-rate 5":           "-max-rate needs -http",
+		"-http :0 -max-rate -1": "cannot be negative",
+		oauth:                   "-oauth-issuer needs -http",
+		"-http :0 -oauth-issuer https://id.example":                         "need each other",
+		"-http :0 -oauth-issuer id.example -public-url https://mcp.example": `the issuer "id.example" is not an https URL`,
+	} {
+		_, stderr := output(t, mcpres(t, strings.Fields("serve "+args)...), 2)
+		contains(t, stderr, want)
+	}
+	cmd := mcpres(t, strings.Fields("serve -http :0"+oauth)...)
+	cmd.Env = append(cmd.Env, "MCPRES_TOKEN=secret")
+	_, stderr := output(t, cmd, 2)
+	contains(t, stderr, "cannot be used with MCPRES_TOKEN")
+}
+
+func TestServeWithOAuth(t *testing.T) {
+	key := test.Value(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public()}}}
+	issuer := httptest.NewServer(keys)
+	defer issuer.Close()
+	keys.SetIssuer(issuer.URL)
+
+	const public = "https://mcp.example/mcp"
+	cmd := mcpres(t, "serve", "-groups", "files", "-http", ":0", "-oauth-issuer", issuer.URL, "-public-url", public, "-max-rate", "1")
+	stderr := test.Value(cmd.StderrPipe())
+	test.Must(t, cmd.Start())
+	defer cmd.Wait()         //nolint:errcheck // it is killed
+	defer cmd.Process.Kill() //nolint:errcheck // it may have ended
+	url := regexp.MustCompile(`http://\S+`).FindString(test.Value(bufio.NewReader(stderr).ReadString('\n')))
+
+	post := func(audience string) (statusAndChallenge string) {
+		claims := fmt.Sprintf(`{"iss":%q,"aud":%q,"sub":"ann","exp":%d}`, issuer.URL, audience, time.Now().Add(time.Hour).Unix())
+		req := test.Value(http.NewRequest(http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)))
+		req.Header.Set("Authorization", "Bearer "+oidctest.SignIDToken(key, "", "ES256", claims))
+		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Accept", "*/*")
+		res, err := http.DefaultClient.Do(req)
+		test.Must(t, err)
+		res.Body.Close()
+		return res.Status + " " + res.Header.Get("WWW-Authenticate")
+	}
+	contains(t, post("https://other.example"), "401", "invalid_token", "https://mcp.example/.well-known/oauth-protected-resource/mcp")
+	contains(t, post(public), "200")
+	test.Eventually(t, "429", func() bool { return strings.HasPrefix(post(public), "429") })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"os"
@@ -45,7 +46,7 @@ func serveChild(spec string) error {
 		if overStdio {
 			return serve.Stdio(context.Background(), server, nil)
 		}
-		return serveHTTP(serve.Handler(context.Background(), server, nil))
+		return serveHTTP(serve.Handler(context.Background(), server, &serve.Options{MaxRate: math.MaxInt}))
 	}
 	if overStdio {
 		return server.Run(context.Background(), &mcp.StdioTransport{})
