@@ -1,14 +1,17 @@
-// Package builtins serves the reference of a template language: its filters,
-// tests and functions. Package jinja has a [Source] for Jinja.
+// Package builtins serves the reference of a language: its filters, tests and
+// functions, or the kinds that a host names. Package jinja has a [Source] for Jinja.
+// Each kind has two routes:
 //
-//	builtins/filters     builtins/tests     builtins/functions     all of a kind, in brief
-//	docs/filter/{name}   docs/test/{name}   docs/function/{name}   one, in full
+//	builtins/filters      all of them, in brief
+//	docs/filter/{name}    one, in full
 package builtins
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcpres/mcpres/resources"
 )
@@ -20,10 +23,11 @@ type Source interface {
 	Builtins(ctx context.Context, kind Kind) ([]Doc, error)
 }
 
-// A Kind is a kind of builtin. Each has its own names.
+// A Kind is a kind of builtin, with names of its own. It is a singular noun that
+// can stand in a URI, such as "directive".
 type Kind string
 
-// The kinds.
+// The default kinds.
 const (
 	Filter   Kind = "filter"
 	Test     Kind = "test"
@@ -64,23 +68,28 @@ type Example struct {
 	Description string `json:"description"`
 }
 
-// Routes returns the six routes of the group.
-func Routes(src Source) []resources.Route {
+// Routes returns two routes for each of the kinds, which are by default [Filter],
+// [Test] and [Function]. A kind is listed only while src has something of it.
+func Routes(src Source, kinds ...Kind) []resources.Route {
+	if len(kinds) == 0 {
+		kinds = []Kind{Filter, Test, Function}
+	}
 	var lists, docs []resources.Route
-	for _, kind := range []Kind{Filter, Test, Function} {
+	for _, kind := range kinds {
 		s, word := section{src, kind}, string(kind)
-		title := strings.ToUpper(word[:1]) + word[1:]
 		lists = append(lists, resources.Typed(resources.Route{
-			Pattern:     "builtins/" + word + "s",
-			Name:        "Builtin " + title + "s",
+			Pattern:     "builtins/" + kind.plural(),
+			Name:        "Builtin " + capitalize(kind.plural()),
 			Description: "Every " + word + ", with its signature, description and examples.",
 			MIMEType:    "application/json",
+			Present:     s.present,
 		}, s.entries))
 		docs = append(docs, resources.Typed(resources.Route{
 			Pattern:     "docs/" + word + "/{name}",
-			Name:        title + " Documentation",
+			Name:        capitalize(word) + " Documentation",
 			Description: "One " + word + ": its parameters, examples with their output, and related names.",
 			MIMEType:    "application/json",
+			Present:     s.present,
 			// No List: a hundred instances would bury a server's other resources.
 			Complete: s.complete,
 		}, s.doc))
@@ -88,10 +97,37 @@ func Routes(src Source) []resources.Route {
 	return append(lists, docs...)
 }
 
+var (
+	endsLikeClass    = regexp.MustCompile(`(s|x|ch|sh)$`)
+	endsLikeProperty = regexp.MustCompile(`[^aeiou]y$`)
+)
+
+func (k Kind) plural() string {
+	word := string(k)
+	switch {
+	case endsLikeClass.MatchString(word):
+		return word + "es"
+	case endsLikeProperty.MatchString(word):
+		return strings.TrimSuffix(word, "y") + "ies"
+	}
+	return word + "s"
+}
+
+func capitalize(word string) string {
+	_, size := utf8.DecodeRuneInString(word)
+	return strings.ToUpper(word[:size]) + word[size:]
+}
+
 // A section serves the builtins of one kind.
 type section struct {
 	src  Source
 	kind Kind
+}
+
+// present keeps a kind that fails in the list, so that a read can tell why.
+func (s section) present(ctx context.Context) bool {
+	docs, err := s.src.Builtins(ctx, s.kind)
+	return len(docs) > 0 || err != nil
 }
 
 type entry struct {
@@ -113,7 +149,7 @@ func (s section) entries(ctx context.Context, _ *resources.Request, _ struct{}) 
 			entries[i].Examples[j] = example.Template
 		}
 	}
-	return map[string][]entry{string(s.kind) + "s": entries}, nil
+	return map[string][]entry{s.kind.plural(): entries}, nil
 }
 
 func (s section) doc(ctx context.Context, _ *resources.Request, in struct{ Name string }) (Doc, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -45,5 +46,29 @@ func TestRoutes(t *testing.T) {
 	})
 	if err != nil || !slices.Equal(slices.Sorted(slices.Values(got.Completion.Values)), []string{"trim", "truncate"}) {
 		t.Errorf("completion: %+v, %v", got, err)
+	}
+}
+
+func TestKindsOfAHost(t *testing.T) {
+	mux := resources.NewMux(nil)
+	src := language{"directive": {{Name: "listen"}}, "property": {{Name: "color"}}, "class": {{Name: "Map"}}, builtins.Test: {{Name: "odd"}}}
+	check.Must(t, mux.Add("x://", builtins.Routes(src, "directive", "property", "class", builtins.Filter)...))
+	check.Must(t, mux.Add("y://", builtins.Routes(src)...))
+	c := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "x"}, nil), nil)
+	var listed []string
+	for _, r := range check.Value(c.ListResources(t.Context(), nil)).Resources {
+		listed = append(listed, r.URI)
+	}
+	for _, r := range check.Value(c.ListResourceTemplates(t.Context(), nil)).ResourceTemplates {
+		listed = append(listed, r.URITemplate)
+	}
+	slices.Sort(listed)
+	want := "x://builtins/classes x://builtins/directives x://builtins/properties " +
+		"x://docs/class/{name} x://docs/directive/{name} x://docs/property/{name} y://builtins/tests y://docs/test/{name}"
+	if got := strings.Join(listed, " "); got != want {
+		t.Errorf("listed: %s", got)
+	}
+	if got := c.Text("x://builtins/properties") + c.Text("x://docs/directive/listen"); !strings.HasPrefix(got, `{"properties":[{"name":"color"`) || !strings.Contains(got, `"listen"`) {
+		t.Error(got)
 	}
 }

@@ -90,5 +90,9 @@ func New(dir string, opts *Options) *Workspace {
 
 // Routes returns the routes of the groups builtins and templates.
 func (w *Workspace) Routes() []resources.Route {
-	return append(builtins.Routes(w), templates.Routes(w)...)
+	routes := builtins.Routes(w)
+	for i := range routes {
+		routes[i].Present = nil // Jinja has all three kinds, and to ask would walk the folder.
+	}
+	return append(routes, templates.Routes(w)...)
 }
