@@ -99,7 +99,7 @@ func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
 }
 
 func (b *builder) muxOptions() *resources.Options {
-	opts := &resources.Options{Logger: b.log, View: view.New(b.budget), StrictQueries: b.strict}
+	opts := &resources.Options{Logger: b.log, View: view.New(b.budget)}
 	if b.verbose {
 		opts.Middleware = []resources.Middleware{resources.Log(b.log)}
 	}
@@ -109,28 +109,16 @@ func (b *builder) muxOptions() *resources.Options {
 // instructionText tells a model which groups there are, and how to ask for less.
 func (b *builder) instructionText() string {
 	lines := append([]string{"This server offers a project as resources, each read by its URI."}, b.instructions...)
-	if b.serves(filesGroup) {
-		lines = append(lines, b.unservedFiles())
-	}
+	lines = append(lines, "*** stands for a masked secret: never write it back.")
 	if b.tools {
 		lines = append(lines, "Find a URI with search_resources or list_resources, and read it with read_resource.")
 	}
 	lines = append(lines, "To read less, add a query key to any URI: ?lines=10-20, ?lines=-20 (the last 20), "+
-		"?bytes=0-999, or on JSON ?select=$.key (a JSONPath).")
+		"?bytes=0-999, or on JSON ?select=$.key (a JSONPath).",
+		"To see what changed, read any URI with ?since=now, and later its `next`, which gives a diff (&wait=20 waits for one).",
+		"To wait for something, add ?until=JSONPATH, as in file:///build.log?grep=FAIL&until=$.matches[0]")
 	if b.budget > 0 {
 		lines = append(lines, fmt.Sprintf("A reply over %d bytes is cut, and ends with a note that gives the URI to go on.", b.budget))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// unservedFiles keeps a model from concluding that a hidden file does not exist.
-func (s *settings) unservedFiles() string {
-	names := "names that start with a dot"
-	if s.hidden {
-		names = ".git and .env*"
-	}
-	if s.hideIgnored {
-		names += ", files that git ignores, and credential files"
-	}
-	return "These are not served, and so look missing: " + names + "."
 }

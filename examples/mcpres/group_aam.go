@@ -9,7 +9,6 @@ import (
 var aamGroup = &group{
 	name:         "aam",
 	base:         "aam://",
-	byDefault:    true,
 	instructions: "has the project's agent packages (AAM): its config, manifest, installed packages and sources.",
 	needs:        "aam.yaml or .aam folder",
 	useful: func(_ context.Context, w *workspace) bool {

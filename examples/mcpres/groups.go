@@ -14,7 +14,7 @@ type group struct {
 	name string // as given to -groups
 	base string
 
-	// byDefault says that it is served without -groups, -demo or -assistant.
+	// byDefault is not read.
 	byDefault bool
 
 	// flags declares the group's own flags. It may be nil.
@@ -24,7 +24,7 @@ type group struct {
 	enabled func(*settings) bool
 
 	// useful reports whether the workspace has anything for the group to serve.
-	// It runs at the start, under -assistant, so it must be quick. If it is nil,
+	// It runs at each start, so it must be quick. If it is nil,
 	// the answer is always yes.
 	useful func(context.Context, *workspace) bool
 
@@ -64,8 +64,6 @@ func groupNames(keep func(*group) bool) []string {
 
 func allGroupNames() []string { return groupNames(func(*group) bool { return true }) }
 
-func defaultGroupNames() []string { return groupNames(func(g *group) bool { return g.byDefault }) }
-
 func parseGroups(value string) ([]string, error) {
 	names, err := splitList(value)
 	all := allGroupNames()
@@ -83,15 +81,10 @@ func (g *group) isUseful(ctx context.Context, w *workspace) bool {
 
 // chooseGroups returns the names of the groups to serve when -groups is not given.
 func chooseGroups(ctx context.Context, w *workspace) []string {
-	switch {
-	case w.connect.given() && w.dir == "" && !w.demo && len(w.skills.folders) == 0:
+	if w.connect.given() && w.dir == "" && !w.demo && len(w.skills.folders) == 0 {
 		return []string{} // no folder was named, so the other server is all that is wanted
-	case w.assistant, w.demo:
-		return groupNames(func(g *group) bool { return g.isUseful(ctx, w) })
-	case len(w.skills.folders) > 0:
-		return append(defaultGroupNames(), skillsGroup.name)
 	}
-	return defaultGroupNames()
+	return groupNames(func(g *group) bool { return g.isUseful(ctx, w) })
 }
 
 func (s *settings) serves(g *group) bool {

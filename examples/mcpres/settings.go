@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+
+	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 )
 
 // assistantBudget is the budget under -assistant. Claude Code moves a reply of
@@ -21,9 +24,10 @@ type settings struct {
 	assistant   bool
 	tools       bool
 	budget      int
-	strict      bool
 	hideIgnored bool
 	hidden      bool
+	include     []string
+	masked      bool
 	verbose     bool
 
 	// The flags of groups. Each type is in its group's file.
@@ -46,19 +50,22 @@ type settings struct {
 // addCommonFlags declares the flags that every command takes.
 func (s *settings) addCommonFlags(fs *flag.FlagSet) {
 	fs.StringVar(&s.dir, "dir", "", "the workspace `folder` (default: the working directory; for air, AIR_PROJECT_ROOT comes first)")
-	fs.Func("groups", "serve this `list` of "+strings.Join(allGroupNames(), ", ")+" (default "+strings.Join(defaultGroupNames(), ",")+")",
+	fs.Func("groups", "serve this `list` of "+strings.Join(allGroupNames(), ", ")+" (default: files, and those that the folder has a use for)",
 		func(value string) (err error) {
 			s.groups, err = parseGroups(value)
 			return err
 		})
 	fs.BoolVar(&s.demo, "demo", false, "serve a built-in sample workspace and game, with the groups that they have a use for")
-	fs.BoolVar(&s.assistant, "assistant", false, fmt.Sprintf(
-		"suit a model: -tools -strict -hide-ignored -budget %d, with files and the groups that the folder has a use for", assistantBudget))
+	fs.BoolVar(&s.assistant, "assistant", false, fmt.Sprintf("suit a model: short for -tools -budget %d", assistantBudget))
 	fs.BoolVar(&s.tools, "tools", false, "also offer resources as tools, for clients that ignore resources")
 	fs.IntVar(&s.budget, "budget", 0, "cut each reply to this many `bytes`, and say how to go on (default: no cutting)")
-	fs.BoolVar(&s.strict, "strict", false, "refuse a URI with a query key or a fragment that would be ignored")
-	fs.BoolVar(&s.hideIgnored, "hide-ignored", false, "do not serve files that git ignores, or well-known credential files")
-	fs.BoolVar(&s.hidden, "hidden", false, "also serve files whose names start with a dot, but never .git or .env*")
+	fs.BoolVar(&s.hideIgnored, "hide-ignored", true, "do not serve what git ignores, node_modules or virtual environments")
+	fs.BoolVar(&s.hidden, "hidden", false, "also serve untracked names that start with a dot, but never .git or a credential file")
+	fs.Func("include", "serve the paths that match this `glob`, whatever hides them; it may be repeated", func(glob string) error {
+		s.include = append(s.include, glob)
+		return nil
+	})
+	fs.BoolVar(&s.masked, "mask", true, "mask the secrets in what files and crinkle serve")
 	fs.BoolVar(&s.verbose, "v", false, "log each read to standard error")
 	for _, g := range groups {
 		if g.flags != nil {
@@ -72,8 +79,6 @@ func (s *settings) applyAssistant(fs *flag.FlagSet) {
 	given := map[string]bool{}
 	fs.Visit(func(f *flag.Flag) { given[f.Name] = true })
 	s.tools = s.tools || !given["tools"]
-	s.strict = s.strict || !given["strict"]
-	s.hideIgnored = s.hideIgnored || !given["hide-ignored"]
 	if !given["budget"] {
 		s.budget = assistantBudget
 	}
@@ -94,6 +99,12 @@ func (s *settings) check() error {
 	}
 	return s.connect.check()
 }
+
+func (s *settings) policy() kit.Policy {
+	return kit.Policy{ShowIgnored: !s.hideIgnored, Hidden: s.hidden, Include: s.include}
+}
+
+func (s *settings) mask() *mask.Options { return &mask.Options{Off: !s.masked} }
 
 func (s *settings) logger() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, nil)) }
 

@@ -142,7 +142,7 @@ func TestEvents(t *testing.T) {
 	want("ecs/events?after=0&limit=2", `{"events":[`+one+","+four+`],"last":4,"next":"libregnum://ecs/events?after=4&limit=2"}`)
 	want("ecs/events?after=6", `{"events":[],"last":6}`)
 	c.WantError("ecs/events?after=7", gametest.Invalid, "expected 0 to 6")
-	c.WantError("ecs/events?limit=0", gametest.Invalid, "expected 1 to 1000")
+	c.WantError("ecs/events?limit=0", gametest.Invalid, "from 1 to 1000")
 
 	put(x, "w", numbered(4096)...)
 	want("ecs/events?after=4&limit=1", `{"events":[{"seq":7,"kind":"spawn","id":"e0000","name":"","world":"w","tick":2}],"last":7,"dropped":2,`+

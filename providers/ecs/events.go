@@ -8,7 +8,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/gameloop"
-	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/providers/internal/journal"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -24,7 +23,7 @@ const (
 // concurrent use, so it can be read while the game is stuck or has stopped.
 type eventLog struct {
 	journal  journal.Journal[event]
-	watchers fanout.Set
+	watchers resources.Notifier
 	loop     atomic.Pointer[gameloop.Loop] // set by Routes, to number the ticks
 }
 
@@ -44,7 +43,7 @@ func (l *eventLog) add(kind, id, name, world string) {
 		e.Tick = loop.Ticks() + 1 // the first whose reads can see the change
 	}
 	l.journal.Add(e, maxEvents)
-	l.watchers.NotifyAll()
+	l.watchers.Notify(nil)
 }
 
 type eventsJSON struct {

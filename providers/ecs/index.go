@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -24,9 +23,9 @@ type Index struct {
 
 	events eventLog
 
-	worldWatchers, objectWatchers fanout.Set
-	anyWatchers                   fanout.Set // hear of every change
-	listWatchers                  fanout.Set // hear when a world comes or goes
+	worldWatchers, objectWatchers resources.Notifier
+	anyWatchers                   resources.Notifier // hear of every change
+	listWatchers                  resources.Notifier // hear when a world comes or goes
 }
 
 type indexedWorld struct {
@@ -105,11 +104,11 @@ func (x *Index) RemoveWorld(name string) {
 	for m := range w.all.from("") {
 		e := x.entries[m.id]
 		delete(x.entries, e.id)
-		x.objectWatchers.Notify(e.id)
+		x.objectWatchers.Notify(resources.Vars{"id": e.id})
 		x.events.add(death, e.id, e.name, name)
 	}
 	delete(x.worlds, name)
-	x.listWatchers.NotifyAll()
+	x.listWatchers.Notify(nil)
 	x.announceWorld(name)
 }
 
@@ -119,7 +118,7 @@ func (x *Index) world(name string) *indexedWorld {
 	}
 	if x.worlds[name] == nil {
 		x.worlds[name] = &indexedWorld{name: name, active: true, byType: map[string]*sortedSet{}}
-		x.listWatchers.NotifyAll()
+		x.listWatchers.Notify(nil)
 	}
 	return x.worlds[name]
 }
@@ -128,42 +127,42 @@ func (x *Index) world(name string) *indexedWorld {
 // that any may have. Put and Remove announce themselves. With no subscriber
 // it costs next to nothing, so a game may call it each tick.
 func (x *Index) Notify(ids ...string) {
-	x.anyWatchers.NotifyAll()
-	if x.objectWatchers.Empty() && x.worldWatchers.Empty() {
+	x.anyWatchers.Notify(nil)
+	if !x.objectWatchers.Watched() && !x.worldWatchers.Watched() {
 		return
 	}
 	if len(ids) == 0 {
-		x.objectWatchers.NotifyAll()
-		x.worldWatchers.NotifyAll()
+		x.objectWatchers.Notify(nil)
+		x.worldWatchers.Notify(nil)
 	}
 	for _, id := range ids {
 		if e := x.entries[id]; e != nil {
-			x.objectWatchers.Notify(id)
-			x.worldWatchers.Notify(e.world.name) // its pages hold the name and the state
+			x.objectWatchers.Notify(resources.Vars{"id": id})
+			x.worldWatchers.Notify(resources.Vars{"name": e.world.name}) // its pages hold the name and the state
 		}
 	}
 }
 
 func (x *Index) announce(e *entry) {
-	x.objectWatchers.Notify(e.id)
+	x.objectWatchers.Notify(resources.Vars{"id": e.id})
 	x.announceWorld(e.world.name)
 }
 
 func (x *Index) announceWorld(name string) {
-	x.worldWatchers.Notify(name)
-	x.worldWatchers.Notify("")
-	x.anyWatchers.NotifyAll()
+	x.worldWatchers.Notify(resources.Vars{"name": name})
+	x.worldWatchers.Notify(resources.Vars{"name": ""})
+	x.anyWatchers.Notify(nil)
 }
 
 // WatchWorld implements [Watcher].
 func (x *Index) WatchWorld(ctx context.Context, name string, changed func()) error {
-	x.worldWatchers.Watch(ctx, name, changed)
+	x.worldWatchers.WatchVars(ctx, resources.Vars{"name": name}, changed)
 	return nil
 }
 
 // WatchObject implements [Watcher].
 func (x *Index) WatchObject(ctx context.Context, id string, changed func()) error {
-	x.objectWatchers.Watch(ctx, id, changed)
+	x.objectWatchers.WatchVars(ctx, resources.Vars{"id": id}, changed)
 	return nil
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/providers/internal/pagefit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -33,10 +32,10 @@ type queryVars struct {
 }
 
 type queryJSON struct {
-	Objects []json.RawMessage `json:"objects"`
-	Ticks   *tickRange        `json:"ticks,omitempty"`
-	Next    string            `json:"next,omitempty"`
-	Hint    string            `json:"hint,omitempty"`
+	Objects []matchJSON `json:"objects"`
+	Ticks   *tickRange  `json:"ticks,omitempty"`
+	Next    string      `json:"next,omitempty"`
+	Hint    string      `json:"hint,omitempty"`
 }
 
 type matchJSON struct {
@@ -113,7 +112,7 @@ func (g *group) readQuery(ctx context.Context, req *resources.Request, in queryV
 			return nil, err
 		}
 	}
-	return s.answer(page, req.Budget(), hint)
+	return s.answer(page, hint)
 }
 
 func parseSearch(in queryVars, page resources.Page) (*search, error) {
@@ -230,24 +229,23 @@ func (s *search) visible(m *match) bool {
 	return s.may.object(m.ID) && !slices.ContainsFunc(m.compared, func(component string) bool { return !s.may.value(m.ID, component) })
 }
 
-func (s *search) answer(page resources.Page, budget int, hint string) (*mcp.ReadResourceResult, error) {
-	objects := make([]json.RawMessage, min(len(s.matches), s.limit))
-	for i := range objects {
-		res, err := resources.JSON(s.show(s.matches[i]))
-		if err != nil {
-			return nil, err
+func (s *search) answer(page resources.Page, hint string) (*mcp.ReadResourceResult, error) {
+	out := queryJSON{Ticks: s.ticks, Hint: hint}
+	page.Limit = s.limit
+	var err error
+	out.Objects, out.Next, err = resources.Fill(page.Beside(out), func(yield func(string, matchJSON) bool) {
+		for i, m := range s.matches {
+			// A cursor names the first object of its page. The last has none after it.
+			after := s.matches[min(i+1, len(s.matches)-1)]
+			if !yield(queryCursor{after.at, after.rank, s.start.centre}.format(), s.show(m)) {
+				return
+			}
 		}
-		objects[i] = json.RawMessage(res.Contents[0].Text)
-	}
-	return pagefit.Largest(len(objects), budget, func(n int) (queryJSON, error) {
-		out := queryJSON{Objects: objects[:n], Ticks: s.ticks, Hint: hint}
-		if n == len(s.matches) {
-			return out, nil
-		}
-		var err error
-		out.Next, err = page.Next(queryCursor{s.matches[n].at, s.matches[n].rank, s.start.centre}.format())
-		return out, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return resources.JSON(out)
 }
 
 func (s *search) show(m *match) matchJSON {

@@ -141,6 +141,6 @@ func (g *group) eventsRoute(events *eventLog) resources.Route {
 		Title:       "Events",
 		Description: "The newest spawns and deaths, oldest first. after=N gives those after event N.",
 		MIMEType:    "application/json",
-		Watch:       watchSet(&events.watchers),
+		Watch:       events.watchers.Watch,
 	}, events.read)
 }

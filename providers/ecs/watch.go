@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -50,16 +49,9 @@ func (g *group) watchFuncs() watchFuncs {
 		},
 	}
 	if x, ok := g.src.(*Index); ok {
-		funcs.anything, funcs.worldNames = watchSet(&x.anyWatchers), watchSet(&x.listWatchers)
+		funcs.anything, funcs.worldNames = x.anyWatchers.Watch, x.listWatchers.Watch
 	}
 	return funcs
-}
-
-func watchSet(set *fanout.Set) watchFunc {
-	return func(ctx context.Context, _ *resources.Request, changed func()) error {
-		set.Watch(ctx, "", changed)
-		return nil
-	}
 }
 
 // watchEveryWorld watches the list of worlds, and each world that is in it.

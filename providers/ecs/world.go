@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/gameloop"
-	"github.com/mcpres/mcpres/providers/internal/pagefit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -121,11 +120,19 @@ func (g *group) readWorld(ctx context.Context, req *resources.Request, in worldV
 		}
 
 		// Only the source knows the cursor of a shorter page, so it is asked again.
-		q.Limit = pagefit.Count(len(out.Objects), req.Budget(), func(n int) (worldJSON, error) {
-			shorter := *out
-			shorter.Objects = out.Objects[:n]
-			return shorter, nil
+		rest := *out
+		rest.Objects = nil
+		fitting, _, err := resources.Fill(paging.Beside(rest), func(yield func(string, Summary) bool) {
+			for _, o := range out.Objects {
+				if !yield(o.ID, o) {
+					return
+				}
+			}
 		})
+		if err != nil {
+			return nil, err
+		}
+		q.Limit = len(fitting)
 		if q.Limit == len(out.Objects) {
 			return out, nil
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/engine"
 	"github.com/mcpres/mcpres/providers/gameloop"
-	"github.com/mcpres/mcpres/providers/internal/fanout"
+	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
@@ -21,13 +21,13 @@ var all = []string{"engine/info", "engine/config", "engine/registry"}
 type fake struct {
 	state    engine.State
 	err      error
-	watchers fanout.Set
+	watchers resources.Notifier
 }
 
 func (f *fake) EngineState(context.Context) (engine.State, error) { return f.state, f.err }
 func (*fake) EngineVersion() string                               { return "0.4.2" }
 func (f *fake) WatchEngine(ctx context.Context, changed func()) error {
-	f.watchers.Watch(ctx, "", changed)
+	f.watchers.WatchVars(ctx, nil, changed)
 	return nil
 }
 
@@ -50,7 +50,7 @@ func TestFields(t *testing.T) {
 	changed := c.Subscribe("engine/info")
 	gametest.Do(t, loop, func() {
 		src.state = engine.State{FPS: math.Inf(1), DeltaTime: math.NaN(), Paused: true, VSync: true}
-		src.watchers.NotifyAll()
+		src.watchers.Notify(nil)
 	})
 	changed()
 	c.Want("engine/info", `{"fps":"+Inf","delta_time":"NaN","running":true,"paused":true,"version":"0.4.2"}`)

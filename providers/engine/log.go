@@ -10,7 +10,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/providers/internal/journal"
 	"github.com/mcpres/mcpres/providers/internal/snapshot"
 	"github.com/mcpres/mcpres/resources"
@@ -110,7 +109,7 @@ func copyAttr(groups []string, a slog.Attr) slog.Attr {
 type logStore struct {
 	size     int
 	lines    journal.Journal[string]
-	watchers fanout.Set
+	watchers resources.Notifier
 }
 
 type recordJSON struct {
@@ -131,7 +130,7 @@ func (s *logStore) Write(line []byte) (int, error) {
 		}
 	}
 	s.lines.Add(string(kept), s.size)
-	s.watchers.NotifyAll()
+	s.watchers.Notify(nil)
 	return len(line), nil
 }
 
@@ -228,9 +227,6 @@ func (s *logStore) route() resources.Route {
 			}
 			return values, nil
 		},
-		Watch: func(ctx context.Context, _ *resources.Request, changed func()) error {
-			s.watchers.Watch(ctx, "", changed)
-			return nil
-		},
+		Watch: s.watchers.Watch,
 	}, s.read)
 }

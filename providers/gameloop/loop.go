@@ -16,7 +16,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpres/mcpres/providers/internal/fanout"
 	"github.com/mcpres/mcpres/providers/internal/pixels"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -66,7 +65,7 @@ type Loop struct {
 
 	frame   image.Image // set during Drawn
 	copier  pixels.Copier
-	viewers fanout.Set
+	viewers resources.Notifier
 }
 
 // New returns a Loop. opts may be nil.
@@ -129,8 +128,8 @@ func (l *Loop) drawn(frame image.Image) {
 	l.frame = frame
 	l.serve(&l.draws)
 	l.frame = nil
-	if !l.viewers.Empty() {
-		l.viewers.NotifyAll()
+	if l.viewers.Watched() {
+		l.viewers.Notify(nil)
 		l.draws.idle.Store(false)
 	}
 }
@@ -172,7 +171,7 @@ func (l *Loop) Frame(ctx context.Context) (image.Image, error) {
 
 // WatchFrames calls changed after each Drawn, until ctx ends.
 func (l *Loop) WatchFrames(ctx context.Context, changed func()) error {
-	l.viewers.Watch(ctx, "", changed)
+	l.viewers.WatchVars(ctx, nil, changed)
 	l.draws.idle.Store(false)
 	return nil
 }

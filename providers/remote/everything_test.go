@@ -37,7 +37,7 @@ func TestEverything(t *testing.T) {
 			t.Fatalf("%s: %v", name, res.Content[0])
 		}
 	}
-	mux := resources.NewMux(&resources.Options{StrictQueries: true})
+	mux := resources.NewMux(nil)
 	mount(t, mux, connect, remote.Options{})
 	c := resourcetest.Connect(t, mux.NewServer(impl, nil), nil)
 

@@ -42,7 +42,7 @@ func documents(t *testing.T, v *resources.View) (*upstream, *atomic.Int32) {
 	text := &mcp.ResourceContents{Text: document, MIMEType: "application/json"}
 	blob := &mcp.ResourceContents{Blob: []byte(document), MIMEType: "application/zip"}
 	other := &mcp.ResourceContents{URI: "d://other", Text: document}
-	mux := muxOf(&resources.Options{View: v, StrictQueries: true},
+	mux := muxOf(&resources.Options{View: v},
 		route("d://json", text), route("d://blob", blob), route("d://three", text, other, blob), route("d://own{?bytes}", text))
 	return startUpstream(t, inMemory, mux.NewServer(impl, nil)), &reads
 }
@@ -78,7 +78,7 @@ func TestViews(t *testing.T) {
 				t.Run(fmt.Sprint(name, budget, len(middleware)), func(t *testing.T) {
 					t.Parallel()
 					up, _ := documents(t, upstreamView)
-					opts := &resources.Options{View: view.New(budget), StrictQueries: true}
+					opts := &resources.Options{View: view.New(budget)}
 					c := gateway(t, up, opts, remote.Options{Prefix: "up+", Middleware: middleware})
 					for uri, want := range map[string]string{
 						"json":                   document,

@@ -34,7 +34,7 @@ func TestPatternsAreMerged(t *testing.T) {
 	} {
 		t.Run(tt.upstream, func(t *testing.T) {
 			up := startUpstream(t, inMemory, listing(strings.Fields(tt.upstream)...))
-			c := gateway(t, up, &resources.Options{StrictQueries: true}, remote.Options{})
+			c := gateway(t, up, nil, remote.Options{})
 			equal(t, listed(t, c.ClientSession), tt.listed)
 			for _, uri := range strings.Fields(tt.uris) {
 				equal(t, c.Text(uri), uri)
@@ -71,7 +71,7 @@ func TestRealServersPatterns(t *testing.T) {
 	for _, server := range servers {
 		up := startUpstream(t, inMemory, listing(server.Patterns...))
 		for _, prefix := range []string{"", "app://up/"} {
-			c := gateway(t, up, &resources.Options{StrictQueries: true}, remote.Options{Prefix: prefix})
+			c := gateway(t, up, nil, remote.Options{Prefix: prefix})
 			for _, pattern := range server.Patterns {
 				if prefix == "" && strings.HasPrefix(pattern, "/") {
 					continue // it is no URI

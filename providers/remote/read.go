@@ -10,7 +10,7 @@ import (
 )
 
 func (u *Upstream) read(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-	uri := u.catalog.Load().upstreamURI(req.URI)
+	uri := u.catalog.Load().upstreamURI(req.SentURI())
 	res, err := u.fetchPartOrWhole(ctx, req, uri)
 	if err != nil {
 		return nil, relay(err, uri)

@@ -71,7 +71,7 @@ func (u *Upstream) add(described resources.Route) error {
 		route.List, route.Complete = u.list, u.complete
 		route.MaxInstances = maxResources // the upstream has already chosen what to list
 	}
-	route.QueryKeys = unlistedKeys(route)
+	route.ParsesURI = true // the upstream knows which keys it takes
 	if err := u.mux.Add("", route); err != nil {
 		return err
 	}
@@ -82,19 +82,6 @@ func (u *Upstream) add(described resources.Route) error {
 func (u *Upstream) remove(pattern string) {
 	u.mux.Remove(pattern)
 	delete(u.added, pattern)
-}
-
-// unlistedKeys returns the [resources.Route.QueryKeys] that an upstream built on
-// package resources has published for a route.
-func unlistedKeys(route resources.Route) []string {
-	published, _ := route.Meta["mcpres/queryKeys"].([]any)
-	var keys []string
-	for _, item := range published {
-		if key, ok := item.(string); ok && !slices.Contains(queryKeys(route.Pattern), key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }
 
 // entryOf returns the latest entry for a request's route. It is empty if the

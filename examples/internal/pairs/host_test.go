@@ -153,7 +153,7 @@ func newHost(t *testing.T) host {
 	wikiURL := listen(t, wiki.NewServer(&mcp.Implementation{Name: "wiki"}, nil), nil)
 
 	mux := resources.NewMux(&resources.Options{
-		View: view.New(budget), StrictQueries: true,
+		View: view.New(budget),
 		Tenants: func(_ context.Context, req *resources.Request) ([]resources.Vars, error) {
 			return []resources.Vars{{"tenant": req.Token.UserID}}, nil
 		},

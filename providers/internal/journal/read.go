@@ -7,7 +7,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/providers/internal/pagefit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -16,7 +15,7 @@ const defaultLimit, maxLimit = 50, 1000
 // Vars are the variables of a route whose pattern has {?after,limit}.
 type Vars struct {
 	After *int64 `uri:"after"`
-	Limit *int   `uri:"limit"`
+	Limit *int   `uri:"limit"` // read by Request.Page
 }
 
 // A Position tells a client where an answer lies in the journal.
@@ -33,18 +32,16 @@ type Position struct {
 func Read[T, Shown, Answer any](ctx context.Context, req *resources.Request, in Vars, j *Journal[T],
 	show func(number int64, entry T) (Shown, bool), wrap func([]Shown, Position) Answer,
 ) (*mcp.ReadResourceResult, error) {
-	entries, last := j.Entries()
-	limit, after, newest := defaultLimit, int64(0), in.After == nil
-	if in.Limit != nil {
-		limit = *in.Limit
+	page, err := req.Page(defaultLimit, maxLimit)
+	if err != nil {
+		return nil, err
 	}
+	entries, last := j.Entries()
+	after, newest := int64(0), in.After == nil
 	if !newest {
 		after = *in.After
 	}
-	switch {
-	case limit < 1 || limit > maxLimit:
-		return nil, resources.Invalidf("limit is %d; expected 1 to %d", limit, maxLimit)
-	case after < 0 || after > last:
+	if after < 0 || after > last {
 		return nil, resources.Invalidf("after is %d; expected 0 to %d, the newest number. Numbers start again when the game does", after, last)
 	}
 	gone := last - int64(len(entries))
@@ -53,7 +50,7 @@ func Read[T, Shown, Answer any](ctx context.Context, req *resources.Request, in 
 	// Gather a second page too, to learn whether there is one and where it lies.
 	var shown []Shown
 	var numbers []int64
-	for i := 0; i < len(entries) && len(shown) < 2*limit && ctx.Err() == nil; i++ {
+	for i := 0; i < len(entries) && len(shown) < 2*page.Limit && ctx.Err() == nil; i++ {
 		at := i
 		if newest {
 			at = len(entries) - 1 - i
@@ -67,22 +64,33 @@ func Read[T, Shown, Answer any](ctx context.Context, req *resources.Request, in 
 		return nil, err
 	}
 
-	return pagefit.Largest(min(limit, len(shown)), req.Budget(), func(n int) (Answer, error) {
-		page, at := append([]Shown{}, shown[:n]...), Position{Last: last, Dropped: max(gone-after, 0)}
-		var err error
-		switch cut := n < len(shown); {
-		case cut && newest:
-			at.Dropped = 0
-			at.Earlier, err = uriAfter(req, numbers[min(2*n, len(numbers))-1]-1)
-		case cut:
-			at.Last = numbers[n-1]
-			at.Next, err = uriAfter(req, at.Last)
-		}
+	at := Position{Last: last, Dropped: max(gone-after, 0)}
+	page.Link = func(key string) (string, error) {
+		taken, _ := strconv.Atoi(key) // as it was written below
 		if newest {
-			slices.Reverse(page)
+			return uriAfter(req, numbers[min(2*taken, len(numbers))-1]-1)
 		}
-		return wrap(page, at), err
+		return uriAfter(req, numbers[taken-1])
+	}
+	items, link, err := resources.Fill(page.Beside(wrap(nil, at)), func(yield func(string, Shown) bool) {
+		for i, s := range shown {
+			if !yield(strconv.Itoa(i+1), s) {
+				return
+			}
+		}
 	})
+	switch {
+	case err != nil:
+		return nil, err
+	case link != "" && newest:
+		at.Dropped, at.Earlier = 0, link
+	case link != "":
+		at.Last, at.Next = numbers[len(items)-1], link
+	}
+	if newest {
+		slices.Reverse(items)
+	}
+	return resources.JSON(wrap(items, at))
 }
 
 // uriAfter returns the request's URI with another value of after.
