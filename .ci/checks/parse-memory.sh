@@ -5,5 +5,5 @@ set -euo pipefail
 
 [ $# -gt 0 ] || set -- aam-aliases air-resources
 for name; do
-	LOAD_CASE=$name go test -count=1 -v -run TestPeakMemory ./providers/internal/parselimit
+	LOAD_CASE=$name go test -count=1 -v -run TestPeakMemory ./providers/internal/parsed
 done

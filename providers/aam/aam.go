@@ -12,13 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	"github.com/mcpres/mcpres/providers/config"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/yamljson"
-	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/providers/manifest"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/providers/packages"
 	"github.com/mcpres/mcpres/providers/registries"
 	"github.com/mcpres/mcpres/resources"
@@ -40,10 +39,10 @@ type Options struct {
 	// up to 500 bytes while it is parsed. The default is 500,000.
 	MaxItems int
 	// MaxExpandedBytes limits what YAML aliases may expand a file to. The
-	// default is 12 MiB, the default limit of a result.
+	// default is 12 MiB.
 	MaxExpandedBytes int64
 	// Mask names further keys to mask, and keys to leave alone.
-	Mask *kit.MaskOptions
+	Mask *mask.Options
 }
 
 // A Workspace is an AAM project. It is the source for the groups config,
@@ -53,19 +52,18 @@ type Workspace struct {
 	checkRegistries bool
 	maxFileBytes    int64
 	limits          yamljson.Limits
-	mask            *kit.MaskOptions
+	mask            *mask.Options
 
-	lastLock   atomic.Pointer[parsedLock]
-	lastCounts atomic.Pointer[countsByDigest]
+	trees     *cache[*yamljson.Value]
+	locks     *cache[*parsedLock]
+	installed *cache[*packages.Package]
 }
 
 var _ interface {
-	config.Watcher
 	packages.Namer
 	packages.Watcher
 	packages.NameWatcher
 	registries.Watcher
-	manifest.Watcher
 } = (*Workspace)(nil)
 
 // New returns the workspace of the project in dir, which need not exist yet.
@@ -81,8 +79,11 @@ func New(dir string, opts *Options) *Workspace {
 	return &Workspace{
 		dir:             absolute(dir),
 		home:            o.Home,
+		trees:           newCache[*yamljson.Value](),
+		locks:           newCache[*parsedLock](),
+		installed:       newCache[*packages.Package](),
 		checkRegistries: o.CheckRegistries,
-		mask:            cmp.Or(o.Mask, &kit.MaskOptions{}),
+		mask:            o.Mask,
 		maxFileBytes:    cmp.Or(max(o.MaxFileBytes, 0), confine.DefaultLimit),
 		limits: yamljson.Limits{
 			MaxItems: cmp.Or(max(o.MaxItems, 0), 500_000),
@@ -112,14 +113,14 @@ func (w *Workspace) Exists() bool {
 func (w *Workspace) Routes() []resources.Route {
 	// These two groups mask by the default rules, and take no options.
 	fixedShapes := slices.Concat(packages.Routes(w), registries.Routes(w))
-	if len(w.mask.SecretKeys) > 0 {
-		fixedShapes = kit.MaskRoutes(w.mask, fixedShapes...)
+	if w.mask != nil && len(w.mask.SecretKeys) > 0 {
+		fixedShapes = mask.Routes(w.mask, fixedShapes...)
 	}
 	routes := slices.Concat(
-		config.Routes(w, config.SecretKeys(w.mask.SecretKeys...), config.HarmlessKeys(w.mask.HarmlessKeys...)),
+		config.Routes(w.Config, &config.Options{Watch: w.WatchConfig, Mask: w.mask}),
 		fixedShapes,
-		manifest.RoutesWith(w, w.mask),
-		kit.MaskRoutes(w.mask, append(w.sourceRoutes(), w.statusRoute())...),
+		manifest.Routes(w.Manifest, &manifest.Options{Watch: w.WatchManifest, Mask: w.mask}),
+		mask.Routes(w.mask, append(w.sourceRoutes(), w.statusRoute())...),
 	)
 	for i := range routes {
 		routes[i].Title = "AAM: " + routes[i].Title // A client may show them beside another tool's.

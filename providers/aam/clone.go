@@ -64,7 +64,7 @@ func cloneFolder(url string) (string, bool) {
 // exists reports whether the source is cloned. A folder with no .git is what a
 // failed clone leaves.
 func (c *clone) exists() (bool, error) {
-	_, err := kit.NewFolder(c.dir, nil).Stat(".git")
+	_, err := kit.NewFolder(c.dir, nil).Own(".git").Stat(".git")
 	if err == nil || isMissing(err) {
 		return err == nil, nil
 	}
@@ -86,7 +86,7 @@ var isCommit = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`).MatchString
 func (c *clone) head(ctx context.Context) (string, error) {
 	// Reading HEAD first also keeps git from hanging on a FIFO. It is missing
 	// if .git is a file that points elsewhere.
-	data, err := kit.NewFolder(c.dir, &kit.FolderOptions{MaxFileBytes: 4096}).ReadFile(ctx, ".git/HEAD")
+	data, err := kit.NewFolder(c.dir, &kit.FolderOptions{MaxFileBytes: 4096}).Own(".git", ".git/HEAD").ReadFile(ctx, ".git/HEAD")
 	if err != nil && !isMissing(err) {
 		return "", c.explain(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/registries"
 )
 
@@ -79,24 +80,22 @@ func (w *Workspace) Registries(ctx context.Context) ([]registries.Registry, erro
 }
 
 func (w *Workspace) settings(ctx context.Context) (*settings, error) {
-	layer := func(file string, data []byte, err error) (*field, error) {
-		if err != nil && !isMissing(err) {
+	layer := func(name string, tree *yamljson.Value, err error) (*field, error) {
+		if isMissing(err) {
+			tree = emptyTree()
+		} else if err != nil {
 			return nil, forClient(err)
 		}
-		v, err := w.parse(ctx, file, data)
-		if err != nil {
-			return nil, forClient(err)
-		}
-		return rootField(file, v), nil
+		return rootField(name, tree), nil
 	}
-	data, err := w.readGlobalConfig(ctx)
-	merged, err := layer(homeLabel+configFile, data, err)
+	tree, err := load(ctx, w, w.trees, w.globalConfig(), asTree)
+	merged, err := layer(homeLabel+configFile, tree, err)
 	if err != nil {
 		return nil, err
 	}
 	if w.dir != w.home { // Otherwise it is the same file, as after "aam install -g".
-		data, err := w.read(ctx, configFile)
-		project, err := layer(configFile, data, err)
+		tree, err := loadFromProject(ctx, w, w.trees, configFile, asTree)
+		project, err := layer(configFile, tree, err)
 		if err != nil {
 			return nil, err
 		}

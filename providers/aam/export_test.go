@@ -1,7 +1,8 @@
 package aam
 
-// Forget drops the parses that w has kept.
+import "github.com/mcpres/mcpres/providers/packages"
+
+// Forget drops what earlier reads have parsed.
 func (w *Workspace) Forget() {
-	w.lastLock.Store(nil)
-	w.lastCounts.Store(nil)
+	w.locks, w.installed = newCache[*parsedLock](), newCache[*packages.Package]()
 }

@@ -2,7 +2,6 @@ package aam
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -10,13 +9,8 @@ import (
 	"github.com/mcpres/mcpres/providers/packages"
 )
 
-// A digest stands for a file's bytes. Parses are reused by digest alone, never
-// by size or time, so they cannot be stale.
-type digest = [sha256.Size]byte
-
 // A parsedLock is shared between reads and never modified.
 type parsedLock struct {
-	digest  digest
 	entries []lockEntry    // in the file's order
 	index   map[string]int // by name
 }
@@ -28,26 +22,15 @@ type lockEntry struct {
 }
 
 func (w *Workspace) lock(ctx context.Context) (*parsedLock, error) {
-	data, err := w.read(ctx, lockFile)
-	if err != nil && !isMissing(err) {
-		return nil, forClient(err)
+	lock, err := loadFromProject(ctx, w, w.locks, lockFile, func(tree *yamljson.Value) (*parsedLock, error) {
+		f := rootField(lockFile, tree)
+		lock := decodeLock(f)
+		return lock, f.err()
+	})
+	if isMissing(err) {
+		return &parsedLock{}, nil
 	}
-	sum := sha256.Sum256(data)
-	if last := w.lastLock.Load(); last != nil && last.digest == sum {
-		return last, nil
-	}
-	v, err := w.parse(ctx, lockFile, data)
-	if err != nil {
-		return nil, forClient(err)
-	}
-	f := rootField(lockFile, v)
-	lock := decodeLock(f)
-	if f.err() != nil {
-		return nil, forClient(f.err())
-	}
-	lock.digest = sum
-	w.lastLock.Store(lock)
-	return lock, nil
+	return lock, forClient(err)
 }
 
 func decodeLock(f *field) *parsedLock {

@@ -15,17 +15,12 @@ import (
 // is none. As in AAM, a file that cannot be read or parsed is no failure: the
 // result is an object whose "error" says why. One that passes a limit is.
 func (w *Workspace) Manifest(ctx context.Context) (any, error) {
-	data, err := w.read(ctx, manifestFile)
-	if isMissing(err) {
-		return nil, nil
-	}
-	var v *yamljson.Value
-	if err == nil {
-		v, err = w.parse(ctx, manifestFile, data)
-	}
+	v, err := loadFromProject(ctx, w, w.trees, manifestFile, asTree)
 	switch {
 	case err == nil:
 		return v, nil
+	case isMissing(err):
+		return nil, nil
 	case ctx.Err() != nil, pastLimit(err):
 		return nil, forClient(err)
 	}
@@ -47,13 +42,12 @@ type platform struct {
 	MergeInstructions    bool   `json:"merge_instructions"`
 }
 
-// parseManifest checks the manifest of an installed package.
-func (w *Workspace) parseManifest(ctx context.Context, file string, data []byte) (*packages.Package, error) {
-	v, err := w.parse(ctx, file, data)
-	if err != nil {
-		return nil, err
-	}
-	f := rootField(file, v)
+// manifestDecoder checks the manifest of an installed package.
+func manifestDecoder(name string) func(*yamljson.Value) (*packages.Package, error) {
+	return func(tree *yamljson.Value) (*packages.Package, error) { return decodeManifest(rootField(name, tree)) }
+}
+
+func decodeManifest(f *field) (*packages.Package, error) {
 	pkg := &packages.Package{
 		Name:         f.need("name").textThat(isPackageName, packageNameRule),
 		Version:      f.need("version").textThat(isVersion, "must be a version such as 1.2.0"),

@@ -44,7 +44,7 @@ type folder struct {
 // walk visits the folders under the source's path in order of name, until
 // visit returns false. Like AAM, it enters no linked folder.
 func (c *clone) walk(ctx context.Context, visit func(folder) bool) error {
-	root, err := confine.Open(c.dir)
+	root, err := folderAt(c.dir).Open(ctx)
 	if err != nil {
 		return c.explain(err)
 	}

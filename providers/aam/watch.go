@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/watch"
-	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -21,13 +20,13 @@ func (w *Workspace) WatchRegistries(ctx context.Context, changed func()) error {
 
 // WatchManifest watches the project's aam.yaml.
 func (w *Workspace) WatchManifest(ctx context.Context, changed func()) error {
-	return w.project().Watch(manifestFile)(ctx, nil, changed)
+	return folderAt(w.dir).Watch(ctx, watch.Fixed(manifestFile), changed)
 }
 
 // WatchPackages watches the lock file and the manifest of the named package,
 // which need not be installed yet, or of every package if name is "".
 func (w *Workspace) WatchPackages(ctx context.Context, name string, changed func()) error {
-	return w.project().WatchFunc(ctx, func() []string {
+	return folderAt(w.dir).Watch(ctx, func() []string {
 		paths := []string{lockFile}
 		lock, err := w.lock(ctx)
 		if err != nil {
@@ -51,10 +50,8 @@ func (w *Workspace) WatchPackages(ctx context.Context, name string, changed func
 
 // WatchPackageNames watches the lock file, which says what is installed.
 func (w *Workspace) WatchPackageNames(ctx context.Context, changed func()) error {
-	return w.project().Watch(lockFile)(ctx, nil, changed)
+	return folderAt(w.dir).Watch(ctx, watch.Fixed(lockFile), changed)
 }
-
-func (w *Workspace) project() *kit.Folder { return kit.NewFolder(w.dir, nil) }
 
 func (w *Workspace) configPaths() []string {
 	if w.home == "" {

@@ -1,8 +1,8 @@
 // Package air serves an AIR review project: its config, linked repositories
 // and tasks as resources, and AIR's commands as tools and prompts.
 //
-// It works on the files that the AIR command line reads and writes, and reads
-// them afresh for each request, so both can be used on one project. Nothing is
+// It works on the files that the AIR command line reads and writes, and sees
+// them as they are at each request, so both can be used on one project. Nothing is
 // written unless [Options.AllowWrite] is set.
 //
 // The three parts are added separately, with [Project.Routes],
@@ -17,8 +17,10 @@ import (
 	"time"
 
 	"github.com/mcpres/mcpres/internal/redact"
+	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/mask"
 )
 
 // Options configure a [Project]. The zero value of a field gives its default.
@@ -39,7 +41,7 @@ type Options struct {
 	Logger *slog.Logger
 
 	// Mask names further keys to mask, and keys to leave alone.
-	Mask *kit.MaskOptions
+	Mask *mask.Options
 
 	// Budget is the most bytes that a tool's result may have, its text and its
 	// structured content together. A larger one is cut, and names a resource that
@@ -48,7 +50,7 @@ type Options struct {
 
 	MaxFileBytes   int64         // one file; 8 MiB
 	MaxDepth       int           // nesting in the config; 1,000
-	MaxResultBytes int           // one tool result, as encoded on the wire; 12 MiB
+	MaxResultBytes int           // one tool result, as encoded on the wire; that of a Mux, just under 10 MiB
 	ToolTimeout    time.Duration // one tool call; 30 seconds
 	MaxReviews     int           // reviews kept in memory; 16
 }
@@ -61,10 +63,14 @@ type Project struct {
 	now  func() time.Time
 
 	redactor *redact.Redactor
+	configs  parsed.Cache[*airconfig.File]
 	reviews  resultStore
 	results  resultStore   // of the other tools, when the budget cut them
 	running  chan struct{} // has one element for each tool call in progress
 }
+
+// defaultResultBytes fits in one message over stdio.
+const defaultResultBytes = 10<<20 - 128<<10
 
 // New returns the project at or above dir. If dir is "", the search starts at
 // $AIR_PROJECT_ROOT, or else at the working directory. New reads nothing: the
@@ -82,12 +88,11 @@ func New(dir string, opts *Options) *Project {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	o.MaxFileBytes = cmp.Or(max(o.MaxFileBytes, 0), confine.DefaultLimit)
 	o.MaxDepth = cmp.Or(max(o.MaxDepth, 0), 1000)
-	o.MaxResultBytes = cmp.Or(max(o.MaxResultBytes, 0), 12<<20)
+	o.MaxResultBytes = cmp.Or(max(o.MaxResultBytes, 0), defaultResultBytes)
 	o.ToolTimeout = cmp.Or(max(o.ToolTimeout, 0), 30*time.Second)
 	o.MaxReviews = cmp.Or(max(o.MaxReviews, 0), 16)
 	o.Budget = max(o.Budget, 0)
-	o.Mask = cmp.Or(o.Mask, &kit.MaskOptions{})
-	p.redactor = redact.New(o.Mask.SecretKeys, o.Mask.HarmlessKeys)
+	p.redactor = (*redact.Redactor)(o.Mask)
 
 	// Clients start the server with no shell to expand a "~" in the variable.
 	p.dir = p.expandHome(cmp.Or(dir, os.Getenv("AIR_PROJECT_ROOT"), "."))

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/jsonsize"
 )
 
 // cutKey is the key that says what was cut from a tool's output.
@@ -70,9 +72,9 @@ func textSize(content []mcp.Content) int {
 	for _, c := range content {
 		switch c := c.(type) {
 		case *mcp.TextContent:
-			size += len(c.Text)
+			size += jsonsize.Text(c.Text)
 		case *mcp.EmbeddedResource:
-			size += len(c.Resource.Text)
+			size += jsonsize.Text(c.Resource.Text)
 		}
 	}
 	return size

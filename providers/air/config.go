@@ -1,12 +1,14 @@
 package air
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/providers/air/internal/store"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -22,17 +24,30 @@ func (w *workspace) configName() (string, error) {
 	return "", resources.Failf("%w", errNoConfig)
 }
 
-// rawConfig reads the config as JSON, valid for AIR or not.
+// rawConfig reads the config as JSON, valid for AIR or not. The file is shared,
+// and must not be edited.
 func (w *workspace) rawConfig() (name string, file *airconfig.File, err error) {
 	if name, err = w.configName(); err != nil {
 		return "", nil, err
 	}
-	text, err := w.readText(name)
+	info, err := w.files.Stat(name)
 	if err != nil {
+		return "", nil, forClient(err)
+	}
+	// Each request makes its own answer, even of a file that is already parsed.
+	if err := resources.Reserve(w.ctx, 2*info.Size()); err != nil {
 		return "", nil, err
 	}
-	file, err = airconfig.Parse([]byte(text), w.opts.MaxDepth)
-	return name, file, inFile(name, err)
+	found := parsed.File{Key: w.abs(name), Info: info, Read: func(context.Context) ([]byte, error) { return w.read(name) }}
+	file, err = w.configs.Get(w.ctx, found, func(_ context.Context, data []byte) (*airconfig.File, error) {
+		text, _, err := decode(name, data)
+		if err != nil {
+			return nil, err
+		}
+		file, err := airconfig.Parse(text, w.opts.MaxDepth)
+		return file, inFile(name, err)
+	})
+	return name, file, err
 }
 
 // A configReading is what came of reading the config once.

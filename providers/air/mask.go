@@ -1,11 +1,15 @@
 package air
 
 import (
+	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
+	"github.com/mcpres/mcpres/providers/air/internal/store"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
 // maskConfig masks the secrets in the free text of a config.
@@ -34,6 +38,44 @@ func (p *Project) maskConfig(cfg *airconfig.Config) {
 			}
 		}
 	}
+}
+
+// withoutCredentials leaves out the hunks of the files that are never served,
+// such as a key that was committed, and says so in their place.
+func (w *workspace) withoutCredentials(patch string) string {
+	judge := policy.New(w.ctx, w.root, nil, store.Policy, nil)
+	var b strings.Builder
+	var refusal *policy.Refusal
+	inHunks := false
+	for line := range strings.Lines(patch) {
+		switch {
+		case strings.HasPrefix(line, "diff --"):
+			refusal, inHunks = nil, false
+		case inHunks:
+		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
+			refusal = cmp.Or(refusal, judge.Check(patchedName(line), 0))
+		case strings.HasPrefix(line, "@@"):
+			inHunks = true
+			if refusal != nil {
+				b.WriteString("The changes are left out, since this is a credential file.\n")
+			}
+		}
+		if !inHunks || refusal == nil {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+// patchedName returns the name in a line such as "+++ b/name". Git quotes an odd
+// name, and puts a tab after one that has a space.
+func patchedName(line string) string {
+	name := strings.TrimRight(line[len("+++ "):], "\t\n")
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	_, name, _ = strings.Cut(name, "/")
+	return name
 }
 
 // maskDiff masks the secrets in a patch. A hunk of AIR's config may not show

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 )
 
 func TestNoCredentialsAreReturned(t *testing.T) {
@@ -41,7 +41,7 @@ func TestNoCredentialsAreReturned(t *testing.T) {
 }
 
 func TestMaskOptions(t *testing.T) {
-	f := sample(t, Options{Mask: &kit.MaskOptions{SecretKeys: []string{"owner", "branch"}, HarmlessKeys: []string{"launch_token"}}})
+	f := sample(t, Options{Mask: &mask.Options{SecretKeys: []string{"owner", "branch"}, HarmlessKeys: []string{"launch_token"}}})
 	f.write(files{"a.yaml": ""})
 	f.commit()
 	const text = "owner: HUSH\nlaunch_token: rocket\ntoken: HUSH\n"

@@ -76,7 +76,7 @@ func (c *call) review(ctx context.Context, in reviewInput) (*review, error) {
 		ID: now.Format("20060102-150405-") + randomID(), Timestamp: now.Format(time.RFC3339), Focus: in.Focus,
 		Changes: changes{
 			FilesChanged: len(diff.Files), Insertions: diff.Insertions, Deletions: diff.Deletions,
-			Files: diff.Files, Diff: c.maskDiff(diff.Text), DiffTruncated: diff.Cut,
+			Files: diff.Files, Diff: c.maskDiff(c.withoutCredentials(diff.Text)), DiffTruncated: diff.Cut,
 		},
 	}
 	if r.Context, err = c.reviewContext(ctx); err != nil {

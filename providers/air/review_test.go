@@ -132,3 +132,17 @@ func TestOldReviewsAreDropped(t *testing.T) {
 	contains(t, f.Text(second), strings.TrimPrefix(second, "air://review/"))
 	contains(t, strings.Join(f.listed(), " "), second, third)
 }
+
+func TestAReviewLeavesOutTheChangesToCredentialFiles(t *testing.T) {
+	f := sample(t, Options{})
+	f.write(files{"a.txt": "old\n", "dé ploy/id_rsa": "oldBytes\n", "prod.env": "COLOUR=oldBytes\n", "z.txt": "old\n"})
+	gittest.Init(t, f.root)
+	f.commit()
+	f.write(files{"a.txt": "first\n", "dé ploy/id_rsa": "newBytes\n", "z.txt": "last\n"})
+	f.remove("prod.env")
+	diff := output[review](f, "review", nil).Changes.Diff
+	contains(t, diff, "+first", "+last", "prod.env")
+	if strings.Contains(diff, "Bytes") || strings.Count(diff, "left out") != 2 {
+		t.Errorf("got %s", diff)
+	}
+}

@@ -20,7 +20,10 @@ const (
 // context, status/{name}, review/{id} and, with [Options.Budget], result/{id}.
 // While there is no project none is listed, and a read says how to point at one.
 func (p *Project) Routes() []resources.Route {
-	routes := config.Routes(configSource{p}, config.SecretKeys(p.opts.Mask.SecretKeys...), config.HarmlessKeys(p.opts.Mask.HarmlessKeys...))
+	routes := config.Routes(p.readRawConfig, &config.Options{
+		Mask:  p.opts.Mask,
+		Watch: func(ctx context.Context, changed func()) error { return p.watcher(noMorePaths)(ctx, nil, changed) },
+	})
 	routes[0].Name, routes[0].Title = "AIR Configuration", ""
 	routes[0].Description = "The project's air-config.json, with secrets masked."
 
@@ -153,19 +156,12 @@ func readResult(ctx context.Context, w *workspace, req *resources.Request) (*mcp
 	return w.results.read(ctx, req, resources.NotFoundf("this server keeps only its last %d cut results; call the tool again", w.opts.MaxReviews))
 }
 
-// configSource keeps the methods that package config wants out of Project's API.
-type configSource struct{ p *Project }
-
-func (s configSource) Config(ctx context.Context) (any, error) {
-	return inProject(ctx, s.p, func(w *workspace) (any, error) {
+func (p *Project) readRawConfig(ctx context.Context) (any, error) {
+	return inProject(ctx, p, func(w *workspace) (any, error) {
 		_, file, err := w.rawConfig()
 		if err != nil {
 			return nil, err
 		}
 		return json.RawMessage(file.Text()), nil
 	})
-}
-
-func (s configSource) WatchConfig(ctx context.Context, changed func()) error {
-	return s.p.watcher(noMorePaths)(ctx, nil, changed)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mcpres/mcpres/providers/air/internal/store"
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/parselimit"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -43,7 +42,7 @@ func inProjectAt[T any](ctx context.Context, p *Project, dir string, f func(*wor
 		return none, resources.NotFoundf("no AIR project here: start the server in a folder that has .air " +
 			"(made by \"air init\"), or point at one with AIR_PROJECT_ROOT or the server's folder option (-dir)")
 	}
-	files, err := confine.Open(root)
+	files, err := store.Files(ctx, root)
 	if err != nil {
 		return none, forClient(err)
 	}
@@ -51,15 +50,18 @@ func inProjectAt[T any](ctx context.Context, p *Project, dir string, f func(*wor
 	return f(&workspace{Project: p, ctx: ctx, root: root, files: files})
 }
 
-func (w *workspace) readText(name string) (string, error) {
-	data, err := parselimit.ReadFile(w.ctx, w.opts.MaxFileBytes, func(limit int64) ([]byte, error) {
-		return w.files.Read(w.ctx, name, limit)
-	})
+func (w *workspace) read(name string) ([]byte, error) {
+	data, err := w.files.Read(w.ctx, name, w.opts.MaxFileBytes)
 	if w.ctx.Err() != nil {
-		return "", w.ctx.Err()
+		return nil, w.ctx.Err()
 	}
+	return data, forClient(err)
+}
+
+func (w *workspace) readText(name string) (string, error) {
+	data, err := w.read(name)
 	if err != nil {
-		return "", forClient(err)
+		return "", err
 	}
 	text, _, err := decode(name, data)
 	return string(text), err

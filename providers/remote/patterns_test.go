@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/remote"
-	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/router"
 )
 

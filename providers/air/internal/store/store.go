@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
 // tempName is where a file is written before it takes its place. The lock
@@ -43,7 +44,7 @@ func Lock(ctx context.Context, dir string) (*Writer, error) {
 			return nil, err
 		}
 		if unlock != nil {
-			return open(dir, unlock)
+			return open(ctx, dir, unlock)
 		}
 		select {
 		case <-ctx.Done():
@@ -52,8 +53,17 @@ func Lock(ctx context.Context, dir string) (*Writer, error) {
 	}
 }
 
-func open(dir string, unlock func()) (*Writer, error) {
-	files, err := confine.Open(dir)
+// Policy hides only .git and credential files. AIR's files are often ignored by
+// git, and are read by their names, so no other rule may hide them.
+var Policy = policy.Options{ShowIgnored: true, Hidden: true}
+
+// Files opens a project for reading.
+func Files(ctx context.Context, dir string) (*confine.Root, error) {
+	return confine.Folder{Dir: dir, Policy: Policy}.Open(ctx)
+}
+
+func open(ctx context.Context, dir string, unlock func()) (*Writer, error) {
+	files, err := Files(ctx, dir)
 	if err != nil {
 		unlock()
 		return nil, err

@@ -1,4 +1,4 @@
-package parselimit_test
+package parsed_test
 
 import (
 	"fmt"
