@@ -9,9 +9,14 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/policy"
+	"github.com/mcpres/mcpres/resources"
 )
 
 // Clients need only take skills up to these limits.
@@ -21,17 +26,19 @@ const (
 )
 
 const (
-	skillLeftOut = "a skill is left out"
-	skillAtRisk  = "a skill is served, but a client may refuse it"
+	skillLeftOut   = "a skill is left out"
+	fileLeftOut    = "a file or folder is left out of the skills"
+	skillNotListed = "a skill is left out of skills/list, and served only as ordinary resources"
+	skillAtRisk    = "a skill is served, but a client may refuse it"
 )
 
 // A catalog is the skills as one request finds them. It holds their folders open.
 type catalog struct {
 	library *Library
 	sources []*source
-	skills  []*skill         // sorted by path
-	broken  map[string]error // why a skill is left out, by its path
-	walked  []string         // the names of the folders and links that were met
+	skills  []*skill // sorted by path
+	folders []string // the paths of all folders, empty ones too
+	walked  []string // the names of the folders and links that were met
 }
 
 type skill struct {
@@ -41,12 +48,17 @@ type skill struct {
 	parsedSkillFile
 }
 
-// parsedSkillFile is what is kept of a SKILL.md. It has front or fault.
+// parsedSkillFile is what is kept of a SKILL.md.
 type parsedSkillFile struct {
-	front  *frontMatter
-	fault  error
+	front  frontMatter // as much as could be read
+	fault  error       // why the extension may not list the skill
 	digest digest
 }
+
+func (p parsedSkillFile) size() int64 { return int64(len(p.front.json) + len(p.front.description)) }
+
+// name is the skill's in lists. A valid skill's front matter has the same.
+func (s *skill) name() string { return path.Base(s.path) }
 
 type digest struct {
 	sum  string // "sha256:" and hex digits
@@ -65,10 +77,10 @@ func (l *Library) scan(ctx context.Context, near string) (*catalog, error) {
 }
 
 func (l *Library) scanLocations(ctx context.Context, locations []*Location, near string) (*catalog, error) {
-	c := &catalog{library: l, broken: map[string]error{}}
+	c := &catalog{library: l}
 	firstSegment, _, _ := strings.Cut(near, "/")
 	for _, location := range locations {
-		src, err := openSource(location)
+		src, err := l.openSource(ctx, location)
 		if err == nil {
 			c.sources = append(c.sources, src)
 			err = c.addSource(ctx, src, firstSegment)
@@ -92,7 +104,7 @@ func (c *catalog) close() {
 }
 
 func (c *catalog) addSource(ctx context.Context, src *source, only string) error {
-	entries, err := fs.ReadDir(src.entries, src.top)
+	entries, err := src.root.ReadDir(src.top)
 	if err != nil {
 		return err
 	}
@@ -119,7 +131,7 @@ func (c *catalog) addSource(ctx context.Context, src *source, only string) error
 }
 
 // addSingleSkill adds a Location that is itself a skill. An fs.FS has no name of
-// its own, so the path is the name in the front matter.
+// its own, so the path is the name in the front matter, if that has a valid one.
 func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 	w := walker{library: c.library, source: src}
 	if err := w.walk(ctx, place{name: src.top}); err != nil {
@@ -129,13 +141,17 @@ func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 	if i < 0 {
 		return nil // The walk has logged why.
 	}
-	// A broken skill needs no good name, since it will be left out.
-	name := "-"
-	if parsed := c.parse(ctx, w.files[i]); parsed.fault == nil {
-		name = parsed.front.name
+	name := c.parse(ctx, w.files[i]).front.name
+	if name == "" && src.FS == nil {
+		name = filepath.Base(filepath.Join(src.Dir, src.Path))
+	} else if name == "" {
+		name = path.Base(path.Join("skill", src.Path))
 	}
 	for _, f := range w.files {
 		f.path = name + "/" + f.path
+	}
+	for i, folder := range w.folders {
+		w.folders[i] = path.Join(name, folder)
 	}
 	c.addWalked(ctx, &w, slices.Clone(c.skills))
 	return nil
@@ -145,7 +161,12 @@ func (c *catalog) addSingleSkill(ctx context.Context, src *source) error {
 // of the Locations before w's.
 func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
 	location := w.source.Location
-	c.walked = append(c.walked, w.folders...)
+	c.walked = append(c.walked, w.met...)
+	for _, folder := range w.folders {
+		if !slices.ContainsFunc(earlier, func(s *skill) bool { return isUnder(s.path, folder) }) {
+			c.folders = append(c.folders, folder)
+		}
+	}
 	for i, main := range w.files {
 		if path.Base(main.path) != skillFile {
 			continue
@@ -156,17 +177,19 @@ func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
 			continue
 		}
 		// One skill is often linked or copied into the folders of several agents.
-		rival := s.overlapping(earlier)
-		if rival != nil && rival.digest == s.digest {
+		if rival := s.overlapping(earlier); rival != nil {
+			if rival.digest != s.digest {
+				c.library.warn(skillLeftOut, location, main.name, fmt.Sprintf("an earlier folder has another skill at %q", rival.path))
+			}
 			continue
 		}
-		if err := s.check(rival, c.library.maxFileBytes); err != nil {
-			c.broken[s.path] = err
-			c.library.warn(skillLeftOut, location, main.name, err.Error())
-			continue
-		}
-		for _, risk := range s.risks() {
-			c.library.warn(skillAtRisk, location, main.name, risk)
+		s.fault = s.check(c.library.maxFileBytes)
+		if s.fault != nil {
+			c.library.warn(skillNotListed, location, main.name, s.fault.Error())
+		} else {
+			for _, risk := range s.risks() {
+				c.library.warn(skillAtRisk, location, main.name, risk)
+			}
 		}
 		c.skills = append(c.skills, s)
 	}
@@ -198,16 +221,13 @@ func (s *skill) overlapping(others []*skill) *skill {
 	return found
 }
 
-// check says why s cannot be served.
-func (s *skill) check(rival *skill, maxFileBytes int64) error {
+// check says why the extension may not list s.
+func (s *skill) check(maxFileBytes int64) error {
 	if s.fault != nil {
 		return s.fault
 	}
-	if folderName := path.Base(s.path); s.front.name != folderName {
-		return fmt.Errorf("line %d: the name %q must be that of the skill's folder, %q", s.front.nameLine, s.front.name, folderName)
-	}
-	if rival != nil {
-		return fmt.Errorf("an earlier folder has another skill at %q", rival.path)
+	if s.front.name != s.name() {
+		return fmt.Errorf("line %d: the name %q must be that of the skill's folder, %q", s.front.nameLine, s.front.name, s.name())
 	}
 	for _, f := range s.files {
 		if f.info.Size() > maxFileBytes {
@@ -238,32 +258,23 @@ func (s *skill) risks() []string {
 
 // parse takes the front matter and the digest from one read, so that they agree.
 func (c *catalog) parse(ctx context.Context, f *file) parsedSkillFile {
-	parsed, err := c.library.frontMatter.get(f, func() (parsedSkillFile, error) {
-		data, err := c.read(ctx, f)
-		if err != nil {
-			return parsedSkillFile{}, err
-		}
-		front, fault := parseFrontMatter(data)
+	result, err := c.library.skillFiles.Get(ctx, f.toParse(c.library.maxFileBytes), func(ctx context.Context, data []byte) (parsedSkillFile, error) {
+		front, fault := parseFrontMatter(ctx, data)
 		return parsedSkillFile{front, fault, newDigest(data)}, nil
 	})
 	if err != nil {
 		return parsedSkillFile{fault: err}
 	}
-	return parsed
+	return result
 }
 
 func (c *catalog) digestOf(ctx context.Context, s *skill, f *file) (digest, error) {
 	if f == s.main {
 		return s.digest, nil
 	}
-	return c.library.digests.get(f, func() (digest, error) {
-		data, err := c.read(ctx, f)
-		return newDigest(data), err
+	return c.library.digests.Get(ctx, f.toParse(c.library.maxFileBytes), func(_ context.Context, data []byte) (digest, error) {
+		return newDigest(data), nil
 	})
-}
-
-func (c *catalog) read(ctx context.Context, f *file) ([]byte, error) {
-	return f.source.root.Read(ctx, f.name, c.library.maxFileBytes)
 }
 
 // file returns the file of a served skill at a path, or nil.
@@ -279,12 +290,29 @@ func (c *catalog) file(filePath string) *file {
 	return nil
 }
 
-// whyMissing returns the fault of a broken skill that a path is in, or nil.
+// whyMissing returns the error for a path that is not served: the policy's
+// refusal, if it has one.
 func (c *catalog) whyMissing(missing string) error {
-	for dir := missing; dir != "." && dir != "/"; dir = path.Dir(dir) {
-		if fault := c.broken[dir]; fault != nil {
-			return fmt.Errorf("the skill is not served: %s/%s: %w", dir, skillFile, fault)
+	if i := slices.IndexFunc(c.skills, func(s *skill) bool { return isUnder(s.path, missing) }); i >= 0 {
+		main := c.skills[i].main
+		name := path.Dir(main.name) + strings.TrimPrefix(missing, c.skills[i].path)
+		return cmp.Or(refusal(main.source, name, missing), resources.ErrNotFound)
+	}
+	for _, src := range c.sources {
+		if _, err := src.root.Stat(src.top); err != nil {
+			continue
 		}
+		if err := refusal(src, src.top+"/"+missing, missing); err != nil {
+			return err
+		}
+	}
+	return resources.ErrNotFound
+}
+
+// refusal returns the error for a name that the policy refuses, or else nil.
+func refusal(src *source, name, shown string) error {
+	if _, err := src.root.Stat(name); errors.As(err, new(*policy.Refusal)) {
+		return confine.Explain(confine.Rename(err, shown))
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package skills
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,9 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 
 	// These bound the work for one file, however its aliases expand.
 	maxFrontMatterBytes = 64 << 10
-	maxExpandedBytes    = 1 << 20
+	maxExpansion        = 10 // times its size, as JSON
 	maxDepth            = 64
 )
 
@@ -32,12 +33,51 @@ type frontMatter struct {
 }
 
 var (
-	openingFence = regexp.MustCompile(`^---[ \t]*\r?\n`)
-	closingFence = regexp.MustCompile(`\n---[ \t]*\r?(\n|$)`)
-	validName    = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+	openingFence    = regexp.MustCompile(`^---[ \t]*\r?\n`)
+	closingFence    = regexp.MustCompile(`\n---[ \t]*\r?(\n|$)`)
+	descriptionLine = regexp.MustCompile(`(?m)^description:[ \t]*([^\s>|][^\r\n]*)`)
+	validName       = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 )
 
-func parseFrontMatter(data []byte) (*frontMatter, error) {
+// parseFrontMatter returns what it could read even with an error, since a skill
+// that is not valid is still listed as a resource.
+func parseFrontMatter(ctx context.Context, data []byte) (front frontMatter, err error) {
+	text, err := cutFrontMatter(data)
+	if err != nil {
+		return front, err
+	}
+	if line := descriptionLine.FindSubmatch(text); line != nil {
+		front.description = strings.TrimSpace(string(line[1]))
+	}
+	fields, err := yamljson.Tree(ctx, string(text), yamljson.Limits{})
+	if err != nil && strings.Contains(err.Error(), "mapping values are not allowed") {
+		err = fmt.Errorf(`%w (a value with ": " in it needs quotes)`, err)
+	}
+	if err != nil {
+		return front, err
+	}
+	if fields == nil || fields.Kind != yamljson.MappingNode {
+		return front, errors.New("line 2: the front matter must be fields, such as a name and a description")
+	}
+
+	e := encoder{limit: maxExpansion * len(text)}
+	description, _, descriptionErr := e.textField(fields, "description")
+	front.description = cmp.Or(description, front.description)
+	name, nameLine, nameErr := e.textField(fields, "name")
+	if nameErr == nil && (len(name) > maxNameLength || !validName.MatchString(name)) {
+		nameErr = fmt.Errorf("line %d: the name %.200q must be at most %d lower-case letters and digits, with single hyphens between them",
+			nameLine, name, maxNameLength)
+	}
+	if nameErr == nil {
+		front.name, front.nameLine = name, nameLine
+	}
+	front.json, err = e.appendJSON(nil, fields, 0)
+	return front, cmp.Or(err, nameErr, descriptionErr)
+}
+
+// cutFrontMatter returns the YAML at the start of a file. The opening fence is
+// valid YAML, and keeping it keeps the line numbers.
+func cutFrontMatter(data []byte) ([]byte, error) {
 	text, _, err := textenc.Decode(data)
 	if err != nil {
 		return nil, err
@@ -52,51 +92,20 @@ func parseFrontMatter(data []byte) (*frontMatter, error) {
 	if end[0] > maxFrontMatterBytes {
 		return nil, fmt.Errorf("line 1: the front matter is over the limit of %d bytes", maxFrontMatterBytes)
 	}
-
-	// The opening fence is valid YAML, and keeping it keeps the line numbers.
-	var doc yaml.Node
-	if err := yaml.Unmarshal(text[:end[0]+1], &doc); err != nil {
-		cause := strings.TrimPrefix(err.Error(), "yaml: ")
-		if strings.Contains(cause, "mapping values are not allowed") {
-			cause += ` (a value with ": " in it needs quotes)`
-		}
-		return nil, errors.New(cause)
-	}
-	if len(doc.Content) == 0 || doc.Content[0].Kind != yaml.MappingNode {
-		return nil, errors.New("line 2: the front matter must be fields, such as a name and a description")
-	}
-	return newFrontMatter(doc.Content[0])
+	return text[:end[0]+1], nil
 }
 
-func newFrontMatter(fields *yaml.Node) (*frontMatter, error) {
-	encoded, err := appendJSON(nil, fields, 0)
-	if err != nil {
-		return nil, err
-	}
-	front := &frontMatter{json: encoded}
-	front.name, front.nameLine, err = textField(fields, "name")
-	if err != nil {
-		return nil, err
-	}
-	if len(front.name) > maxNameLength || !validName.MatchString(front.name) {
-		return nil, fmt.Errorf("line %d: the name %q must be at most %d lower-case letters and digits, with single hyphens between them",
-			front.nameLine, front.name, maxNameLength)
-	}
-	front.description, _, err = textField(fields, "description")
-	if err != nil {
-		return nil, err
-	}
-	return front, nil
-}
+// An encoder writes YAML as JSON of about limit bytes at most.
+type encoder struct{ limit int }
 
 // textField returns a required field of a mapping, and its line.
-func textField(fields *yaml.Node, key string) (text string, line int, err error) {
+func (e encoder) textField(fields *yamljson.Node, key string) (text string, line int, err error) {
 	for i := 0; i < len(fields.Content); i += 2 {
 		if fields.Content[i].Value != key {
 			continue
 		}
 		line = fields.Content[i].Line
-		encoded, err := appendJSON(nil, fields.Content[i+1], 0)
+		encoded, err := e.appendJSON(nil, fields.Content[i+1], 0)
 		if err != nil || json.Unmarshal(encoded, &text) != nil || strings.TrimSpace(text) == "" {
 			return "", line, fmt.Errorf("line %d: the %s must be text, and not empty", line, key)
 		}
@@ -106,25 +115,25 @@ func textField(fields *yaml.Node, key string) (text string, line int, err error)
 }
 
 // appendJSON converts a node by the core schema of YAML 1.2. A client parses the
-// file itself, and refuses the skill if it gets another result. yaml.v3's own
-// decoding would differ: it takes 2026-01-02 for a time, and 010 for eight.
-func appendJSON(out []byte, n *yaml.Node, depth int) ([]byte, error) {
-	if depth > maxDepth || len(out) > maxExpandedBytes {
-		return nil, fmt.Errorf("line %d: the front matter is nested too deeply, or its aliases expand too far", n.Line)
+// file itself, and refuses the skill if it gets another result. [yamljson.Parse]
+// would differ: it takes 2026-01-02 for a date, and 010 for eight.
+func (e encoder) appendJSON(out []byte, n *yamljson.Node, depth int) ([]byte, error) {
+	if depth > maxDepth || len(out) > e.limit {
+		return nil, fmt.Errorf("line %d: the front matter is nested too deeply, or its aliases make it over %d times as large", n.Line, maxExpansion)
 	}
 	switch n.Kind {
-	case yaml.AliasNode:
-		return appendJSON(out, n.Alias, depth+1)
-	case yaml.MappingNode:
-		return appendObject(out, n, depth)
-	case yaml.SequenceNode:
+	case yamljson.AliasNode:
+		return e.appendJSON(out, n.Alias, depth+1)
+	case yamljson.MappingNode:
+		return e.appendObject(out, n, depth)
+	case yamljson.SequenceNode:
 		out = append(out, '[')
 		for i, item := range n.Content {
 			if i > 0 {
 				out = append(out, ',')
 			}
 			var err error
-			out, err = appendJSON(out, item, depth+1)
+			out, err = e.appendJSON(out, item, depth+1)
 			if err != nil {
 				return nil, err
 			}
@@ -134,12 +143,12 @@ func appendJSON(out []byte, n *yaml.Node, depth int) ([]byte, error) {
 	return appendScalar(out, n), nil
 }
 
-func appendObject(out []byte, n *yaml.Node, depth int) ([]byte, error) {
+func (e encoder) appendObject(out []byte, n *yamljson.Node, depth int) ([]byte, error) {
 	seen := map[string]bool{}
 	out = append(out, '{')
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
-		if key.Kind != yaml.ScalarNode {
+		if key.Kind != yamljson.ScalarNode {
 			return nil, fmt.Errorf("line %d: a key must be plain text", key.Line)
 		}
 		if seen[key.Value] {
@@ -151,7 +160,7 @@ func appendObject(out []byte, n *yaml.Node, depth int) ([]byte, error) {
 		}
 		out = append(appendString(out, key.Value), ':')
 		var err error
-		out, err = appendJSON(out, n.Content[i+1], depth+1)
+		out, err = e.appendJSON(out, n.Content[i+1], depth+1)
 		if err != nil {
 			return nil, err
 		}
@@ -166,7 +175,7 @@ var (
 )
 
 // appendScalar gives a string for a number that JSON cannot hold, such as .inf.
-func appendScalar(out []byte, n *yaml.Node) []byte {
+func appendScalar(out []byte, n *yamljson.Node) []byte {
 	text := n.Value
 	if n.Style != 0 && n.Tag == "!!str" { // quoted, a block, or tagged as a string
 		return appendString(out, text)

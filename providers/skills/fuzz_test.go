@@ -9,7 +9,7 @@ func FuzzFrontMatter(f *testing.F) {
 	f.Add([]byte("---\nname: a\ndescription: b\n---\n"))
 	f.Add([]byte("\uFEFF---\r\nname: a\r\ndescription: |\r\n  x\r\nm: &m {a: [1, .5, 0x1, -0, !!int '3']}\r\nn: *m\r\n---"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		front, err := parseFrontMatter(data)
+		front, err := parseFrontMatter(t.Context(), data)
 		if err != nil {
 			return
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/projecttest"
 	"github.com/mcpres/mcpres/providers/skills"
 	"github.com/mcpres/mcpres/resources"
@@ -58,20 +59,13 @@ func newLibrary(folders ...skills.Location) (*skills.Library, *logBuffer) {
 	return skills.New(&skills.Options{Logger: slog.New(slog.NewTextHandler(log, nil))}, folders...), log
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 var implementation = &mcp.Implementation{Name: "test"}
 
 func newServer(t testing.TB, library *skills.Library, opts *resources.Options) *mcp.Server {
 	mux := resources.NewMux(opts)
-	must(t, mux.Add("skill://", library.Routes()...))
+	check.Must(t, mux.Add("skill://", library.Routes()...))
 	server := mux.NewServer(implementation, nil)
-	must(t, library.AddExtension(server, mux, "skill://"))
+	check.Must(t, library.AddExtension(server, mux, "skill://"))
 	return server
 }
 
@@ -116,11 +110,11 @@ func connectOver(t testing.TB, transport mcp.Transport, version string) *client 
 	c := &client{t: t}
 	sdk := mcp.NewClient(implementation, nil)
 	for _, method := range []string{"skills/list", "skills/get", "resources/directory/read"} {
-		must(t, mcp.AddSendingCustomMethod[*params, *result](sdk, method))
+		check.Must(t, mcp.AddSendingCustomMethod[*params, *result](sdk, method))
 	}
 	var err error
 	c.ClientSession, err = sdk.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c
 }
@@ -128,7 +122,7 @@ func connectOver(t testing.TB, transport mcp.Transport, version string) *client 
 func connect(t testing.TB, server *mcp.Server, version string) *client {
 	near, far := mcp.NewInMemoryTransports()
 	session, err := server.Connect(context.Background(), far, nil)
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { session.Close() })
 	return connectOver(t, near, version)
 }
@@ -141,7 +135,7 @@ func serve(t testing.TB, folders ...skills.Location) (*client, *logBuffer) {
 func (c *client) call(method string, p params) *result {
 	c.t.Helper()
 	r, err := mcp.CallCustomMethod[*params, *result](c.t.Context(), c.ClientSession, method, &p)
-	must(c.t, err)
+	check.Must(c.t, err)
 	if r.ResultType != "complete" || r.CacheScope != "private" || r.TTL == nil {
 		c.t.Errorf("%s lacks a field that every result has: %+v", method, r)
 	}
@@ -160,7 +154,7 @@ func (c *client) wantInvalid(method string, p params) {
 func (c *client) bytes(uri string) []byte {
 	c.t.Helper()
 	read, err := c.ReadResource(c.t.Context(), &mcp.ReadResourceParams{URI: uri})
-	must(c.t, err)
+	check.Must(c.t, err)
 	return append(read.Contents[0].Blob, read.Contents[0].Text...)
 }
 
@@ -209,7 +203,7 @@ func (c *client) listed() []string {
 	c.t.Helper()
 	var got []string
 	for r, err := range c.Resources(c.t.Context(), nil) {
-		must(c.t, err)
+		check.Must(c.t, err)
 		got = append(got, strings.Join([]string{r.URI, r.MIMEType, r.Name, r.Description}, " "))
 	}
 	return got
@@ -221,7 +215,7 @@ func (c *client) complete(prefix string) []string {
 		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "skill://{+path}"},
 		Argument: mcp.CompleteParamsArgument{Name: "path", Value: prefix},
 	})
-	must(c.t, err)
+	check.Must(c.t, err)
 	return r.Completion.Values
 }
 

@@ -156,9 +156,10 @@ func listSkills(ctx context.Context, p *params) (*listResult, error) {
 	return result, ctx.Err()
 }
 
-// entry returns nil if the caller may not see the skill, or a file of it cannot be read.
+// entry returns nil if the caller may not see the skill, it is not valid, or a file
+// of it cannot be read.
 func (c *catalog) entry(ctx context.Context, who caller, s *skill) *entry {
-	if !who.maySee(ctx, s) {
+	if s.fault != nil || !who.maySee(ctx, s) {
 		return nil
 	}
 	e := &entry{URI: who.uri(s.main.path), FrontMatter: s.front.json}
@@ -168,7 +169,7 @@ func (c *catalog) entry(ctx context.Context, who caller, s *skill) *entry {
 			return nil
 		}
 		if err != nil {
-			c.library.warn(skillLeftOut, f.source.Location, s.main.name, err.Error())
+			c.library.warn(skillNotListed, f.source.Location, s.main.name, err.Error())
 			return nil
 		}
 		e.Resources = append(e.Resources, entryFile{URI: who.uri(f.path), Digest: d.sum, Size: d.size})
@@ -201,6 +202,9 @@ func getSkill(ctx context.Context, p *params) (*getResult, error) {
 	if i < 0 {
 		return nil, missing
 	}
+	if s := c.skills[i]; s.fault != nil && m.caller.maySee(ctx, s) {
+		return nil, invalidParams("%.200q is served only by resources/read, as it is not a valid skill: %v", p.URI, s.fault)
+	}
 	e := c.entry(ctx, m.caller, c.skills[i])
 	if e == nil {
 		return nil, cmp.Or(ctx.Err(), missing)
@@ -214,15 +218,16 @@ func readDirectory(ctx context.Context, p *params) (*directoryResult, error) {
 		return nil, err
 	}
 	var children []*mcp.Resource
+	exists := false
 	if m, wanted := findMount(ctx, p.URI); m != nil {
 		c, err := m.library.scan(ctx, wanted)
 		if err != nil {
 			return nil, err
 		}
 		defer c.close()
-		children = c.children(ctx, m.caller, strings.TrimSuffix(wanted, "/"))
+		children, exists = c.children(ctx, m.caller, strings.TrimSuffix(wanted, "/"))
 	}
-	if len(children) == 0 {
+	if !exists {
 		return nil, cmp.Or(ctx.Err(), invalidParams("%.200q is not a folder of a served skill", p.URI))
 	}
 

@@ -76,20 +76,16 @@ func (l *Library) read(ctx context.Context, req *resources.Request) (*mcp.ReadRe
 	defer c.close()
 
 	if f := c.file(wanted); f != nil {
-		data, err := c.read(ctx, f)
+		data, err := f.source.root.Read(ctx, f.name, l.maxFileBytes)
 		if err != nil {
 			return nil, confine.Explain(confine.Rename(err, f.path))
 		}
 		return exactContent(f.path, data)
 	}
-	if children := c.children(ctx, callerOf(req), wanted); len(children) > 0 {
+	if children, ok := c.children(ctx, callerOf(req), wanted); ok {
 		return resources.JSON(map[string][]*mcp.Resource{"resources": children})
 	}
-	// The reason is about SKILL.md, so only a caller who may read that is told.
-	if reason := c.whyMissing(wanted); reason != nil && path.Base(wanted) == skillFile {
-		return nil, resources.NotFoundf("%w", reason)
-	}
-	return nil, resources.ErrNotFound
+	return nil, c.whyMissing(wanted)
 }
 
 // exactContent gives text only where the client gets the same bytes back from
@@ -102,14 +98,24 @@ func exactContent(name string, data []byte) (*mcp.ReadResourceResult, error) {
 	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: string(data), MIMEType: mimeType}}}, nil
 }
 
-// children returns what is directly in a folder, sorted by URI. A folder exists
-// only if it has a file of a skill that the caller may see.
-func (c *catalog) children(ctx context.Context, who caller, dir string) []*mcp.Resource {
+// children returns what is directly in a folder, sorted by URI, and whether the
+// folder exists. One that has only skills that the caller may not see does not.
+func (c *catalog) children(ctx context.Context, who caller, dir string) (_ []*mcp.Resource, exists bool) {
 	byPath := map[string]*mcp.Resource{}
+	denied := false
 	for _, s := range c.skills {
-		related := s.path == dir || isUnder(s.path, dir) || isUnder(dir, s.path)
-		if !related || !who.maySee(ctx, s) {
+		within := s.path == dir || isUnder(s.path, dir)
+		if !within && !isUnder(dir, s.path) {
 			continue
+		}
+		if !who.maySee(ctx, s) {
+			denied = true
+			continue
+		}
+		for _, folder := range c.folders {
+			if within && path.Dir(folder) == dir && c.isEmpty(folder) && who.allows(ctx, who.uri(folder)) {
+				byPath[folder] = &mcp.Resource{Name: path.Base(folder), MIMEType: directoryType}
+			}
 		}
 		for _, f := range s.files {
 			rest, ok := strings.CutPrefix(f.path, dir+"/")
@@ -124,7 +130,7 @@ func (c *catalog) children(ctx context.Context, who caller, dir string) []*mcp.R
 			}
 			// A nested skill comes after the one around it, so its description stays.
 			if !isFolder && f == s.main {
-				child.Name, child.Description = s.front.name, s.front.description
+				child.Name, child.Description = s.name(), s.front.description
 			}
 			byPath[dir+"/"+name] = child
 		}
@@ -132,7 +138,17 @@ func (c *catalog) children(ctx context.Context, who caller, dir string) []*mcp.R
 	for childPath, child := range byPath {
 		child.URI = who.uri(childPath)
 	}
-	return slices.SortedFunc(maps.Values(byPath), compareURIs)
+	if len(byPath) == 0 {
+		return []*mcp.Resource{}, !denied && slices.Contains(c.folders, dir) && who.allows(ctx, who.uri(dir))
+	}
+	return slices.SortedFunc(maps.Values(byPath), compareURIs), true
+}
+
+// isEmpty reports whether no file of any skill is below a folder.
+func (c *catalog) isEmpty(folder string) bool {
+	return !slices.ContainsFunc(c.skills, func(s *skill) bool {
+		return slices.ContainsFunc(s.files, func(f *file) bool { return isUnder(folder, f.path) })
+	})
 }
 
 func compareURIs(a, b *mcp.Resource) int { return cmp.Compare(a.URI, b.URI) }
@@ -146,10 +162,10 @@ func (l *Library) list(ctx context.Context, req *resources.Request, yield func(r
 	for _, s := range c.skills {
 		instance := resources.Instance{
 			Vars:        resources.Vars{pathVar: s.main.path},
-			Name:        s.front.name,
+			Name:        s.name(),
 			Description: s.front.description,
 			MIMEType:    "text/markdown",
-			Size:        s.digest.size,
+			Size:        s.main.info.Size(),
 		}
 		if callerOf(req).maySee(ctx, s) && !yield(instance) {
 			break

@@ -15,6 +15,9 @@ import (
 	"path"
 	"path/filepath"
 	"sync"
+
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/kit"
 )
 
 // A Location says where skills are: in a folder that holds them at any depth,
@@ -35,8 +38,11 @@ type Options struct {
 	// that a client may refuse. The default is [slog.Default].
 	Logger *slog.Logger
 	// MaxFileBytes limits the size of one file. A skill with a larger one is
-	// left out. The default is 8 MiB.
+	// left out of skills/list. The default is 8 MiB.
 	MaxFileBytes int64
+	// Policy loosens the rules for which files are served. A Location's Path is
+	// read even if it is hidden or ignored as a whole.
+	Policy kit.Policy
 }
 
 // A Library is the skills at some locations. Every request sees them as they are
@@ -45,9 +51,10 @@ type Library struct {
 	locations    []*Location
 	logger       *slog.Logger
 	maxFileBytes int64
+	policy       kit.Policy
 
-	digests     fileCache[digest]
-	frontMatter fileCache[parsedSkillFile]
+	digests    parsed.Cache[digest]
+	skillFiles parsed.Cache[parsedSkillFile]
 
 	mu     sync.Mutex
 	warned map[warning]bool
@@ -60,7 +67,11 @@ func New(opts *Options, locations ...Location) *Library {
 	l := &Library{
 		logger:       opts.Logger,
 		maxFileBytes: cmp.Or(max(opts.MaxFileBytes, 0), 8<<20),
-		warned:       map[warning]bool{},
+		policy:       opts.Policy,
+		digests:      parsed.Cache[digest]{Growth: 1, Size: func(d digest) int64 { return int64(len(d.sum)) }},
+		// Only the front matter is parsed, and that waits for room by itself.
+		skillFiles: parsed.Cache[parsedSkillFile]{Growth: 3, Size: parsedSkillFile.size},
+		warned:     map[warning]bool{},
 	}
 	for _, f := range locations {
 		f.Path = path.Clean(f.Path)

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,7 +19,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/internal/testing/projecttest"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/providers/skills"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -45,10 +50,10 @@ func TestExtension(t *testing.T) {
 	onDisk, _ := newLibrary(skills.Location{Dir: sample.Dir(t)})
 	inFS, _ := newLibrary(inMemory(sample))
 	mux := resources.NewMux(nil)
-	must(t, mux.Add("skill://", inFS.Routes()...))
+	check.Must(t, mux.Add("skill://", inFS.Routes()...))
 	hosts := mcp.NewServer(implementation, mux.ServerOptions(nil))
 	mux.Mount(hosts)
-	must(t, inFS.AddExtension(hosts, mux, "skill://"))
+	check.Must(t, inFS.AddExtension(hosts, mux, "skill://"))
 
 	for name, server := range map[string]*mcp.Server{"NewServer": newServer(t, onDisk, nil), "Mount": hosts} {
 		for _, version := range []string{"2025-11-25", "2026-07-28"} {
@@ -111,7 +116,7 @@ func TestFrontMatterIsYAML12(t *testing.T) {
 		`{"name":"a","description":"one two\n","z":`+list+`,"metadata":{"date":"2026-01-02","again":`+list+`,"empty":null,"big":12345678901234567890123}}`)
 }
 
-func TestABrokenSkillIsLoggedAndHidesNoOther(t *testing.T) {
+func TestASkillThatIsNotValidIsAnOrdinaryResource(t *testing.T) {
 	for text, want := range map[string]string{
 		"# No front matter\n":                 `line 1: the file must start with "---"`,
 		"---\rname: a\rdescription: x\r---\r": `line 1: the file must start with "---" and LF or CRLF`,
@@ -126,12 +131,86 @@ func TestABrokenSkillIsLoggedAndHidesNoOther(t *testing.T) {
 		skillText("My Skill"):                              `line 2: the name "My Skill" must be at most 64`,
 		skillText("b"):                                     `line 2: the name "b" must be that of the skill's folder, "a"`,
 	} {
-		c, log := serve(t, inMemory(files{"a/SKILL.md": text, "a/inner/SKILL.md": skillText("inner"), "good/SKILL.md": skillText("good")}))
+		c, log := serve(t, inMemory(files{"a/SKILL.md": text, "a/more": "more", "a/inner/SKILL.md": skillText("inner"), "good/SKILL.md": skillText("good")}))
 		c.wantSkills("a/inner", "good")
 		c.wantInvalid("skills/get", params{URI: "skill://a/SKILL.md"})
 		wantOnce(t, log.String(), `file=a/SKILL.md cause="`+want)
-		_, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://a/SKILL.md"})
+		wantEqual(t, []string{string(c.bytes("skill://a/SKILL.md")), string(c.bytes("skill://a/more"))}, text, "more")
+		wantOnce(t, strings.Join(c.listed(), "\n"), "skill://a/SKILL.md text/markdown a ")
+		wantEqual(t, c.children("skill://a"), "skill://a/SKILL.md text/markdown", "skill://a/inner inode/directory", "skill://a/more ")
+	}
+}
+
+func TestALooseSkillKeepsItsDescription(t *testing.T) {
+	c, _ := serve(t,
+		inMemory(files{
+			"colon/SKILL.md": "---\r\nname: colon\r\ndescription: Use when: always\r\n---\r\n",
+			"hint/SKILL.md":  "---\nname: hint\ndescription: Raise\nargument-hint: [a] [b]\n---\n",
+			"other/SKILL.md": "---\nname: acme\ndescription: >-\n  Two\n  lines\n---\n",
+		}),
+		skills.Location{Dir: filepath.Join(files{"alone/SKILL.md": "---\ndescription: 'No name'\n---\n"}.Dir(t), "alone")},
+	)
+	c.wantSkills()
+	wantEqual(t, c.listed(), "skill://alone/SKILL.md text/markdown alone No name", "skill://colon/SKILL.md text/markdown colon Use when: always",
+		"skill://hint/SKILL.md text/markdown hint Raise", "skill://other/SKILL.md text/markdown other Two lines")
+}
+
+func TestAnEmptyFolderIsAnEmptyDirectory(t *testing.T) {
+	dir := t.TempDir()
+	gittest.Write(t, dir, files{"a/SKILL.md": skillText("a"), "a/assets/": "", "new/": ""})
+	c, _ := serve(t, skills.Location{Dir: dir})
+	wantEqual(t, c.children("skill://a"), "skill://a/SKILL.md text/markdown", "skill://a/assets inode/directory")
+	for _, uri := range []string{"skill://a/assets", "skill://new"} {
+		if got := c.call("resources/directory/read", params{URI: uri}).Resources; got == nil || len(got) > 0 {
+			t.Errorf("%s: got %v, want an empty list", uri, got)
+		}
+		wantEqual(t, []string{string(c.bytes(uri))}, `{"resources":[]}`)
+	}
+}
+
+func TestThePolicyHoldsInsideAnIgnoredFolderOfSkills(t *testing.T) {
+	const a = ".claude/skills/a/"
+	const secretText = "password: madeUp7Qx2Lk\n"
+	dir := files{".gitignore": ".claude/\n*.local\n", a + "SKILL.md": skillText("a"), a + ".env.example": "", a + "db.yml": secretText,
+		a + "id_rsa": "", a + "notes.local": "", a + ".history": ""}.Dir(t)
+	gittest.Init(t, dir)
+	gittest.Git(t, dir, "add", "-f", a+".env.example")
+	location := skills.Location{Dir: dir, Path: ".claude/skills"}
+	c, log := serve(t, location)
+	c.wantSkills("a")
+	wantEqual(t, c.complete("a/"), "a/.env.example", "a/SKILL.md", "a/db.yml")
+	wantEqual(t, []string{string(c.bytes("skill://a/db.yml"))}, secretText)
+	wantOnce(t, log.String(), `notes.local cause="not served`)
+	for name, want := range map[string]string{"id_rsa": "credential", "id_dsa": "credential", "notes.local": "-hide-ignored", "none.local": "-hide-ignored", ".history": "-hidden"} {
+		_, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "skill://a/" + name})
 		wantOnce(t, fmt.Sprint(err), want)
+	}
+
+	loose := skills.New(&skills.Options{Policy: kit.Policy{ShowIgnored: true, Hidden: true}, Logger: slog.New(slog.DiscardHandler)}, location)
+	wantEqual(t, connect(t, newServer(t, loose, nil), "").complete("a/"), "a/.env.example", "a/.history", "a/SKILL.md", "a/db.yml", "a/notes.local")
+}
+
+// The aliases of each file would expand to most of a megabyte.
+func TestAliasesCannotFillMemory(t *testing.T) {
+	all := files{"good/SKILL.md": skillText("good")}
+	for i := range 300 {
+		text := fmt.Sprintf("---\nname: s%d\ndescription: x\nk0: &k0 [1,2,3]\n", i)
+		for level := range 5 {
+			text += fmt.Sprintf("k%d: &k%[1]d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*k%d,", level), 10))
+		}
+		all[fmt.Sprintf("s%d/SKILL.md", i)] = text + "---\n"
+	}
+	c, log := serve(t, skills.Location{Dir: all.Dir(t)})
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	c.wantSkills("good")
+	runtime.ReadMemStats(&after)
+	// This counts all that was ever allocated, with the parses that lists share.
+	if used := after.TotalAlloc - before.TotalAlloc; used > 64<<20 {
+		t.Errorf("a list took %d MiB", used>>20)
+	}
+	if got := strings.Count(log.String(), "its aliases make it over 10 times as large"); got != 300 {
+		t.Errorf("%d skills name the limit", got)
 	}
 }
 
@@ -257,13 +336,13 @@ func TestSeveralLibrariesAndTenants(t *testing.T) {
 	first, _ := newLibrary(inMemory(files{"a/SKILL.md": skillText("a")}))
 	second, _ := newLibrary(inMemory(files{"b/SKILL.md": skillText("b")}))
 	mux := resources.NewMux(nil)
-	must(t, mux.Add("skill://", first.Routes()...))
-	must(t, mux.Add("app://{tenant}/skills/", second.Routes()...))
+	check.Must(t, mux.Add("skill://", first.Routes()...))
+	check.Must(t, mux.Add("app://{tenant}/skills/", second.Routes()...))
 	server := mux.NewServer(implementation, nil)
 	wantOnce(t, fmt.Sprint(second.AddExtension(server, mux, "app://{tenant}/skills/")), "has variables")
 	wantOnce(t, fmt.Sprint(second.AddExtension(server, mux, "skill://b/")), "no skills are served under")
-	must(t, first.AddExtension(server, mux, "skill://"))
-	must(t, second.AddExtension(server, mux, "app://acme/skills/"))
+	check.Must(t, first.AddExtension(server, mux, "skill://"))
+	check.Must(t, second.AddExtension(server, mux, "app://acme/skills/"))
 
 	c := connect(t, server, "")
 	c.wantSkills("app://acme/skills/b", "a")
@@ -279,7 +358,7 @@ func TestDigestsAreNeverStale(t *testing.T) {
 	longAgo := time.Now().Add(-time.Hour)
 	for i := range 6 { // with one size and one time
 		files{"a/data": fmt.Sprint(i), "a/SKILL.md": skillText("a") + fmt.Sprint(i)}.Write(t, dir)
-		must(t, os.Chtimes(filepath.Join(dir, "a/data"), longAgo, longAgo))
+		check.Must(t, os.Chtimes(filepath.Join(dir, "a/data"), longAgo, longAgo))
 		if i%3 == 0 {
 			time.Sleep(60 * time.Millisecond) // so that this version is kept
 		}
@@ -343,10 +422,10 @@ func TestSuggestions(t *testing.T) {
 	library, _ := newLibrary(inMemory(sample))
 	c := projecttest.Connect(t, "skill://", library.Routes())
 	for asked, want := range map[string]string{
-		"pfd/SKILL.md":        `["skill://pdf/SKILL.md"]`,
+		"pfd/SKILL.md":        `["skill://pdf/SKILL.md",`,
 		"pdf/skill.md":        `["skill://pdf/SKILL.md",`,
 		"billing/SKILL.md":    `["skill://team/billing/SKILL.md"]`,
-		"billing":             `["skill://team/billing/SKILL.md"]`,
+		"billing":             `["skill://team/billing/SKILL.md",`,
 		"team/billing/a.json": `["skill://team/billing/notes/a.json"]`,
 		"unrelated/SKILL.md":  `[]`,
 	} {

@@ -3,20 +3,15 @@ package skills
 import (
 	"context"
 	"path"
-	"slices"
-	"strings"
 
-	"github.com/mcpres/mcpres/internal/editdist"
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/resources"
 )
 
-const (
-	maxTypos       = 2
-	maxSuggestions = 20
-)
+const maxSuggestions = 20
 
-// suggest finds the files that a missing path may have meant: first those that
-// are a slip of typing away, and then those with the right name in another folder.
+// suggest finds the files that a missing path may have meant: those with a near
+// path, in the skills that it may have meant.
 func (l *Library) suggest(ctx context.Context, req *resources.Request) ([]resources.Vars, error) {
 	c, err := l.scan(ctx, "")
 	if err != nil {
@@ -24,27 +19,39 @@ func (l *Library) suggest(ctx context.Context, req *resources.Request) ([]resour
 	}
 	defer c.close()
 
-	asked := strings.ToLower(req.Var(pathVar))
-	askedSkill := path.Base(strings.TrimSuffix(asked, "/"+strings.ToLower(skillFile)))
-	var mistyped, misplaced []resources.Vars
-	for _, s := range c.skills {
-		for _, f := range s.files {
-			candidate := strings.ToLower(f.path)
-			isTypo := editdist.Distance(asked, candidate, maxTypos) <= maxTypos
-			isThisSkill := f == s.main && s.front.name == askedSkill
-			isInThisSkill := isUnder(s.path, asked) && path.Base(candidate) == path.Base(asked)
-			if !isTypo && !isThisSkill && !isInThisSkill {
+	asked := req.Var(pathVar)
+	candidates := func(yield func(string) bool) {
+		for _, s := range c.skills {
+			if !isMeant(s, asked) || !callerOf(req).maySee(ctx, s) {
 				continue
 			}
-			if len(mistyped)+len(misplaced) == maxSuggestions || !callerOf(req).maySee(ctx, s) {
-				break
-			}
-			if isTypo {
-				mistyped = append(mistyped, resources.Vars{pathVar: f.path})
-			} else {
-				misplaced = append(misplaced, resources.Vars{pathVar: f.path})
+			for _, f := range s.files {
+				if !yield(f.path) {
+					return
+				}
 			}
 		}
 	}
-	return slices.Concat(mistyped, misplaced), nil
+	names := near.Names(asked, candidates, maxSuggestions)
+	if len(names) == 0 { // It may be the name of a skill.
+		names = near.Names(path.Join(asked, skillFile), candidates, maxSuggestions)
+	}
+	var found []resources.Vars
+	for _, name := range names {
+		found = append(found, resources.Vars{pathVar: name})
+	}
+	return found, nil
+}
+
+// isMeant reports whether asked, or a folder on the way to it, is near to the
+// path of s. The name of the file says too little: every skill has a SKILL.md.
+func isMeant(s *skill, asked string) bool {
+	const maxDepth = 8
+	for range maxDepth {
+		if _, ok := near.Distance(asked, s.path); ok {
+			return true
+		}
+		asked = path.Dir(asked)
+	}
+	return false
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
 const (
@@ -25,32 +26,42 @@ const (
 // notContent are folders that tools make when a skill's scripts are run.
 var notContent = []string{"node_modules", "__pycache__", "venv"}
 
+// sharedFolders are where installers keep the skills that they link to.
+var sharedFolders = []string{".agents/skills", ".claude/skills"}
+
 // A source is a Location that is open for one request.
 type source struct {
 	*Location
 	root *confine.Root
-	// entries is for listing alone. Unlike root it shows the links that cannot
-	// be followed, so that they can be logged.
-	entries fs.FS
-	top     string // Path, with its links resolved
+	top  string // Path, with its links resolved
 }
 
-func openSource(f *Location) (*source, error) {
-	s := &source{Location: f, root: confine.FromFS(f.FS), entries: f.FS}
-	var err error
-	if f.FS == nil {
-		s.entries = os.DirFS(f.Dir)
-		s.root, err = confine.Open(f.Dir)
-		if err != nil {
-			return nil, err
+// folderOf returns the place to read a Location from, and the name of its skills there.
+func (l *Library) folderOf(ctx context.Context, at *Location) (folder confine.Folder, top string) {
+	folder, top = confine.Folder{Dir: at.Dir, FS: at.FS, Policy: policy.Options{ShowIgnored: true, Hidden: true}}, at.Path
+	// If Path is a link, it is the folder behind it that holds the skills.
+	if root, err := folder.Open(ctx); err == nil {
+		defer root.Close()
+		if target, err := root.Resolve(at.Path); err == nil {
+			top = target
 		}
 	}
-	s.top, err = s.root.Resolve(f.Path)
+	folder.Policy, folder.Own = policy.Options(l.policy), append([]string{at.Path, top}, sharedFolders...)
+	return folder, top
+}
+
+func (l *Library) openSource(ctx context.Context, at *Location) (*source, error) {
+	folder, top := l.folderOf(ctx, at)
+	root, err := folder.Open(ctx)
 	if err != nil {
-		s.root.Close()
 		return nil, err
 	}
-	return s, nil
+	root.Refused = func(name string, _ bool, why *policy.Refusal) {
+		if base := path.Base(name); base[0] != '.' && !slices.Contains(notContent, base) {
+			l.warn(fileLeftOut, at, name, why.Error())
+		}
+	}
+	return &source{Location: at, root: root, top: top}, nil
 }
 
 // A file is a regular file of a source.
@@ -61,12 +72,22 @@ type file struct {
 	info   fs.FileInfo
 }
 
+// toParse returns f as a cache takes it.
+func (f *file) toParse(limit int64) parsed.File {
+	return parsed.File{
+		Key:  fmt.Sprintf("%p/%s", f.source.Location, f.name),
+		Info: f.info,
+		Read: func(ctx context.Context) ([]byte, error) { return f.source.root.Read(ctx, f.name, limit) },
+	}
+}
+
 // A walker finds the files under one folder.
 type walker struct {
 	library *Library
 	source  *source
 	files   []*file  // a folder's files are next to each other
-	folders []string // all that were entered, and links, by name from the root
+	folders []string // all that were entered, by path in URIs
+	met     []string // those, and links, by name from the root
 	entries int
 }
 
@@ -83,12 +104,13 @@ func (w *walker) walk(ctx context.Context, at place) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	w.folders = append(w.folders, at.name)
-	entries, err := fs.ReadDir(w.source.entries, at.name)
+	w.met = append(w.met, at.name)
+	entries, err := w.source.root.ReadDir(at.name)
 	if err != nil {
 		w.leaveOut(at.name, err)
 		return nil
 	}
+	w.folders = append(w.folders, at.path)
 	w.entries += len(entries)
 	if w.entries > maxEntries {
 		return errTooManyEntries
@@ -111,7 +133,7 @@ func hasSkillFile(entries []fs.DirEntry) bool {
 // visit adds a file that is in a skill, or walks a folder.
 func (w *walker) visit(ctx context.Context, in *place, e fs.DirEntry) error {
 	name := path.Join(in.name, e.Name())
-	if confine.Hidden(e.Name()) || slices.Contains(notContent, e.Name()) {
+	if slices.Contains(notContent, e.Name()) {
 		return nil
 	}
 	if in.skillDir == "" && e.Type().IsRegular() {
@@ -152,15 +174,15 @@ func (w *walker) follow(in *place, name string, e fs.DirEntry) (string, fs.FileI
 	if err != nil {
 		return "", nil, err
 	}
-	if in.skillDir != "" && !isVisibleIn(in.skillDir, target) && !isVisibleIn(w.source.top, target) {
-		return "", nil, errors.New("it is a link to something hidden, or outside the folder of skills")
+	if in.skillDir != "" && !isUnder(in.skillDir, target) && !isUnder(w.source.top, target) {
+		return "", nil, errors.New("it is a link to something outside the folder of skills")
 	}
 	for above := in; above != nil; above = above.parent {
 		if above.name == target {
 			return "", nil, errors.New("it is a link to a folder that it is in")
 		}
 	}
-	w.folders = append(w.folders, name)
+	w.met = append(w.met, name)
 	info, err := w.source.root.Stat(target)
 	return target, info, err
 }
@@ -169,12 +191,7 @@ func (w *walker) leaveOut(name string, cause error) {
 	if errors.Is(cause, fs.ErrNotExist) { // It was just deleted.
 		return
 	}
-	w.library.warn("a file or folder is left out of the skills", w.source.Location, name, cause.Error())
-}
-
-// isVisibleIn reports whether name is under dir, with nothing hidden between.
-func isVisibleIn(dir, name string) bool {
-	return isUnder(dir, name) && !confine.Hidden(strings.TrimPrefix(name, dir+"/"))
+	w.library.warn(fileLeftOut, w.source.Location, name, cause.Error())
 }
 
 // isUnder reports whether name is in dir or a folder below it.

@@ -3,10 +3,10 @@ package skills
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 
-	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -18,6 +18,11 @@ func (l *Library) watchFile(ctx context.Context, req *resources.Request, changed
 	wanted := strings.TrimSuffix(req.Var(pathVar), "/")
 	return l.watch(ctx, wanted, changed, func(c *catalog) string {
 		var state strings.Builder
+		for _, folder := range c.folders {
+			if folder == wanted || path.Dir(folder) == wanted {
+				fmt.Fprintln(&state, folder)
+			}
+		}
 		for _, s := range c.skills {
 			for _, f := range s.files {
 				switch {
@@ -76,7 +81,8 @@ func (l *Library) watch(ctx context.Context, near string, changed func(), descri
 			continue
 		}
 		names := func() []string { return l.namesToWatch(ctx, location, near) }
-		if err := kit.NewFolder(location.Dir, nil).WatchFunc(ctx, names, announce); err != nil {
+		folder, _ := l.folderOf(ctx, location)
+		if err := folder.Watch(ctx, names, announce); err != nil {
 			return err
 		}
 	}

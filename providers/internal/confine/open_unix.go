@@ -94,33 +94,33 @@ func (f *plainFile) Close() error {
 }
 
 type fileInfo struct {
-	name    string
-	size    int64
-	mode    fs.FileMode
-	modTime time.Time
+	name string
+	stat unix.Stat_t
 }
 
 func describe(name string, fill func(*unix.Stat_t) error) (fs.FileInfo, error) {
-	var stat unix.Stat_t
-	if _, err := uninterrupted(func() (int, error) { return 0, fill(&stat) }); err != nil {
+	info := &fileInfo{name: name}
+	if _, err := uninterrupted(func() (int, error) { return 0, fill(&info.stat) }); err != nil {
 		return nil, err
 	}
-	mode := fs.FileMode(stat.Mode).Perm()
-	switch stat.Mode & unix.S_IFMT {
+	return info, nil
+}
+
+func (i *fileInfo) Mode() fs.FileMode {
+	mode := fs.FileMode(i.stat.Mode).Perm()
+	switch i.stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
+		return mode
 	case unix.S_IFDIR:
-		mode |= fs.ModeDir
+		return mode | fs.ModeDir
 	case unix.S_IFLNK:
-		mode |= fs.ModeSymlink
-	default:
-		mode |= fs.ModeIrregular
+		return mode | fs.ModeSymlink
 	}
-	return &fileInfo{name, stat.Size, mode, time.Unix(stat.Mtim.Unix())}, nil
+	return mode | fs.ModeIrregular
 }
 
 func (i *fileInfo) Name() string       { return i.name }
-func (i *fileInfo) Size() int64        { return i.size }
-func (i *fileInfo) Mode() fs.FileMode  { return i.mode }
-func (i *fileInfo) ModTime() time.Time { return i.modTime }
-func (i *fileInfo) IsDir() bool        { return i.mode.IsDir() }
-func (i *fileInfo) Sys() any           { return nil }
+func (i *fileInfo) Size() int64        { return i.stat.Size }
+func (i *fileInfo) ModTime() time.Time { return time.Unix(i.stat.Mtim.Unix()) }
+func (i *fileInfo) IsDir() bool        { return i.Mode().IsDir() }
+func (i *fileInfo) Sys() any           { return &i.stat }

@@ -288,6 +288,8 @@ func describe(what string, err error) string {
 	switch {
 	case errors.As(err, &problem):
 		return problem.Error()
+	case errors.Is(err, context.DeadlineExceeded):
+		return "time ran out on " + what
 	case errors.Is(err, errTooLarge):
 		return what + " " + err.Error()
 	case errors.As(err, &errno):
