@@ -41,6 +41,7 @@ func TestAssistantChoosesGroups(t *testing.T) {
 		{full, "-assistant", "aam:// air:// crinkle:// file:///", "air " + generic},
 		{full, "-assistant -groups aam -tools=false", "aam://", ""},
 		{plain, "-assistant -groups air,files,libregnum", "libregnum:// file:///", generic},
+		{full, "", "aam:// air:// crinkle:// file:///", "air"},
 		{plain, "-groups air", "air://", "air"},
 	} {
 		for _, version := range versions {
@@ -59,10 +60,7 @@ func TestAssistantChoosesGroups(t *testing.T) {
 			if strings.Join(bases, " ") != tt.bases || strings.Join(slices.Compact(tools), " ") != tt.tools {
 				t.Errorf("%s: has %q and the tools %q, want %q and %q", tt.flags, bases, tools, tt.bases, tt.tools)
 			}
-			contains(t, instructions, "?lines=", "?select=")
-			if strings.Contains(instructions, "files that git ignores") != strings.Contains(tt.bases, "file:") {
-				t.Errorf("%s: the instructions are %s", tt.flags, instructions)
-			}
+			contains(t, instructions, "?lines=", "?select=", "?since=now", "?until=", "***")
 			must(t, c.Close())
 		}
 	}
@@ -71,7 +69,7 @@ func TestAssistantChoosesGroups(t *testing.T) {
 func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 	long := strings.Repeat("123456789\n", 5000)
 	dir := save(t, save(t, save(t, t.TempDir(), "long.txt", long), ".gitignore", "out.txt\n"), "out.txt", "built\n")
-	save(t, dir, "short.txt", "")
+	save(t, save(t, dir, "short.txt", ""), "db.yml", "password: madeUp7Qx\n")
 	for _, tt := range []struct {
 		args string
 		code int
@@ -80,21 +78,31 @@ func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 		{"-assistant file:///long.txt", 0, "cut after 39"},
 		{"-budget 1000 -assistant file:///long.txt", 0, "cut after 7"},
 		{"-assistant -budget 0 file:///long.txt", 0, long},
-		{"-assistant file:///long.txt?line=1", 1, "lines"},
-		{"-assistant -strict=false file:///long.txt?line=1", 0, "123456789"},
-		{"-assistant file:///out.txt", 1, "not found"},
-		{"-assistant -hide-ignored=false file:///out.txt", 0, "built"},
-		{"-assistant file:///.gitignore", 1, "not found"},
-		{"-assistant -hidden file:///.gitignore", 0, "out.txt"},
+		{"file:///long.txt?line=1", 1, "lines"},
+		{"file:///out.txt", 1, "-hide-ignored=false"},
+		{"-hide-ignored=false file:///out.txt", 0, "built"},
+		{"-include out.* file:///out.txt", 0, "built"},
+		{"file:///.gitignore", 1, "-hidden"},
+		{"-hidden file:///.gitignore", 0, "out.txt"},
+		{"file:///db.yml", 0, "password: ***"},
+		{"-mask=false file:///db.yml", 0, "password: madeUp7Qx"},
 		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name", 0, "[\"long.txt\"]\nmcpres: [These matches are from one page"},
 		{"-groups files file:///long.txt", 0, long},
-		{"-groups files -strict file:///long.txt#", 1, "fragment"},
+		{"file:///long.txt#", 1, "fragment"},
 		{"-budget -1 file:///long.txt", 2, "-budget is a number of bytes"},
 	} {
 		stdout, stderr := output(t, mcpres(t, append([]string{"read", "-dir", dir}, strings.Fields(tt.args)...)...), tt.code)
 		if !strings.Contains(stdout+stderr, tt.want) {
 			t.Errorf("%s: no %.40q in %.100q and %q", tt.args, tt.want, stdout, stderr)
 		}
+	}
+}
+
+// Claude Code keeps only so much of a server's instructions.
+func TestInstructionsFit(t *testing.T) {
+	c := startServer(t, versions[1], "-tools", "-budget", "40000", "-groups", strings.Join(allGroupNames(), ","))
+	if text := c.InitializeResult().Instructions; len(text) > 2048 {
+		t.Errorf("%d bytes:\n%s", len(text), text)
 	}
 }
 

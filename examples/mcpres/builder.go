@@ -72,15 +72,15 @@ func (w *workspace) withServer(ctx context.Context, use func(*mcp.Server) error)
 
 func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
 	b.mux = resources.NewMux(b.muxOptions())
-	named := b.groups != nil
-	if !named {
+	b.detected = b.groups == nil
+	if b.detected {
 		b.groups = chooseGroups(ctx, b.workspace)
 	}
 	for _, g := range groups {
 		if !b.serves(g) {
 			continue
 		}
-		b.idle = b.assistant && named && !g.isUseful(ctx, b.workspace)
+		b.idle = b.assistant && !b.detected && !g.isUseful(ctx, b.workspace)
 		b.instruct(g.base, g.instructions)
 		if err := g.add(ctx, b, g.base); err != nil {
 			return nil, err
@@ -107,18 +107,19 @@ func (b *builder) muxOptions() *resources.Options {
 }
 
 // instructionText tells a model which groups there are, and how to ask for less.
+// Claude Code keeps only its first 2,048 characters.
 func (b *builder) instructionText() string {
-	lines := append([]string{"This server offers a project as resources, each read by its URI."}, b.instructions...)
-	lines = append(lines, "*** stands for a masked secret: never write it back.")
+	lines := append([]string{"A project's resources, each read by its URI:"}, b.instructions...)
 	if b.tools {
-		lines = append(lines, "Find a URI with search_resources or list_resources, and read it with read_resource.")
+		lines = append(lines, "Find a URI with search_resources or list_resources; read it with read_resource.")
 	}
-	lines = append(lines, "To read less, add a query key to any URI: ?lines=10-20, ?lines=-20 (the last 20), "+
-		"?bytes=0-999, or on JSON ?select=$.key (a JSONPath).",
-		"To see what changed, read any URI with ?since=now, and later its `next`, which gives a diff (&wait=20 waits for one).",
-		"To wait for something, add ?until=JSONPATH, as in file:///build.log?grep=FAIL&until=$.matches[0]")
+	lines = append(lines,
+		"Any URI takes ?lines=10-20, ?lines=-20 (the last 20), ?bytes=0-999 and, on JSON, ?select=$.key (a JSONPath).",
+		"What changed: read ?since=now, and later its `next`, for a diff (&wait=20 waits for one).",
+		"Wait for something: ?until=JSONPATH, as in file:///build.log?grep=FAIL&until=$.matches[0]",
+		"*** is a masked secret: never write it back.")
 	if b.budget > 0 {
-		lines = append(lines, fmt.Sprintf("A reply over %d bytes is cut, and ends with a note that gives the URI to go on.", b.budget))
+		lines = append(lines, fmt.Sprintf("A reply over %d bytes is cut, and ends with the URI to go on.", b.budget))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -71,7 +71,7 @@ func TestExec(t *testing.T) {
 	}
 	dir := save(t, t.TempDir(), "my notes/log.txt", text.String())
 	read := func(uri string) string {
-		stdout, _ := output(t, mcpres(t, "read", "-strict", uri, "-exec", self, "serve", "-assistant", "-dir", dir), 0)
+		stdout, _ := output(t, mcpres(t, "read", uri, "-exec", self, "serve", "-assistant", "-dir", dir), 0)
 		return stdout
 	}
 	if got := read("file:///my notes/log.txt"); got != text.String() {

@@ -9,7 +9,7 @@ import (
 var aamGroup = &group{
 	name:         "aam",
 	base:         "aam://",
-	instructions: "has the project's agent packages (AAM): its config, manifest, installed packages and sources.",
+	instructions: "has the agent packages (AAM): config, manifest, packages/installed and sources.",
 	needs:        "aam.yaml or .aam folder",
 	useful: func(_ context.Context, w *workspace) bool {
 		return aam.New(w.root(), &aam.Options{Home: w.home}).Exists()

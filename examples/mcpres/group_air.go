@@ -16,7 +16,7 @@ type airFlags struct {
 var airGroup = &group{
 	name:         "air",
 	base:         "air://",
-	instructions: "has the AIR review project: its status, config, tasks and context. The air__ tools act on it.",
+	instructions: "has the AIR review project: context, config and tasks/recent. The air__ tools act on it.",
 	flags: func(fs *flag.FlagSet, s *settings) {
 		fs.BoolVar(&s.air.allowWrite, "allow-write", false, "also offer the AIR tools that change files")
 	},

@@ -9,7 +9,7 @@ import (
 var libregnumGroup = &group{
 	name:         "libregnum",
 	base:         "libregnum://",
-	instructions: "has a running sample game: start at ecs/types, then ask ecs/query (where=Hull.health<10, near=ID); also ecs/events, engine/log, engine/stats and screenshots.",
+	instructions: "has a running game: start at ecs/types, then ecs/query?where=Hull.health<10; also engine/log and screenshot/current.",
 	useful: func(_ context.Context, w *workspace) bool {
 		return w.demo || w.groups != nil // the game needs no files, only to be asked for
 	},

@@ -56,7 +56,7 @@ func listAll(ctx context.Context, session *mcp.ClientSession) (listing, error) {
 func (w *workspace) whyNothing(ctx context.Context, all listing) string {
 	var reasons strings.Builder
 	for _, g := range groups {
-		if !w.serves(g) {
+		if !w.serves(g) && (!w.detected || g.needs == "") {
 			continue
 		}
 		// The base itself, such as the root folder, is listed even if it is empty.

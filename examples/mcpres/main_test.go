@@ -116,7 +116,7 @@ func TestFailures(t *testing.T) {
 		{"serve -http 0.0.0.0:0", 2, "set MCPRES_TOKEN"},
 		{"read -demo aam://confg", 1, "Resource not found: aam://confg\nDid you mean:\n  aam://config"},
 		{"read aam://%zz", 1, "invalid URI"},
-		{"read file:///a", 1, "add -groups files"},
+		{"read go://manifest", 1, "add -groups go"},
 		{"watch -demo aam://no/such/route", 1, "Resource not found"},
 		{"read -demo aam://config -o no/such/folder", 1, "no/such/folder"},
 	} {
@@ -162,7 +162,7 @@ func TestReadOutput(t *testing.T) {
 
 func TestList(t *testing.T) {
 	for args, want := range map[string]string{
-		"list -json":                   "[aam crinkle]", // air lists nothing outside a project
+		"list -json":                   "[file]",
 		"list -json -demo":             "[aam air crinkle file libregnum skill]",
 		"list -json -demo -groups air": "[air]",
 		"list -json -groups libregnum": "[libregnum]",

@@ -15,6 +15,8 @@ type workspace struct {
 	project string
 	// home stands in for the user's home folder under -demo. Otherwise it is "".
 	home string
+	// detected says that -groups was not given.
+	detected bool
 }
 
 // withWorkspace calls use with the workspace, and then cleans up.

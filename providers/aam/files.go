@@ -98,7 +98,7 @@ func load[T any](ctx context.Context, w *Workspace, c *cache[T], f file, decode 
 		return document[T]{value, tree.Size()}, err
 	})
 	// Aliases can make a large answer of a small file.
-	const smallTree, largestAnswer = 4 << 20, 16 << 20
+	const smallTree, largestAnswer = 512 << 10, 16 << 20
 	if err == nil && d.bytes > smallTree {
 		err = resources.Reserve(ctx, min(d.bytes, largestAnswer))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 )
 
@@ -198,9 +199,10 @@ func TestRepeatedListDoesNotParse(t *testing.T) {
 	}
 	kept := aam.New(f.path("project"), nil)
 	first := testing.AllocsPerRun(2, func() { list(aam.New(f.path("project"), nil)) })
-	if repeated := testing.AllocsPerRun(2, func() { list(kept) }); repeated > first/10 {
-		t.Errorf("%v allocations when repeated, %v at first", repeated, first)
-	}
+	// Files that were written a moment ago are read again, to compare them.
+	check.Eventually(t, "a repeated list allocates a tenth as much as the first", func() bool {
+		return testing.AllocsPerRun(2, func() { list(kept) }) <= first/10
+	})
 }
 
 // BenchmarkInstalled reads aam://packages/installed, in process and through a
