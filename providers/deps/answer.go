@@ -105,7 +105,7 @@ func (s *Provider) readPackage(ctx context.Context, req *resources.Request, _ st
 		return nil, s.miss(ctx, req, p, x, err)
 	}
 	n := copies[0]
-	d, _, err := s.describe(ctx, p, x, n)
+	d, _, err := p.describe(ctx, x.Graph, n.Package)
 	if err != nil {
 		return nil, err
 	}
@@ -133,6 +133,9 @@ func (s *Provider) readPackage(ctx context.Context, req *resources.Request, _ st
 	if out.Why, total = why(copies); total > len(out.Why) {
 		notes = append(notes, fmt.Sprintf("why has the nearest %d of the %d direct dependencies that lead to it", len(out.Why), total))
 	}
+	if total == 0 && !n.own && len(x.own) > 0 {
+		notes = append(notes, "no chain of requirements is known that leads to it from a direct dependency")
+	}
 	if len(out.OtherVersions) > 0 {
 		notes = append(notes, fmt.Sprintf("for another version, use a name such as %s@%s", n.Name, out.OtherVersions[0]))
 	}
@@ -152,7 +155,12 @@ func (out *packageJSON) addRequirements(edges []Edge) {
 		if *kind == nil {
 			*kind = map[string]string{}
 		}
-		(*kind)[edge.Name] = edge.Range
+		// One package may require several versions of another.
+		if ranges, ok := (*kind)[edge.Name]; !ok {
+			(*kind)[edge.Name] = edge.Range
+		} else if !slices.Contains(strings.Split(ranges, "; "), edge.Range) {
+			(*kind)[edge.Name] = joinNotes(ranges, edge.Range)
+		}
 	}
 }
 

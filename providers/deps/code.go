@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -18,21 +19,22 @@ type description struct {
 }
 
 // describe also returns the record of what it read. It fails only if ctx ends.
-func (s *Provider) describe(ctx context.Context, p *Project, x *index, n *node) (*description, *Project, error) {
-	key := strings.Join([]string{"package", n.id(), n.Dir, n.Path}, "\x00")
+func (p *Project) describe(ctx context.Context, g *Graph, pkg *Package) (*description, *Project, error) {
+	format := p.provider.format
+	key := strings.Join([]string{"package", pkg.id(), pkg.Dir, pkg.Path}, "\x00")
 	return keep(ctx, p, key, func(ctx context.Context, p *Project) (*description, error) {
-		d := &description{Details: Details{Dir: n.Dir}}
+		d := &description{Details: Details{Dir: pkg.Dir}}
 		var err error
-		if s.format.Describe != nil {
-			d.Details, err = s.format.Describe(ctx, p, n.Package)
+		if format.Describe != nil {
+			d.Details, err = format.Describe(ctx, p, pkg)
 		}
 		if err != nil {
 			d.Note = joinNotes(d.Note, err.Error())
 		}
-		if len(s.format.Markers) == 0 {
+		if len(format.Markers) == 0 {
 			return d, nil
 		}
-		if problem := d.findCode(p, x); err == nil {
+		if problem := d.check(p, g); err == nil {
 			d.Note = joinNotes(d.Note, problem)
 		}
 		return d, nil
@@ -44,20 +46,20 @@ var (
 	changelogName = regexp.MustCompile(`(?i)^(changelog|changes|history|news|release[-_]?notes|releases)(\.(md|markdown|rst|txt|adoc))?$`)
 )
 
-// findCode checks Dir, and finds the files in it. If there is no code to serve,
+// check checks Dir, and finds the files in it. If there is no code to serve,
 // it says why.
-func (d *description) findCode(p *Project, x *index) (problem string) {
+func (d *description) check(p *Project, g *Graph) (problem string) {
 	named := d.Dir
 	d.Dir = ""
 	if named == "" {
-		return "its code is not on disk" + x.howToFetch()
+		return "its code is not on disk" + g.howToFetch()
 	}
 	dir, ok := p.RealPath(named)
 	if !ok {
 		if _, allowed := p.holder(p.abs(named)); !allowed || exists(p.abs(named)) {
 			return "its code is not served: " + errOutside.Error()
 		}
-		return "its code is not on disk" + x.howToFetch()
+		return "its code is not on disk" + g.howToFetch()
 	}
 	if holder, _ := p.holder(dir); slices.ContainsFunc(strings.Split(relative(holder, dir), "/"), isGitDir) {
 		return "its code is not served: it is in .git"
@@ -89,11 +91,11 @@ func (d *description) findCode(p *Project, x *index) (problem string) {
 
 func isGitDir(name string) bool { return strings.EqualFold(name, ".git") }
 
-func (x *index) howToFetch() string {
-	if x.Fetch == "" {
+func (g *Graph) howToFetch() string {
+	if g.Fetch == "" {
 		return ""
 	}
-	return " (" + x.Fetch + " fetches it)"
+	return " (" + g.Fetch + " fetches it)"
 }
 
 func (out *packageJSON) addLinks(req *resources.Request, n *node, d *description) {
@@ -114,5 +116,40 @@ func (out *packageJSON) addLinks(req *resources.Request, n *node, d *description
 // asks for. With the name "", it is that of the package's folder. It returns "" if
 // no URI can spell it.
 func CodeURI(req *resources.Request, pkg *Package, name string) string {
-	return uriFor(req, codeRoute, req.Var(projectKey), resources.Vars{"path": (&node{Package: pkg}).id() + "/" + name})
+	return uriFor(req, codeRoute, req.Var(projectKey), resources.Vars{"path": pkg.id() + "/" + name})
+}
+
+// installedPolicy is for what a tool has installed. The project's ignore rules
+// were not written for it, and would hide folders such as dist.
+var installedPolicy = kit.Policy{ShowIgnored: true, Hidden: true}
+
+// installFolders are where tools install packages inside a project.
+var installFolders = []string{"node_modules", "site-packages", "vendor"}
+
+// policyOf returns the policy for a package's code, which is in dir.
+func (p *Project) policyOf(dir string) kit.Policy {
+	isInstall := func(name string) bool { return slices.Contains(installFolders, name) }
+	if p.inStore(dir) || slices.ContainsFunc(strings.Split(relative(p.Root, dir), "/"), isInstall) {
+		return installedPolicy
+	}
+	return p.provider.opts.Policy
+}
+
+// Code returns the folder of a package's code, with only the files that are
+// served. The error says why there is none. p is from [Provider.Open].
+func (p *Project) Code(ctx context.Context, g *Graph, pkg *Package) (*kit.Folder, error) {
+	d, err := p.findCode(ctx, g, pkg)
+	if err != nil {
+		return nil, err
+	}
+	return kit.NewFolder(d.Dir, &kit.FolderOptions{Policy: p.policyOf(d.Dir)}), nil
+}
+
+// findCode is describe for a caller that needs the package's code.
+func (p *Project) findCode(ctx context.Context, g *Graph, pkg *Package) (*description, error) {
+	d, _, err := p.describe(ctx, g, pkg)
+	if err == nil && d.Dir == "" {
+		err = resources.Failf("%s: %s", pkg.id(), d.Note)
+	}
+	return d, err
 }

@@ -64,9 +64,16 @@ type Graph struct {
 	// is nothing but the Packages that are marked Workspace.
 	Self *Package
 
-	// Packages may be in any order. One name and version may come several times,
-	// if it is installed in several folders.
+	// Packages are sorted for the list, but the versions of one name keep their
+	// order. One version may come several times, if it is in several folders.
 	Packages []*Package
+
+	// Builtin is the language's own library. It is not listed, but its code is served.
+	Builtin *Package
+
+	// SourceSuffix, such as ".go", serves the files of Self that end in it, so
+	// that documentation can link to them.
+	SourceSuffix string
 
 	// Fetch is the command that puts the packages' code on disk, as in "npm ci".
 	Fetch string

@@ -33,11 +33,11 @@ type dependent struct {
 }
 
 // id is the name that picks this version.
-func (n *node) id() string {
-	if n.Version == "" {
-		return n.Name
+func (pkg *Package) id() string {
+	if pkg.Version == "" {
+		return pkg.Name
 	}
-	return n.Name + "@" + n.Version
+	return pkg.Name + "@" + pkg.Version
 }
 
 func newIndex(g *Graph, normalize func(string) string) *index {
@@ -136,7 +136,7 @@ func compareNodes(a, b *node) int {
 	if order := cmp.Or(cmp.Compare(a.rank(), b.rank()), strings.Compare(a.Name, b.Name)); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), strings.Compare(a.Path, b.Path), strings.Compare(a.Version, b.Version))
+	return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), strings.Compare(a.Path, b.Path))
 }
 
 func (n *node) rank() int {
@@ -150,26 +150,22 @@ func (n *node) rank() int {
 }
 
 // find returns the copies of one version of a package, or nil. The name may end
-// in "@" and a version. Otherwise the version is the one that the project in dir
+// in "@" and a version. Otherwise the version is the one that the project itself
 // requires, or else the first in the list.
 func (x *index) find(name string, at *Project) []*node {
 	named := x.byName[x.normalize(name)]
-	var first *node
-	if len(named) > 0 {
-		first = named[0]
-	} else if i := strings.LastIndex(name, "@"); i > 0 {
+	// A name may start with "@", and a version may have one in it.
+	if i := strings.Index(name[min(1, len(name)):], "@") + 1; len(named) == 0 && i > 0 {
 		for _, n := range x.byName[x.normalize(name[:i])] {
 			if n.Version == name[i+1:] {
 				named = append(named, n)
 			}
 		}
-		if len(named) == 0 {
-			return nil
-		}
-		first = named[0]
-	} else {
+	}
+	if len(named) == 0 {
 		return nil
 	}
+	first := named[0]
 	if i := slices.IndexFunc(named, func(n *node) bool { return n.Name == first.Name && x.isRequiredIn(at, n) }); i >= 0 {
 		first = named[i]
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
@@ -211,7 +212,13 @@ func withFile[T any](p *Project, path string, use func(root *confine.Root, name 
 	if err != nil {
 		return none, p.readError(err, p.Name(path))
 	}
-	root, err := confine.Open(dir)
+	// A file that is asked for by name is read even if it is hidden, as .npmrc is.
+	// A link to a credential file of another name is not.
+	folder := confine.Folder{Dir: dir, Policy: policy.Options(installedPolicy)}
+	if filepath.Base(name) == filepath.Base(path) {
+		folder.Own = []string{name}
+	}
+	root, err := folder.Open(p.ctx)
 	if err != nil {
 		return none, p.readError(err, p.Name(path))
 	}

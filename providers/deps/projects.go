@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -58,7 +61,7 @@ func (s *Provider) repository(dir string) string {
 }
 
 // upToHome yields dir and the folders above it, but stops below the home folder.
-func (s *Provider) upToHome(dir string) func(yield func(string) bool) {
+func (s *Provider) upToHome(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		home, _ := filepath.EvalSymlinks(s.home())
 		for above := range upFrom(dir) {
@@ -95,7 +98,7 @@ func (s *Provider) Found(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, foundTime)
 	defer cancel()
 	found := false
-	_ = s.walk(ctx, func(_ string, isProject bool) bool { // What was not reached is not found.
+	s.walk(ctx, func(_ string, isProject bool) bool {
 		found = isProject
 		return !found
 	})
@@ -103,48 +106,48 @@ func (s *Provider) Found(ctx context.Context) bool {
 }
 
 // walk visits the served folder and those below it, nearest first, until visit
-// returns false.
-func (s *Provider) walk(ctx context.Context, visit func(folder string, isProject bool) bool) error {
-	files := kit.NewFolder(s.dir, nil)
+// returns false or ctx ends.
+func (s *Provider) walk(ctx context.Context, visit func(folder string, isProject bool) bool) {
+	root, err := confine.Folder{Dir: s.dir, Policy: policy.Options(s.opts.Policy)}.Open(ctx)
+	if err != nil {
+		return // A missing folder has no projects.
+	}
+	defer root.Close()
 	queue := []string{"."}
-	for i := 0; i < len(queue); i++ {
-		entries, _ := files.ReadDir(ctx, queue[i]) // One that cannot be read hides no other.
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+	for i := 0; i < len(queue) && ctx.Err() == nil; i++ {
+		entries, _ := root.List(queue[i]) // One that cannot be read hides no other.
 		isProject := false
 		for _, e := range entries {
 			switch {
 			case !e.IsDir():
 				isProject = isProject || slices.Contains(s.format.Markers, e.Name())
-			case e.Type()&fs.ModeSymlink == 0 && !slices.Contains(othersFolders, e.Name()):
-				queue = append(queue, path.Join(queue[i], e.Name()))
+			case !e.Link && !slices.Contains(othersFolders, e.Name()):
+				queue = append(queue, e.Path)
 			}
 		}
 		if !visit(queue[i], isProject) {
 			break
 		}
 	}
-	return nil
 }
 
-// folders returns the projects' folders, nearest first. The one that the served
-// folder is in is ".".
-func (s *Provider) folders(ctx context.Context) ([]string, error) {
+// Projects returns the projects' folders, nearest first, or those that it had found
+// when ctx ended. The one that the served folder is in is ".".
+func (s *Provider) Projects(ctx context.Context) []string {
 	var folders []string
 	if s.enclosing() != "" {
 		folders = append(folders, ".")
 	}
 	if len(s.format.Markers) == 0 {
-		return folders, nil
+		return folders
 	}
-	err := s.walk(ctx, func(folder string, isProject bool) bool {
+	s.walk(ctx, func(folder string, isProject bool) bool {
 		if isProject && folder != "." {
 			folders = append(folders, folder)
 		}
 		return true
 	})
-	return folders, err
+	return folders
 }
 
 // A noProject is the error for a request that is not about any one project.
@@ -156,7 +159,7 @@ func (noProject) Error() string { return "no project" }
 // it is the enclosing project, or else the only one.
 func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 	if folder = path.Clean(folder); folder != "." {
-		files := kit.NewFolder(s.dir, nil)
+		files := kit.NewFolder(s.dir, &kit.FolderOptions{Policy: s.opts.Policy})
 		for _, marker := range s.format.Markers {
 			if _, err := files.Stat(path.Join(folder, marker)); err == nil && fs.ValidPath(folder) {
 				return filepath.EvalSymlinks(filepath.Join(s.dir, folder))
@@ -165,8 +168,8 @@ func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 	} else if dir := s.enclosing(); dir != "" {
 		return dir, nil
 	}
-	folders, err := s.folders(ctx)
-	if err != nil {
+	folders := s.Projects(ctx)
+	if err := ctx.Err(); err != nil {
 		return "", err
 	}
 	if folder == "." && len(folders) == 1 {
@@ -338,7 +341,7 @@ func (s *Provider) miss(ctx context.Context, req *resources.Request, p *Project,
 // projectsWith returns the projects that have a package, and those of which that
 // is unknown. It names one folder of each workspace, and none of that of asked.
 func (s *Provider) projectsWith(ctx context.Context, name string, asked *Project) (having, unread []string) {
-	folders, _ := s.folders(ctx) // It fails only if the request has ended.
+	folders := s.Projects(ctx)
 	limited, cancel := context.WithTimeout(ctx, missTime)
 	defer cancel()
 	seen := map[string]bool{}
@@ -378,12 +381,11 @@ type projectJSON struct {
 }
 
 func (s *Provider) readProjects(ctx context.Context, req *resources.Request, _ struct{}) ([]projectJSON, error) {
-	folders, err := s.folders(ctx)
 	list := []projectJSON{}
-	for _, folder := range folders {
+	for _, folder := range s.Projects(ctx) {
 		if uri := uriFor(req, listRoute, folder, resources.Vars{}); req.Allows(ctx, uri) {
 			list = append(list, projectJSON{folder, uri})
 		}
 	}
-	return list, err
+	return list, ctx.Err()
 }

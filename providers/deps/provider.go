@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/providers/registries"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -22,17 +25,23 @@ type Options struct {
 	// is 32 MiB.
 	MaxFileBytes int64
 
-	// Mask adjusts which keys are taken to hold secrets.
-	Mask *kit.MaskOptions
+	// Policy loosens the rules for which folders are projects, and for which of
+	// the project's own files are served as code.
+	Policy kit.Policy
+
+	// Mask adjusts the masking of secrets.
+	Mask *mask.Options
 }
 
 // A Provider serves the projects of one format in one folder. It is safe for
 // concurrent use.
 type Provider struct {
-	format  *Format
-	dir     string
-	opts    Options
-	results parsed.Cache[*result]
+	format *Format
+	dir    string
+	opts   Options
+
+	results    parsed.Cache[*result]
+	graphWatch sharedWatch
 }
 
 // New serves the project that the folder dir is in, and those below it. The
@@ -44,6 +53,7 @@ func New(format *Format, dir string, opts *Options) *Provider {
 	s := &Provider{format: format, dir: dir, opts: *cmp.Or(opts, &Options{})}
 	s.opts.MaxFileBytes = cmp.Or(max(s.opts.MaxFileBytes, 0), 32<<20)
 	s.results.Size = (*result).size
+	s.graphWatch.paths = s.inAllProjects(s.graphPaths)
 	return s
 }
 
@@ -57,7 +67,6 @@ const (
 // Routes returns the routes for manifest, packages/installed, packages/{+name},
 // code/{+path} and projects, and for config and registries if the format has them.
 func (s *Provider) Routes() []resources.Route {
-	graphWatch := &sharedWatch{paths: s.inAllProjects(s.graphPaths)}
 	routes := []resources.Route{
 		settingsRoute(s, s.format.Manifest, resources.Route{
 			Pattern:     "manifest",
@@ -70,7 +79,7 @@ func (s *Provider) Routes() []resources.Route {
 			Name:        listRoute,
 			Title:       "Installed packages",
 			Description: "Every package that the project depends on, with its version and checksum. A flag such as direct is present only when true.",
-			Watch:       graphWatch.watch,
+			Watch:       s.graphWatch.watch,
 		}, s.readList),
 		resources.Typed(resources.Route{
 			Pattern:     "packages/{+name}" + s.query(),
@@ -78,7 +87,8 @@ func (s *Provider) Routes() []resources.Route {
 			Title:       "Installed package",
 			Description: "One package: its version, licence and dependencies, why it is there, and the URI of its code.",
 			List:        s.listPackages,
-			Watch:       s.watchPackage(graphWatch),
+			Suggest:     s.suggest,
+			Watch:       s.Watch(s.packageFiles),
 			WatchList:   s.watchNames,
 		}, s.readPackage),
 	}
@@ -107,7 +117,7 @@ func (s *Provider) Routes() []resources.Route {
 			Watch:       s.watchProjects,
 		}, s.readProjects))
 	}
-	routes = kit.MaskRoutes(s.opts.Mask, routes...)
+	routes = mask.Routes(s.opts.Mask, routes...)
 	for i := range routes {
 		// A client may show the routes beside another tool's.
 		routes[i].Title = s.format.Title + ": " + routes[i].Title
@@ -181,24 +191,22 @@ func (s *Provider) listPackages(ctx context.Context, _ *resources.Request, yield
 
 // complete offers the projects' folders, and the packages of the chosen project.
 func (s *Provider) complete(ctx context.Context, req *resources.Request, name, prefix string) ([]string, error) {
-	values := s.names(ctx, req.Var(projectKey))
+	var values []string
 	if name == projectKey {
-		values, _ = s.folders(ctx) // It fails only if the request has ended.
+		values = s.Projects(ctx)
+	} else {
+		values = s.names(ctx, req.Var(projectKey))
 	}
-	return fitting(values, prefix), ctx.Err()
+	prefix = strings.ToLower(prefix)
+	return slices.DeleteFunc(values, func(value string) bool { return !strings.HasPrefix(strings.ToLower(value), prefix) }), ctx.Err()
 }
 
-// fitting returns the values that start with prefix, and then those that have it.
-func fitting(values []string, prefix string) []string {
-	var starting, having []string
-	prefix = strings.ToLower(prefix)
-	for _, value := range values {
-		switch at := strings.Index(strings.ToLower(value), prefix); {
-		case at == 0:
-			starting = append(starting, value)
-		case at > 0:
-			having = append(having, value)
-		}
+func (s *Provider) suggest(ctx context.Context, req *resources.Request) ([]resources.Vars, error) {
+	var all []resources.Vars
+	for _, name := range near.Names(req.Var("name"), slices.Values(s.names(ctx, req.Var(projectKey))), maxNamed) {
+		vars := req.Vars()
+		vars["name"] = name
+		all = append(all, vars)
 	}
-	return append(starting, having...)
+	return all, ctx.Err()
 }

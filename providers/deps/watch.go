@@ -56,8 +56,7 @@ type pathsFunc func(context.Context, *Project) []string
 func (s *Provider) inAllProjects(inProject pathsFunc) func(context.Context) []string {
 	return func(ctx context.Context) []string {
 		paths := s.pathsIn(ctx, s.defaultDir(ctx), inProject)
-		folders, _ := s.folders(ctx) // It fails only if the watch has ended.
-		for _, folder := range folders {
+		for _, folder := range s.Projects(ctx) {
 			paths = append(paths, s.pathsIn(ctx, s.dirOfListed(folder), inProject)...)
 		}
 		slices.Sort(paths)
@@ -98,23 +97,25 @@ func (s *Provider) graphPaths(ctx context.Context, p *Project) []string {
 	return pathsOf(read)
 }
 
-// watchPackage watches the graph, and the package's own files.
-func (s *Provider) watchPackage(graph *sharedWatch) func(context.Context, *resources.Request, func()) error {
+// packageFiles returns the files that describe the package of req.
+func (s *Provider) packageFiles(ctx context.Context, req *resources.Request) []string {
+	p, x, err := s.openFolder(ctx, ".")
+	if err != nil {
+		return nil
+	}
+	copies := x.find(req.Var("name"), p)
+	if copies == nil {
+		return nil
+	}
+	_, read, _ := p.describe(ctx, x.Graph, copies[0].Package)
+	return pathsOf(read)
+}
+
+// Watch returns a route's Watch function. It watches the graph, and the files
+// and folders whose absolute paths files returns.
+func (s *Provider) Watch(files func(context.Context, *resources.Request) []string) func(context.Context, *resources.Request, func()) error {
 	return func(ctx context.Context, req *resources.Request, changed func()) error {
-		name := req.Var("name")
-		ownFiles := func() []string {
-			p, x, err := s.openFolder(ctx, ".")
-			if err != nil {
-				return nil
-			}
-			copies := x.find(name, p)
-			if copies == nil {
-				return nil
-			}
-			_, read, _ := s.describe(ctx, p, x, copies[0])
-			return pathsOf(read)
-		}
-		// A new graph may put the package in another folder.
+		// A new graph may put a package in another folder.
 		var mu sync.Mutex
 		stop := func() {}
 		renew := func() error {
@@ -123,9 +124,9 @@ func (s *Provider) watchPackage(graph *sharedWatch) func(context.Context, *resou
 			stop()
 			own, cancel := context.WithCancel(ctx)
 			stop = cancel
-			return watch.Paths(own, ownFiles, changed)
+			return watch.Paths(own, func() []string { return files(own, req) }, changed)
 		}
-		err := graph.watch(ctx, req, func() {
+		err := s.graphWatch.watch(ctx, req, func() {
 			go func() {
 				if renew() == nil {
 					changed()
@@ -149,7 +150,7 @@ func (s *Provider) watchNames(ctx context.Context, _ *resources.Request, changed
 
 func (s *Provider) watchProjects(ctx context.Context, _ *resources.Request, changed func()) error {
 	return watchList(ctx, changed, func() (list, paths []string) {
-		_ = s.walk(ctx, func(folder string, isProject bool) bool { // It fails only if the watch has ended.
+		s.walk(ctx, func(folder string, isProject bool) bool {
 			if isProject {
 				list = append(list, folder)
 			}
