@@ -129,15 +129,17 @@ func withQueryKeys(pattern string, keys []string) string {
 	return pattern[:end] + operator + strings.Join(keys, ",") + "}" + pattern[end:]
 }
 
-// setQueryKey returns uri with a key set to value, in place of any that it had.
-func setQueryKey(uri, name, value string) string {
+// setQueryKey returns uri with a key set to the values, in place of any that it had.
+func setQueryKey(uri, name string, values ...string) string {
 	uri, fragment, hasFragment := strings.Cut(uri, "#")
 	path, query, _ := strings.Cut(uri, "?")
 	fields := slices.DeleteFunc(strings.Split(query, "&"), func(field string) bool {
 		key, _, _ := strings.Cut(field, "=")
-		return key == "" || key == name
+		return key == "" || unescape(key) == name
 	})
-	fields = append(fields, name+"="+strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
+	for _, value := range values {
+		fields = append(fields, strings.ReplaceAll(url.QueryEscape(name)+"="+url.QueryEscape(value), "+", "%20"))
+	}
 	uri = path + "?" + strings.Join(fields, "&")
 	if hasFragment {
 		uri += "#" + fragment

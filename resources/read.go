@@ -119,12 +119,7 @@ func (e *entry) buildHandlers() {
 
 	if serve := e.mux.opts.View.Serve; serve != nil {
 		e.read = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
-			res, err := serve(ctx, req, viewRead{req})
-			if err != nil {
-				return nil, err
-			}
-			e.fillDefaults(res, req)
-			return res, nil
+			return serve(ctx, req, viewRead{req})
 		}
 	}
 }

@@ -3,55 +3,107 @@ package resources
 import (
 	"context"
 	"encoding/json"
-	"reflect"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const firstAudioVersion = "2025-03-26"
+const (
+	firstAudioVersion = "2025-03-26"
 
-// addReadTool offers the arguments for parts only if there is a view to serve them.
+	argumentURI   = "uri"
+	argumentQuery = "query"
+)
+
 func (m *Mux) addReadTool(server *mcp.Server, hints *mcp.ToolAnnotations) {
-	read := &mcp.Tool{
-		Name: toolRead, Title: "Read a resource", Annotations: hints,
-		Description: "Read one resource. Give a URI from " + toolList + ", or one of its templates with the variables filled in.",
+	description := "Read one resource. Give a URI from " + toolList + ", or one of its templates with the variables filled in."
+	if m.opts.View.Help != "" {
+		description += " " + m.opts.View.Help
 	}
-	if len(m.opts.View.Keys) == 0 {
-		mcp.AddTool(server, read, func(ctx context.Context, req *mcp.CallToolRequest, in readToolInput) (*mcp.CallToolResult, any, error) {
-			return m.readTool(ctx, req, readPartInput{readToolInput: in})
-		})
-		return
-	}
-	read.Description += " Ask only for the part that you need: select for JSON, lines for text, bytes for anything."
-	if m.opts.View.Budget > 0 {
-		read.Description += " A long result is cut, and ends with a note that gives the URI of the rest."
-	}
-	read.InputSchema, _ = jsonschema.For[readPartInput](&jsonschema.ForOptions{ // the type is fixed, and has a schema
-		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[lineRange](): {Types: []string{"string", "integer"}}},
-	})
-	mcp.AddTool(server, read, m.readTool)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: toolRead, Title: "Read a resource", Annotations: hints, Description: description, InputSchema: m.readToolSchema(),
+	}, m.readTool)
 }
 
-type readToolInput struct {
-	URI string `json:"uri" jsonschema:"the resource's URI"`
+// readToolSchema has an argument for each view key that the View describes.
+func (m *Mux) readToolSchema() *jsonschema.Schema {
+	scalars := []string{"string", "number", "boolean"}
+	schema := &jsonschema.Schema{
+		Type: "object", Required: []string{argumentURI}, PropertyOrder: []string{argumentURI, argumentQuery},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+		Properties: map[string]*jsonschema.Schema{
+			argumentURI: {Type: "string", Description: "the resource's URI"},
+			argumentQuery: {
+				Type:                 "object",
+				Description:          `query keys for the URI, which need no escaping here, as in {"glob":"**/*.{ts,tsx}","grep":"a && b"}`,
+				AdditionalProperties: &jsonschema.Schema{Types: append(slices.Clone(scalars), "array"), Items: &jsonschema.Schema{Types: scalars}},
+			},
+		},
+	}
+	for _, key := range m.opts.View.Keys {
+		if key.Help == "" {
+			continue
+		}
+		argument := &jsonschema.Schema{Type: "string", Description: key.Help}
+		if key.Numeric {
+			argument = &jsonschema.Schema{Types: []string{"string", "number"}, Description: key.Help}
+		}
+		schema.Properties[key.Name] = argument
+		schema.PropertyOrder = append(schema.PropertyOrder, key.Name)
+	}
+	return schema
 }
 
-type readPartInput struct {
-	readToolInput
-	Select string    `json:"select,omitempty" jsonschema:"for JSON, a JSONPath such as $.stats, $.items[0:5].name or $.items[?@.size>100]; gives an array of what it matches"`
-	Lines  lineRange `json:"lines,omitempty" jsonschema:"for text, lines from 1, inclusive: 10-20, 10- (to the end), 7, or -20 (the last 20)"`
-	Bytes  string    `json:"bytes,omitempty" jsonschema:"bytes from 0, inclusive: 0-999, or 1000- (to the end)"`
-}
+// readToolInput holds arguments that the SDK has checked against the schema.
+type readToolInput map[string]json.RawMessage
 
-func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readPartInput) (*mcp.CallToolResult, any, error) {
-	uri := in.URI
-	for _, key := range [][2]string{{"select", in.Select}, {"lines", string(in.Lines)}, {"bytes", in.Bytes}} {
-		if key[1] != "" {
-			uri = setQueryKey(uri, key[0], key[1])
+func (in readToolInput) uri() string { return scalarText(in[argumentURI]) }
+
+// fullURI returns the URI with the query's keys, and then the view's. Each takes
+// the place of any key of its name.
+func (in readToolInput) fullURI() string {
+	uri := in.uri()
+	var query map[string]json.RawMessage
+	_ = json.Unmarshal(in[argumentQuery], &query) // an object, or absent
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		var items []json.RawMessage
+		if json.Unmarshal(query[name], &items) != nil {
+			items = []json.RawMessage{query[name]}
+		}
+		var values []string
+		for _, item := range items {
+			values = append(values, scalarText(item))
+		}
+		uri = setQueryKey(uri, name, values...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(in)) {
+		// Some models fill in every argument, with "" for those that they do not use.
+		if name != argumentURI && name != argumentQuery && scalarText(in[name]) != "" {
+			uri = setQueryKey(uri, name, scalarText(in[name]))
 		}
 	}
+	return uri
+}
+
+// scalarText returns a JSON string's text, or a number or boolean as written.
+func scalarText(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
+	// The SDK's own decoding would round a long id to a float.
+	var in readToolInput
+	if err := json.Unmarshal(req.Params.Arguments, &in); err != nil {
+		return nil, nil, err
+	}
+	uri := in.fullURI()
 	found := m.match(uri)
 	res, failed := found.readForModel(ctx, &mcp.ReadResourceRequest{
 		Session: req.Session, Extra: req.Extra, ID: req.ID,
@@ -60,7 +112,7 @@ func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readPar
 		},
 	}, m.opts.View.Budget)
 	if failed != nil {
-		if found.req == nil && !strings.Contains(in.URI, ":") { // a model's bare path or name
+		if found.req == nil && !strings.Contains(in.uri(), ":") { // a model's bare path or name
 			failed.message += ". To find its URI, use " + toolSearch
 		}
 		return nil, nil, failed.plain()
@@ -82,15 +134,4 @@ func (m *Mux) readTool(ctx context.Context, req *mcp.CallToolRequest, in readPar
 		}
 	}
 	return out, nil, nil
-}
-
-// A lineRange is a string, but a model may well send one line as a number.
-type lineRange string
-
-func (r *lineRange) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		*r = lineRange(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(r))
 }

@@ -32,8 +32,6 @@ func (r viewRead) Whole(ctx context.Context, budget int) (*mcp.ReadResourceResul
 
 func (r viewRead) Hold(ctx context.Context, n int64) error { return ticketOf(ctx).Hold(ctx, n) }
 
-func (r viewRead) Caller() (any, bool) { return r.req.audience() }
-
 func (r viewRead) Watch(ctx context.Context, changed func()) bool {
 	err := r.req.Route.entry.mux.subs.watch(ctx, ctx, r.req.resource(), changed)
 	return err == nil && r.req.Route.Watch != nil

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"reflect"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/view"
 )
 
 // clientVersion is the last protocol version in which the SDK's Subscribe
@@ -55,7 +55,7 @@ func explain(err error) error {
 
 func read(ctx context.Context, s *settings) error {
 	return withClient(ctx, s, nil, func(session *mcp.ClientSession) error {
-		res, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: s.uri})
+		res, err := s.readFrom(ctx, session)
 		if err != nil {
 			return s.withGroupHint(err)
 		}
@@ -63,43 +63,10 @@ func read(ctx context.Context, s *settings) error {
 	})
 }
 
-func watch(ctx context.Context, s *settings) error {
-	changed := make(chan struct{}, 1)
-	opts := &mcp.ClientOptions{ResourceUpdatedHandler: func(context.Context, *mcp.ResourceUpdatedNotificationRequest) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}}
-	err := withClient(ctx, s, opts, func(session *mcp.ClientSession) error {
-		// Subscribing comes first, so that no change falls between the two.
-		if err := session.Subscribe(ctx, &mcp.SubscribeParams{URI: s.uri}); err != nil {
-			return s.withGroupHint(err)
-		}
-		var shown []*mcp.ResourceContents
-		var failure string
-		for {
-			res, err := session.ReadResource(ctx, &mcp.ReadResourceParams{URI: s.uri})
-			switch {
-			case ctx.Err() != nil:
-				return ctx.Err()
-			case err != nil && err.Error() != failure:
-				shown, failure = nil, err.Error()
-				fmt.Fprintln(os.Stderr, "mcpres:", explain(err))
-			case err == nil && !reflect.DeepEqual(res.Contents, shown):
-				shown, failure = res.Contents, ""
-				if err := emit(shown, s.output); err != nil {
-					return err
-				}
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			}
-		}
-	})
-	if ctx.Err() != nil {
-		return nil // the usual way for a watch to end
+// readFrom reads one reply, as a client would, or for a file all of the content.
+func (s *settings) readFrom(ctx context.Context, session *mcp.ClientSession) (*mcp.ReadResourceResult, error) {
+	if s.output != "" {
+		return view.ReadAll(ctx, session, s.uri)
 	}
-	return err
+	return session.ReadResource(ctx, &mcp.ReadResourceParams{URI: s.uri})
 }

@@ -64,9 +64,12 @@ interrupted. While it is missing or broken, the reason goes to standard error.
 
 Examples:
   mcpres watch crinkle://template/page.html/diagnostics
-  mcpres watch -groups files file:///README.md`,
-	flags: outputFlag,
-	run:   watch,
+  mcpres watch -diff crinkle://project/diagnostics`,
+	flags: func(fs *flag.FlagSet, s *settings) {
+		outputFlag(fs, s)
+		fs.BoolVar(&s.diff, "diff", false, "print the content once, and then only a diff of each change")
+	},
+	run: watch,
 }
 
 func outputFlag(fs *flag.FlagSet, s *settings) {

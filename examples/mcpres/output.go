@@ -23,15 +23,17 @@ func emit(contents []*mcp.ResourceContents, file string) error {
 	if !partial {
 		return write(contents, file, true)
 	}
-	if err := write(contents[:1], file, part.Next == "" || isTerminal(os.Stdout)); err != nil {
+	page, note := *contents[0], ""
+	if size := part.End - part.Start; page.Blob == nil {
+		page.Text, note = page.Text[:size], strings.TrimSpace(page.Text[size:])
+	}
+	if err := write([]*mcp.ResourceContents{&page}, file, part.Next == "" || isTerminal(os.Stdout)); err != nil {
 		return err
 	}
 	if part.Next != "" {
 		fmt.Fprintf(os.Stderr, "mcpres: cut after %d of %d bytes. To go on, read:\n  %s\n", part.End, part.Total, part.Next)
-		return nil
-	}
-	for _, note := range contents[1:] {
-		fmt.Fprintln(os.Stderr, "mcpres:", note.Text)
+	} else if note != "" {
+		fmt.Fprintln(os.Stderr, "mcpres:", note)
 	}
 	return nil
 }

@@ -41,6 +41,7 @@ type settings struct {
 
 	json   bool   // list
 	output string // read, watch
+	diff   bool   // watch
 	uri    string // read, watch
 
 	paths    []string   // check

@@ -3,7 +3,6 @@ package remote
 // An upstream that is built on package view sends large resources in parts.
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -42,10 +41,7 @@ func (u *Upstream) fetchPartOrWhole(ctx context.Context, req *resources.Request,
 			return res, err
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return u.joinParts(ctx, res, req.MaxResultBytes())
+	return view.ReadAll(ctx, &pageReader{upstream: u, limit: req.MaxResultBytes(), first: res, firstErr: err}, uri)
 }
 
 func isPart(res *mcp.ReadResourceResult) bool {
@@ -68,70 +64,24 @@ func withQuery(uri, query string) string {
 	return uri + "?" + query + fragment
 }
 
-// joinParts reads the parts that follow the first, and returns the whole.
-func (u *Upstream) joinParts(ctx context.Context, first *mcp.ReadResourceResult, limit int) (*mcp.ReadResourceResult, error) {
-	part, _ := partOf(first)
-	total := part.Total
-	if total > int64(limit) {
-		return nil, resources.Failf("the resource is %d bytes, over the limit of %d (MaxResultBytes)", total, limit)
-	}
-	if err := resources.Reserve(ctx, total); err != nil {
-		return nil, err
-	}
+// A pageReader reads an upstream for [view.ReadAll]. Its first read has been made.
+type pageReader struct {
+	upstream *Upstream
+	limit    int
 
-	var contents []*mcp.ResourceContents
-	var data []byte // of the last content
-	var have int64
-	for res := first; ; {
-		part, ok := partOf(res)
-		if !ok || part.Start != have || part.End <= have || part.End > total {
-			return nil, errBadParts
-		}
-		c := res.Contents[0]
-		piece := c.Blob
-		if piece == nil {
-			piece = []byte(c.Text)
-		}
-		have += int64(len(piece))
-		if have != part.End || (part.Next == "") != (have == total) {
-			return nil, errBadParts
-		}
-
-		// A result of several contents comes as the parts of each in turn.
-		c.MIMEType = cmp.Or(part.MIMEType, c.MIMEType)
-		if len(contents) == 0 || !sameContent(contents[len(contents)-1], c) {
-			setData(contents, data)
-			delete(c.Meta, "mcpres/part")
-			contents, data = append(contents, c), nil
-		}
-		data = append(data, piece...)
-		if have == total {
-			setData(contents, data)
-			first.Contents = contents
-			return first, nil
-		}
-
-		var err error
-		if res, err = u.fetch(ctx, part.Next); err != nil {
-			return nil, err
-		}
-	}
+	first    *mcp.ReadResourceResult
+	firstErr error
+	started  bool
 }
 
-var errBadParts = resources.Failf("the upstream server sent parts that do not join")
-
-func sameContent(a, b *mcp.ResourceContents) bool {
-	return a.URI == b.URI && a.MIMEType == b.MIMEType && (a.Blob == nil) == (b.Blob == nil)
-}
-
-// setData replaces the text or blob of the last content, if there is one.
-func setData(contents []*mcp.ResourceContents, data []byte) {
-	if len(contents) == 0 {
-		return
+func (r *pageReader) ReadResource(ctx context.Context, params *mcp.ReadResourceParams) (*mcp.ReadResourceResult, error) {
+	res, err := r.first, r.firstErr
+	if r.started {
+		res, err = r.upstream.fetch(ctx, params.URI)
 	}
-	if last := contents[len(contents)-1]; last.Blob != nil {
-		last.Blob = data
-	} else {
-		last.Text = string(data)
+	r.started = true
+	if part, ok := partOf(res); ok && part.Total > int64(r.limit) {
+		return nil, resources.Failf("the resource is %d bytes, over the limit of %d (MaxResultBytes)", part.Total, r.limit)
 	}
+	return res, err
 }

@@ -1,10 +1,10 @@
 package view_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -27,7 +27,7 @@ func numberedLines(n int) string {
 func TestNote(t *testing.T) {
 	items := `[` + strings.Repeat(`{"id":1,"tags":["a","b"]},`, 199) + `{}]`
 	eachSetup(t, func(t *testing.T, connect func(*resources.Mux) *resourcetest.Client) {
-		c := connect(newMux(t, resources.Options{View: view.New(2000), StrictQueries: true},
+		c := connect(newMux(t, resources.Options{View: view.New(2000)},
 			textRoute("text", "", numberedLines(500)), textRoute("array", "application/json", items),
 			textRoute("object", "application/ld+json; charset=utf-8", `{"name": "x", "items": `+items+"}\n")))
 		for uri, wants := range map[string][]string{
@@ -41,10 +41,10 @@ func TestNote(t *testing.T) {
 			_, pages := follow(t, c, uri, 2000)
 			first, last := pages[0], pages[len(pages)-1]
 			part, _ := view.PartOf(first[0])
-			if len(first) != 2 || len(last) != 1 || first[0].MIMEType != "text/plain" || last[0].MIMEType != "text/plain" {
+			if noteOf(last) != "" || first[0].MIMEType != "text/plain" || last[0].MIMEType != "text/plain" {
 				t.Fatalf("%s: the first page is %+v, and the last %+v", uri, first, last)
 			}
-			contains(t, first[1].Text, append(wants, part.Next+"\n", "select=", "lines=", "bytes=")...)
+			contains(t, noteOf(first), append(wants, part.Next+"\n", "select=", "lines=", "bytes=")...)
 		}
 		if got, _ := follow(t, c, "app://object?select=$.items[?@.id==1%20%26%26%20@.tags[0]!='%2B']", 2000); got != items[:len(items)-4]+"]" {
 			t.Errorf("the pages of a selection join to %s", got)
@@ -54,7 +54,7 @@ func TestNote(t *testing.T) {
 
 func TestNoteDoesNotDescribeBrokenJSON(t *testing.T) {
 	c := connect(t, 1000, textRoute("a", "application/json", "{ // a comment\n"+strings.Repeat(`"a": 1,`, 200)+"}"))
-	if note := read(t, c, "app://a")[1].Text; strings.Contains(note, "Top-level") {
+	if note := noteOf(read(t, c, "app://a")); note == "" || strings.Contains(note, "Top-level") {
 		t.Errorf("got %s", note)
 	}
 }
@@ -68,7 +68,7 @@ func TestNoteShrinksWithTheBudget(t *testing.T) {
 	for budget, want := range map[int]string{1: "", 30: "", 70: "[Cut. Next: app://a?bytes=", 200: "Or use select, lines, bytes.", 1000: " more.]"} {
 		c := connect(t, budget, textRoute("a", "application/json", string(object)))
 		got := read(t, c, "app://a")
-		if cost(got) > max(budget, 4) || got[0].Text == "" || (len(got) == 1) != (want == "") {
+		if cost(got) > max(budget, 6) || got[0].Text == noteOf(got) || (noteOf(got) == "") != (want == "") {
 			t.Fatalf("under %d: got %+v", budget, got)
 		}
 		contains(t, got[len(got)-1].Text, want)
@@ -76,9 +76,9 @@ func TestNoteShrinksWithTheBudget(t *testing.T) {
 }
 
 func TestReplyOfExactlyTheBudgetIsWhole(t *testing.T) {
-	c := connect(t, 1000, textRoute("fits", "", numberedLines(100)), textRoute("over", "", numberedLines(100)+"x"))
+	c := connect(t, 1100, textRoute("fits", "", numberedLines(100)), textRoute("over", "", numberedLines(100)+"x"))
 	for uri, want := range map[string]int{"app://fits": 1, "app://over?lines=1-100": 1, "app://over": 2} {
-		if _, pages := follow(t, c, uri, 1000); len(pages) != want {
+		if _, pages := follow(t, c, uri, 1100); len(pages) != want {
 			t.Errorf("%s has %d pages, want %d", uri, len(pages), want)
 		}
 	}
@@ -90,9 +90,40 @@ func TestOnlyRealPicturesAreFree(t *testing.T) {
 	c := connect(t, 1000,
 		contentsRoute("real", &mcp.ResourceContents{MIMEType: "image/png", Blob: picture}),
 		contentsRoute("fake", &mcp.ResourceContents{MIMEType: "image/png", Blob: picture[1:]}))
-	for uri, whole := range map[string]bool{"app://real": true, "app://real?bytes=0-": true, "app://real?bytes=0-2000": false, "app://fake": false} {
-		if _, pages := follow(t, c, uri, 1000); (len(pages) == 1) != whole {
-			t.Errorf("%s has %d pages", uri, len(pages))
+	for _, uri := range []string{"app://real", "app://real?bytes=0-"} {
+		if got := read(t, c, uri)[0]; !bytes.Equal(got.Blob, picture) {
+			t.Errorf("%s has %d bytes", uri, len(got.Blob))
+		}
+	}
+	wantError(t, c, "app://real?bytes=0-2000", failed, "bytes=0-749")
+	wantError(t, c, "app://fake", failed, "bytes=0-749")
+}
+
+func TestBlobOverTheBudgetIsRefusedWithARange(t *testing.T) {
+	data := []byte(numberedLines(200))
+	c := connect(t, 1000, contentsRoute("pdf", &mcp.ResourceContents{MIMEType: "application/pdf", Blob: data}),
+		contentsRoute("own{?bytes}", &mcp.ResourceContents{Blob: data}))
+	wantError(t, c, "app://pdf", failed, "of 2000", "ask for bytes=0-749, and go on from byte 750")
+	wantError(t, c, "app://pdf?bytes=750-", failed, "ask for bytes=750-1499")
+	wantError(t, c, "app://own", failed, "ask for _part=0-749")
+	if got, _ := follow(t, c, "app://pdf?bytes=750-1499", 1000); got != string(data[750:1500]) {
+		t.Errorf("got %q", got)
+	}
+	res, err := view.ReadAll(t.Context(), c, "app://pdf")
+	want := []*mcp.ResourceContents{{URI: "app://pdf", MIMEType: "application/pdf", Blob: data}}
+	if err != nil || asJSON(res.Contents) != asJSON(want) {
+		t.Errorf("ReadAll gave %s, %v", asJSON(res), err)
+	}
+}
+
+func TestBudgetCountsEscapes(t *testing.T) {
+	for _, character := range []string{`"`, "<", "\x00", "\u2028"} {
+		text := strings.Repeat(character, 900/len(character))
+		c := connect(t, 1000, textRoute("small", "", text), sourceRoute("large", textSource(text)))
+		for _, uri := range []string{"app://small", "app://large"} {
+			if got, pages := follow(t, c, uri, 1000); got != text || len(pages) < 2 {
+				t.Errorf("%q: %s has %d bytes in %d pages", character, uri, len(got), len(pages))
+			}
 		}
 	}
 }
@@ -104,19 +135,19 @@ func TestSeveralContents(t *testing.T) {
 		&mcp.ResourceContents{URI: "app://all/long", Text: long, Meta: mcp.Meta{"mine": "kept"}},
 		&mcp.ResourceContents{URI: "app://all/empty"},
 		&mcp.ResourceContents{URI: "app://all/data", MIMEType: "application/json", Text: `{"a":1}`})
-	if got := read(t, connect(t, len(long)+7, route), "app://all"); len(got) != 4 {
+	if got := read(t, connect(t, len(long)+200+11, route), "app://all"); len(got) != 4 {
 		t.Errorf("within the budget, there are %d contents", len(got))
 	}
 
 	c := connect(t, 1500, route)
-	got, pages := follow(t, c, "app://all", 1500)
-	var kinds []string
-	for _, page := range pages {
-		kinds = append(kinds, fmt.Sprint(page[0].URI, " ", page[0].MIMEType, " ", page[0].Meta["mine"]))
+	wantError(t, c, "app://all", failed, "ask for bytes=0-3007, and go on from byte 3008")
+	if got, _ := follow(t, c, "app://all?bytes=3008-", 1500); got != long+`{"a":1}` {
+		t.Errorf("after the picture: %q", got)
 	}
-	want := []string{"app://all/picture image/png <nil>", "app://all/long text/plain kept", "app://all/long text/plain kept", "app://all/data application/json <nil>"}
-	if got != string(picture)+long+`{"a":1}` || !slices.Equal(kinds, want) {
-		t.Errorf("got the pages %q", kinds)
+	res, err := view.ReadAll(t.Context(), c, "app://all")
+	want := read(t, connect(t, 0, route), "app://all")
+	if want = append(want[:2], want[3]); err != nil || asJSON(res.Contents) != asJSON(want) {
+		t.Errorf("ReadAll gave %s, %v", asJSON(res), err)
 	}
 	if got := c.Text("app://all?lines=2") + c.Text("app://all?select=$.a"); got != "line 0002\n[1]" {
 		t.Errorf("lines and select gave %q", got)
@@ -136,27 +167,23 @@ func TestChangeBetweenPages(t *testing.T) {
 }
 
 func TestRoutesWithKeysOfTheirOwn(t *testing.T) {
-	for _, tt := range []struct {
-		pattern, uri string
-		queryKeys    []string
-	}{
+	for _, tt := range []struct{ pattern, uri string }{
 		{pattern: "a{?lines}", uri: "app://a?lines=mine"},
 		{pattern: "a{?bytes}", uri: "app://a?bytes=mine"},
 		{pattern: "a{?rev,select}", uri: "app://a?rev=mine"},
 		{pattern: "a?bytes={n}", uri: "app://a?bytes=mine"},
-		{pattern: "a", uri: "app://a?rev=mine", queryKeys: []string{"rev"}},
 		{pattern: "a/{bytes}{#part}", uri: "app://a/mine#end"},
 	} {
-		route := resources.Route{Pattern: tt.pattern, QueryKeys: tt.queryKeys, Name: "a",
+		route := resources.Route{Pattern: tt.pattern, Name: "a",
 			Read: func(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
 				return resources.Text(strings.Repeat(req.Var("lines")+req.Var("bytes")+req.Var("rev")+req.Var("n")+"\n", 500))
 			}}
-		mux := newMux(t, resources.Options{View: view.New(1000), StrictQueries: true}, route)
+		mux := newMux(t, resources.Options{View: view.New(1000)}, route)
 		got, pages := follow(t, resourcetest.Connect(t, mux.NewServer(impl, nil), nil), tt.uri, 1000)
 		if got != strings.Repeat("mine\n", 500) {
 			t.Errorf("%s: the pages join to %q", tt.pattern, got)
 		}
-		if note := pages[0][1].Text; strings.Contains(note, "lines=10") == strings.Contains(tt.pattern, "lines") {
+		if note := noteOf(pages[0]); strings.Contains(note, "lines=10") == strings.Contains(tt.pattern, "lines") {
 			t.Errorf("%s: the note is %s", tt.pattern, note)
 		}
 	}

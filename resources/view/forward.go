@@ -13,40 +13,47 @@ import (
 
 // Forward is for a handler that passes a read on to another server, which may
 // have view keys too. It returns the request's view keys as a query, such as
-// "lines=10-20", or "" if there are none.
+// "lines=10-20", or "" if there are none. Since, until and wait are not among
+// them: this server remembers and waits, whatever the other can do.
 //
 // If the handler then returns a result that has a [Part], the keys are taken to
 // have been applied. The result is cut further if the budget needs it, and gets
 // a next URI and a note of this server's. Any other result is taken to be whole.
 func Forward(ctx context.Context, req *resources.Request) string {
-	r := readOf(ctx, req)
-	if r == nil {
+	c := callOf(ctx, req)
+	if c == nil {
 		return ""
 	}
-	r.forwarded.Store(true)
-	var pairs []string
-	for _, key := range allKeys {
-		if value, ok := r.mux.Key(key); ok {
-			pairs = append(pairs, key+"="+escape(value))
-		}
+	c.forwarded.Store(true)
+	q := c.query
+	fields := q.contentKeys(true)
+	if q.bytes != nil {
+		fields = append(fields, keyBytes+"="+formatBytes(*q.bytes, toTheEnd))
 	}
-	return strings.Join(pairs, "&")
+	if q.rev != "" {
+		fields = append(fields, keyRev+"="+escape(q.rev))
+	}
+	if q.join {
+		fields = append(fields, joinField)
+	}
+	return strings.Join(fields, "&")
 }
 
 // relay makes a reply of this server's from another server's partial one.
-func relay(req *resources.Request, q query, res *mcp.ReadResourceResult, part Part) (*mcp.ReadResourceResult, error) {
+func relay(p *pager, q query, res *mcp.ReadResourceResult, part Part) (*mcp.ReadResourceResult, error) {
 	first := res.Contents[0]
-	p := &pager{
-		linker: linker{req, q.selector}, source: sourceOf(first), offset: part.Start, picture: isPicture(first),
-		want: span{part.Start, part.End}, total: part.Total, budget: req.Budget(),
+	data, note, fits := part.split(first)
+	p.source = Source{
+		Data: strings.NewReader(data), Size: int64(len(data)), Binary: first.Blob != nil,
+		MIMEType: cmp.Or(part.MIMEType, first.MIMEType), Revision: q.rev,
 	}
-	p.whole = part.MIMEType == ""
-	p.source.MIMEType = cmp.Or(part.MIMEType, first.MIMEType)
-	p.source.Revision = q.rev
-	fits := part.Start >= 0 && part.End-part.Start == p.source.Size && part.End <= part.Total
-	if part.Next != "" {
+	p.offset, p.whole, p.picture = part.Start, part.MIMEType == "", isPicture(first)
+	p.want, p.total = span{part.Start, part.End}, part.Total
+	if part.Next == "" {
+		p.reminder = note
+	} else {
 		rest, rev, ok := parseNext(part.Next)
-		fits = fits && ok && rest.start == part.End && part.End > part.Start
+		fits = fits && ok && rest.start == part.End
 		p.want.end, p.source.Revision = min(rest.end, part.Total), rev
 	}
 	if !fits {

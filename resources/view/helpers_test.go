@@ -85,12 +85,39 @@ func read(t testing.TB, c *resourcetest.Client, uri string) []*mcp.ResourceConte
 func cost(contents []*mcp.ResourceContents) int {
 	size := 0
 	for _, c := range contents {
-		size += len(c.Text)
+		size += len(asJSON(c.Text)) - len(`""`)
 		if c.MIMEType != "image/png" {
 			size += base64.StdEncoding.EncodedLen(len(c.Blob))
 		}
 	}
 	return size
+}
+
+// splitPage returns the resource's own bytes, and the note that follows them.
+func splitPage(c *mcp.ResourceContents) (data, note string) {
+	data = c.Text + string(c.Blob)
+	if part, ok := view.PartOf(c); ok {
+		return data[:part.End-part.Start], data[part.End-part.Start:]
+	}
+	return data, ""
+}
+
+func noteOf(contents []*mcp.ResourceContents) string {
+	_, note := splitPage(contents[0])
+	return note
+}
+
+// readAll returns all the bytes that [view.ReadAll] gives.
+func readAll(t testing.TB, c *resourcetest.Client, uri string) (data string) {
+	t.Helper()
+	res, err := view.ReadAll(t.Context(), c, uri)
+	if err != nil {
+		t.Fatalf("%s: %v", uri, err)
+	}
+	for _, c := range res.Contents {
+		data += c.Text + string(c.Blob)
+	}
+	return data
 }
 
 // follow reads uri and each next, and checks that the pages fit and meet. It
@@ -101,12 +128,14 @@ func follow(t testing.TB, c *resourcetest.Client, uri string, budget int) (strin
 	var pages [][]*mcp.ResourceContents
 	for end := int64(-1); uri != ""; {
 		contents := read(t, c, uri)
-		data := contents[0].Text + string(contents[0].Blob)
+		data, note := splitPage(contents[0])
 		part, partial := view.PartOf(contents[0])
 		switch {
 		case budget > 0 && cost(contents) > budget:
 			t.Fatalf("%s costs %d, over the budget of %d", uri, cost(contents), budget)
-		case partial && part.End-part.Start != int64(len(data)), end >= 0 && part.Start != end, part.Next != "" && data == "":
+		case partial && len(contents) != 1, note != "" && !strings.HasPrefix(strings.TrimPrefix(note, "\n"), "["):
+			t.Fatalf("%s: %d contents, and the note %q", uri, len(contents), note)
+		case end >= 0 && part.Start != end, part.Next != "" && data == "":
 			t.Fatalf("%s: %d bytes after offset %d, but the part is %+v", uri, len(data), end, part)
 		}
 		whole.WriteString(data)

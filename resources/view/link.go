@@ -2,60 +2,88 @@ package view
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/mcpres/mcpres/resources"
-	"github.com/mcpres/mcpres/router"
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
+
+const joinField = keyJoin + "=1"
 
 // A linker writes the URIs of a resource's parts.
 type linker struct {
-	req      *resources.Request
-	selector string
+	uri   string
+	mux   viewseam.Read
+	query query
 }
 
 // offers reports whether key is a view key on this route, and not the route's own.
-func (l linker) offers(key string) bool {
-	route := l.req.Route
-	if slices.Contains(route.QueryKeys, key) ||
-		strings.Contains(route.Pattern, "?"+key+"=") || strings.Contains(route.Pattern, "&"+key+"=") {
-		return false
-	}
-	if !strings.Contains(route.Pattern, key) {
-		return true
-	}
-	pattern, err := router.Parse(route.Pattern)
-	return err == nil && !slices.ContainsFunc(pattern.Vars(), func(v router.Var) bool { return v.Query && v.Name == key })
-}
+func (l linker) offers(key string) bool { return !l.mux.RouteHas(key) }
 
 // link returns the URI of a span, such as app://log?bytes=1000-&rev=5f3a09c1.
 //
-// It never has lines. They have become offsets, so that no page has to count
-// them again from the start.
+// Lines have become offsets, so that no page has to count them again from the
+// start. They stay only where they say what since or until looks at.
 func (l linker) link(s span, total int64, rev string) string {
-	bytes := strconv.FormatInt(s.start, 10) + "-"
-	if s.end < total {
-		bytes += strconv.FormatInt(s.end-1, 10)
+	q := l.query
+	fields := q.contentKeys(q.followsChanges())
+	if q.since != "" {
+		fields = append(fields, keySince+"="+string(q.since))
 	}
-	keys, revPrefix := keyBytes+"="+bytes, "&"+keyRev+"="
+	if q.until != nil {
+		fields = append(fields, keyUntil+"="+escape(q.until.text))
+	}
+	if q.join {
+		fields = append(fields, joinField)
+	}
+	key, revPrefix := keyBytes, "&"+keyRev+"="
 	if !l.offers(keyBytes) || !l.offers(keyRev) {
-		keys, revPrefix = keyPart+"="+bytes, escape("@")
+		key, revPrefix = keyPart, escape("@")
 	}
+	bytes := key + "=" + formatBytes(s, total)
 	if rev != "" {
-		keys += revPrefix + escape(rev)
+		bytes += revPrefix + escape(rev)
 	}
-	if l.selector != "" {
-		keys = keySelect + "=" + escape(l.selector) + "&" + keys
-	}
+	return withQuery(l.uri, append(fields, bytes)...)
+}
 
-	uri, fragment, hasFragment := strings.Cut(l.req.URI, "#")
-	if strings.Contains(uri, "?") {
-		uri += "&" + keys
-	} else {
-		uri += "?" + keys
+// contentKeys returns select, and lines if asked, as fields of a query.
+func (q query) contentKeys(withLines bool) []string {
+	var fields []string
+	if q.selector != nil {
+		fields = append(fields, keySelect+"="+escape(q.selector.text))
 	}
+	if q.lines != nil && withLines {
+		fields = append(fields, keyLines+"="+q.lines.String())
+	}
+	return fields
+}
+
+func (l lineRange) String() string {
+	if l.tail > 0 {
+		return "-" + strconv.FormatInt(l.tail, 10)
+	}
+	if l.last == toTheEnd {
+		return strconv.FormatInt(l.first, 10) + "-"
+	}
+	return strconv.FormatInt(l.first, 10) + "-" + strconv.FormatInt(l.last, 10)
+}
+
+func formatBytes(s span, total int64) string {
+	if s.end >= total {
+		return strconv.FormatInt(s.start, 10) + "-"
+	}
+	return strconv.FormatInt(s.start, 10) + "-" + strconv.FormatInt(s.end-1, 10)
+}
+
+// withQuery adds fields, such as "lines=7", to the query of a URI.
+func withQuery(uri string, fields ...string) string {
+	uri, fragment, hasFragment := strings.Cut(uri, "#")
+	separator := "?"
+	if strings.Contains(uri, "?") {
+		separator = "&"
+	}
+	uri += separator + strings.Join(fields, "&")
 	if hasFragment {
 		uri += "#" + fragment
 	}

@@ -37,7 +37,7 @@ func (s Source) locate(ctx context.Context, q query) (span, error) {
 }
 
 func notText(mimeType string) error {
-	return resources.Invalidf("lines needs text, and this is binary (%s): use bytes, as in bytes=0-999", mimeType)
+	return resources.Invalidf("lines needs text, and this is not UTF-8 text (%s): use bytes, as in bytes=0-999", mimeType)
 }
 
 func (s Source) findLines(ctx context.Context, lines lineRange) (span, error) {

@@ -4,53 +4,36 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"hash"
 	"hash/crc32"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/jsonsize"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// narrow applies the view keys and the budget to a whole result.
+// narrow applies lines, bytes and the budget to a whole result.
 //
 // Several contents count as one run of bytes, of which a page holds no more
-// than one content. Select and lines go to the first content that they fit.
-func narrow(ctx context.Context, req *resources.Request, q query, res *mcp.ReadResourceResult) (*mcp.ReadResourceResult, error) {
-	contents := res.Contents
-	if len(contents) == 0 {
-		return res, nil
-	}
-	budget, reminder := req.Budget(), ""
-	if q.selector != "" {
-		found, err := selectFrom(ctx, contents, q.selector, req.MaxResultBytes())
-		if err != nil {
-			return nil, err
-		}
-		contents = []*mcp.ResourceContents{found.matches}
-		reminder = found.pageReminder(req.URI, budget)
-		if budget > 0 {
-			budget -= len(reminder)
-		}
-	}
-
-	all := join(contents)
+// than one content. Lines go to the first content that is text.
+func narrow(ctx context.Context, p *pager, q query, res *mcp.ReadResourceResult) (*mcp.ReadResourceResult, error) {
+	all := join(res.Contents)
 	want, err := all.locate(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	i := all.indexAt(want.start)
-	p := &pager{
-		linker: linker{req, q.selector},
-		source: sourceOf(contents[i]), offset: all.offsets[i], whole: true,
-		text: contents[i].Text, picture: isPicture(contents[i]),
-		want: want, total: all.size, budget: budget,
-	}
-	mayBeCut := p.budget > 0 && want.size()*4/3+4 > int64(p.budget) || len(contents) > 1
-	if q.rev != "" || mayBeCut {
-		p.source.Revision = revisionOf(contents)
+	from := res.Contents[i]
+	p.source, p.offset, p.whole = sourceOf(from), all.offsets[i], true
+	p.text, p.picture = from.Text, isPicture(from)
+	p.want, p.total = want, all.size
+
+	mostCost := (want.size()+1)*int64(jsonsize.MaxGrowth) + int64(p.reminderSize())
+	if q.rev != "" || p.budget > 0 && mostCost > int64(p.budget) || len(res.Contents) > 1 {
+		p.source.Revision = checksum(res.Contents)
 	}
 	if err := checkRevision(q, p.source.Revision); err != nil {
 		return nil, err
@@ -59,8 +42,7 @@ func narrow(ctx context.Context, req *resources.Request, q query, res *mcp.ReadR
 	if err != nil {
 		return nil, err
 	}
-	pg.note += reminder
-	return pg.reply(res, contents[i]), nil
+	return pg.reply(res, from), nil
 }
 
 func sourceOf(c *mcp.ResourceContents) Source {
@@ -119,15 +101,25 @@ func (j joined) nextBoundary(at int64) (int64, error) {
 	return j.offsets[i] + at, err
 }
 
-// revisionOf names content by its checksum, so that replicas agree on it.
-func revisionOf(contents []*mcp.ResourceContents) string {
+// checksum is the rev of a next URI. It depends only on the content, so that
+// replicas agree on it.
+func checksum(contents []*mcp.ResourceContents) string {
 	sum := crc32.NewIEEE()
-	buf := make([]byte, chunkSize)
 	for _, c := range contents {
-		source := sourceOf(c)
-		_, _ = io.CopyBuffer(sum, io.NewSectionReader(source.Data, 0, source.Size), buf) // it is all in memory
+		hashContent(sum, c)
 	}
 	return fmt.Sprintf("%08x", sum.Sum32())
+}
+
+// hashContent writes text in chunks, where io.WriteString would copy all of it.
+func hashContent(sum hash.Hash, c *mcp.ResourceContents) {
+	sum.Write(c.Blob)
+	buf := make([]byte, min(chunkSize, len(c.Text)))
+	for text := c.Text; text != ""; {
+		n := copy(buf, text)
+		sum.Write(buf[:n])
+		text = text[n:]
+	}
 }
 
 func checkRevision(q query, current string) error {

@@ -4,7 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mcpres/mcpres/internal/jsonsize"
 )
 
 // A note tells the model that a reply was cut, and how to go on. For example:
@@ -34,8 +35,11 @@ const maxOutline = 1500
 
 // newNote returns the fullest note that leaves a quarter of the budget, or else
 // one that leaves room for a character.
-func (p *pager) newNote() *note {
+func (p *pager) newNote(budget int) *note {
 	n := &note{pager: p, form: fullNote}
+	if p.query.since != "" {
+		n.form = nextOnly // no key narrows a diff
+	}
 	if p.budget == 0 {
 		return n
 	}
@@ -43,17 +47,17 @@ func (p *pager) newNote() *note {
 	last := span{p.want.end, p.want.end}
 	next := p.link(last, p.total, p.source.Revision)
 	for ; n.form > noNote; n.form-- {
-		n.maxSize = len(n.compose(last, next, n.maxLines()))
-		room := p.budget * 3 / 4
+		n.maxSize = noteSize(n.compose(last, next, n.maxLines()))
+		room := budget * 3 / 4
 		if n.form == nextOnly {
-			room = p.budget - utf8.UTFMax
+			room = budget - jsonsize.MaxGrowth
 		}
 		if n.maxSize > room {
 			continue
 		}
 		if n.form > nextOnly && p.hasOutline() {
-			n.outline = outline(p.text, min(maxOutline, p.budget/4, room-n.maxSize), p.selector != "")
-			n.maxSize += len(n.outline)
+			n.outline = outline(p.text, min(maxOutline, p.budget/4, room-n.maxSize), p.query.selector != nil)
+			n.maxSize += jsonsize.Text(n.outline)
 		}
 		return n
 	}

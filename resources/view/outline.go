@@ -3,6 +3,8 @@ package view
 import (
 	"fmt"
 	"strings"
+
+	"github.com/mcpres/mcpres/internal/jsonsize"
 )
 
 // outline describes the top level of a JSON text in at most room bytes, so that
@@ -35,13 +37,13 @@ func outline(text string, room int, selected bool) string {
 			heading += fmt.Sprintf(". The first is an array of %d items; add [0:10] to select for ten of them", root.length())
 		}
 	}
-	if heading == "" || len(heading)+len(".") > room {
+	if heading == "" || jsonsize.Text(heading)+len(".") > room {
 		return ""
 	}
 	if root.kind() != '{' {
 		return heading + "."
 	}
-	keys := listKeys(root, room-len(heading)-len(": ."))
+	keys := listKeys(root, room-jsonsize.Text(heading)-len(": ."))
 	if keys == "" {
 		return ""
 	}
@@ -62,7 +64,7 @@ func listKeys(object rawJSON, room int) string {
 		if value.kind() == '[' {
 			entry += fmt.Sprintf(" (array of %d)", value.length())
 		}
-		room -= len(entry) + len(", ")
+		room -= jsonsize.Text(entry) + len(", ")
 		if room < roomForCount {
 			leftOut++
 			continue

@@ -2,14 +2,16 @@ package view
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const partMeta = "mcpres/part"
 
-// A Part says which bytes of a resource a reply holds. It is in the first
-// content's _meta, under "mcpres/part".
+// A Part says which bytes of a resource a reply holds. It is in the
+// content's _meta, under "mcpres/part". Any text after the first End-Start bytes
+// is a note for the model.
 //
 // The offsets are in the whole content or, after select, in the array of matches.
 type Part struct {
@@ -38,4 +40,16 @@ func PartOf(c *mcp.ResourceContents) (Part, bool) {
 		return Part{}, false
 	}
 	return part, true
+}
+
+// split returns the bytes of the resource that c holds, and the note that
+// follows them. It fails if c is not what the Part describes.
+func (p Part) split(c *mcp.ResourceContents) (data, note string, ok bool) {
+	data = c.Text + string(c.Blob)
+	size := p.End - p.Start
+	ok = 0 <= p.Start && p.Start <= p.End && p.End <= p.Total && size <= int64(len(data))
+	if !ok || c.Blob != nil && size < int64(len(data)) || p.Next != "" && size == 0 {
+		return "", "", false
+	}
+	return data[:size], strings.TrimPrefix(data[size:], "\n"), true
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/mcpres/mcpres/resources/view"
 )
 
-const invalid = -32602
+const invalid, failed = -32602, -32603
 
 func TestRanges(t *testing.T) {
 	const text = "one\ntwo\r\n\né€😀\nlast"
@@ -27,24 +27,24 @@ func TestRanges(t *testing.T) {
 		c := connect(newMux(t, resources.Options{View: view.New(0)},
 			textRoute("small", "text/markdown", text), sourceRoute("large", textSource(text))))
 		for query, want := range map[string]string{
-			"lines=1":                       "one\n",
-			"lines=2-3":                     "two\r\n\n",
-			"lines=4-":                      "é€😀\nlast",
-			"lines=5-99999999999999999999":  "last",
-			"lines=6":                       "",
-			"lines=-1":                      "last",
-			"lines=-2":                      "é€😀\nlast",
-			"lines=-99":                     text,
-			"bytes=0-0":                     "o",
-			"bytes=4-6":                     "two",
-			"bytes=10-10":                   "é",
-			"bytes=11-12":                   "€",
-			"bytes=16-18":                   "",
-			"bytes=20-":                     "last",
-			"bytes=20-9223372036854775807":  "last",
-			"bytes=99-":                     "",
-			"bytes=1-99&lines=2":            "wo\r\n",
-			"lines=-2&bytes=1-4&unknown=ok": "€",
+			"lines=1":                      "one\n",
+			"lines=2-3":                    "two\r\n\n",
+			"lines=4-":                     "é€😀\nlast",
+			"lines=5-99999999999999999999": "last",
+			"lines=6":                      "",
+			"lines=-1":                     "last",
+			"lines=-2":                     "é€😀\nlast",
+			"lines=-99":                    text,
+			"bytes=0-0":                    "o",
+			"bytes=4-6":                    "two",
+			"bytes=10-10":                  "é",
+			"bytes=11-12":                  "€",
+			"bytes=16-18":                  "",
+			"bytes=20-":                    "last",
+			"bytes=20-9223372036854775807": "last",
+			"bytes=99-":                    "",
+			"bytes=1-99&lines=2":           "wo\r\n",
+			"lines=-2&bytes=1-4":           "€",
 		} {
 			for _, uri := range []string{"app://small?" + query, "app://large?" + query} {
 				contents := read(t, c, uri)
@@ -79,7 +79,7 @@ func TestBadKeys(t *testing.T) {
 	wantError(t, c, "app://text?select=$", invalid, "needs JSON", "text/plain", "lines=")
 	wantError(t, c, "app://broken?select=$", invalid, "not valid", "lines=")
 	wantError(t, c, "app://blob?select=$", invalid, "needs JSON")
-	wantError(t, c, "app://blob?lines=1", invalid, "needs text", "bytes=0-999")
+	wantError(t, c, "app://blob?lines=1", invalid, "not UTF-8", "bytes=0-999")
 	wantError(t, c, "app://large?select=$", invalid, "too large for select")
 }
 
@@ -169,7 +169,7 @@ func TestPagesJoin(t *testing.T) {
 	r := rand.New(rand.NewPCG(12, 1))
 	cuts := 0
 	for range 120 {
-		budget := 4 + r.IntN(1<<r.IntN(16))
+		budget := 6 + r.IntN(1<<r.IntN(16))
 		text := randomText(r, r.IntN(budget*6))
 		c := connect(t, budget, textRoute("small", "application/json", text), sourceRoute("large", textSource(text)),
 			contentsRoute("blob", &mcp.ResourceContents{Blob: []byte(text)}))
@@ -185,13 +185,13 @@ func TestPagesJoin(t *testing.T) {
 			}
 			for _, page := range pages[:len(pages)-1] {
 				cuts++
-				text := page[0].Text
+				text, _ := splitPage(page[0])
 				if page[0].Blob != nil || page[0].MIMEType != "text/plain" || strings.Contains(text, "\n") && !strings.HasSuffix(text, "\n") {
 					t.Fatalf("%s under %d: a page is %+v", uri, budget, page[0])
 				}
 			}
 		}
-		if got, _ := follow(t, c, "app://blob", budget); got != text {
+		if got := readAll(t, c, "app://blob"); got != text {
 			t.Fatalf("a blob under %d: got %q, want %q", budget, got, text)
 		}
 		c.Close()
@@ -221,7 +221,7 @@ func FuzzRanges(f *testing.F) {
 			return
 		}
 		c := resourcetest.Connect(t, mux.NewServer(impl, nil), nil)
-		large, _ := follow(t, c, "app://large?"+query, v.Budget)
+		large := readAll(t, c, "app://large?"+query)
 		if !utf8.ValidString(text) {
 			if !strings.Contains(text, large) {
 				t.Fatalf("%s: %q is no part of the text", query, large)

@@ -21,6 +21,8 @@ func (r rawJSON) kind() byte {
 	return r[0]
 }
 
+func (r rawJSON) isNumber() bool { return r.kind() == '-' || '0' <= r.kind() && r.kind() <= '9' }
+
 // children yields the members of an object with their quoted keys, or the items
 // of an array with "".
 func (r rawJSON) children() iter.Seq2[rawJSON, rawJSON] {
@@ -63,7 +65,9 @@ func (r rawJSON) unquote() string {
 // nextValue splits off the first value of s, after any separators. For `: [1], 2}`
 // it returns `[1]` and `, 2}`. At a closing bracket, the value is "".
 func nextValue(s string) (value rawJSON, rest string) {
-	s = strings.TrimLeft(s, jsonSpace+",:")
+	for s != "" && (s[0] <= ' ' || s[0] == ',' || s[0] == ':') {
+		s = s[1:]
+	}
 	depth := 0
 	for i := 0; i < len(s); i++ {
 		switch s[i] {

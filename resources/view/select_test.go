@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -119,7 +120,7 @@ func TestSelectComparisons(t *testing.T) {
 
 func TestSelectKeepsTheDocumentsText(t *testing.T) {
 	checkSelect(t, `{"z": [12345678901234567890123, 1.10, 1E+999, -0], "\u00e9\"": "<\u00e9\\", "a": 1, "a": [2]}`, map[string]string{
-		"$.z[*]": "[12345678901234567890123,1.10,1E+999,-0]", "$.z[?@>1]": "[12345678901234567890123,1.10]",
+		"$.z[*]": "[12345678901234567890123,1.10,1E+999,-0]", "$.z[?@>1]": "[12345678901234567890123,1.10,1E+999]",
 		`$['é"']`: `["<\u00e9\\"]`, "$.a": "[[2]]",
 	})
 }
@@ -152,7 +153,7 @@ func TestSelectSaysThatAListGoesOn(t *testing.T) {
 	} {
 		_, pages := follow(t, c, uri, 1000)
 		for _, page := range pages {
-			if got := strings.Contains(page[len(page)-1].Text, "next page is "+next); got != want {
+			if got := strings.Contains(noteOf(page), "next page is "+next); got != want {
 				t.Errorf("%s: got %s", uri, asJSON(page))
 			}
 		}
@@ -169,16 +170,13 @@ func TestSelectOnAPageUnderAPrefix(t *testing.T) {
 }
 
 func TestCostlySelectorsAreRefused(t *testing.T) {
-	deep := strings.Repeat("[", 40) + `"` + strings.Repeat("x", 100) + `"` + strings.Repeat("]", 40)
-	mux := newMux(t, resources.Options{View: view.New(0), MaxResultBytes: 100_000}, textRoute("doc", "application/json", deep))
+	deep := strings.Repeat("[", 40) + `"` + strings.Repeat("x", 100_000) + `"` + strings.Repeat("]", 40)
+	mux := newMux(t, resources.Options{View: view.New(0), MaxResultBytes: 300_000}, textRoute("doc", "application/json", deep))
 	for selector, want := range map[string]string{
-		"$..*..*":                "more than one descendant",
-		"$..[?@..a]":             "more than one descendant",
-		"$[?$[?$[?@]]]":          "inside a filter",
-		"$[?@[?count($.a.*)>1]]": "inside a filter",
-		"$[?@][?$ ['a'] [1:]]":   "inside a filter",
-		"$[?@" + strings.Repeat("[0,0]", 30) + "]": "too many unions",
-		"$" + strings.Repeat("[0,0]", 30):          "matches over 100000 bytes",
+		"$..*..*":                                  "matches over 300000 bytes",
+		"$" + strings.Repeat("[0,0]", 30):          "matches over 300000 bytes",
+		"$[?@" + strings.Repeat("[0,0]", 30) + "]": "limit of 512 MiB",
+		"$..[?search(@,'(0123456789x){1000}')]":    "over 10000 characters",
 		"$" + strings.Repeat(".a", 600):            "bytes long",
 		"stats":                                    "select=$.stats",
 	} {
@@ -187,26 +185,61 @@ func TestCostlySelectorsAreRefused(t *testing.T) {
 			t.Errorf("%s: %v, want %q", selector, err, want)
 		}
 	}
-	for _, selector := range []string{"$['..']..['..']", "$[?@.a==$.b[0]['*']]", "$[?@.a,?@.b,0,1,2,3,4]", "$[?match(@.a,$.b)].*"} {
-		if _, err := mux.Read(t.Context(), selectURI(selector)); err != nil {
-			t.Errorf("%s: %v", selector, err)
-		}
+}
+
+func TestPathFromTheRootIsFollowedOnce(t *testing.T) {
+	checkSelect(t, `{"many":["`+strings.Repeat("x", 1<<20)+`"`+strings.Repeat(",0", 1000)+",1]}", map[string]string{"$.many[?@==count($.*)]": "[1]"})
+}
+
+func TestPatterns(t *testing.T) {
+	checkSelect(t, `["a", "b", "ab", "a\rb", "a\nb", "axb", "a)|(b", 1]`, map[string]string{
+		"$[?match(@,'a)|(b')]":  "[]",
+		"$[?search(@,'a)|(b')]": "[]",
+		"$[?search(@,'[')]":     "[]",
+		"$[?match(@,1)]":        "[]",
+		"$[?match(@,'a.b')]":    `["axb"]`,
+		"$[?match(@,$[2])]":     `["ab"]`,
+		"$[?!search(@,'a|b')]":  "[1]",
+	})
+}
+
+func TestLongIntegersAreComparedExactly(t *testing.T) {
+	checkSelect(t, `[9007199254740992, 9007199254740993, -9007199254740993, -0, 1.0]`, map[string]string{
+		"$[?@==9007199254740993]": "[9007199254740993]", "$[?@>9007199254740992]": "[9007199254740993]",
+		"$[?@< -9007199254740992]": "[-9007199254740993]", "$[?@==0]": "[-0]", "$[?@==1]": "[1.0]",
+	})
+}
+
+// smallObjects is 8 MB that would decode to over 300 MB.
+var smallObjects = "[" + strings.Repeat(`{"a":0},`, 1_000_000) + `{"a":1}]`
+
+// With 4 copies counted for each, and 48 MiB in flight, 64 at once stay far
+// under 768 MiB: BenchmarkSelect64AtOnce measures that.
+func TestFilterDecodesNothing(t *testing.T) {
+	mux := newMux(t, resources.Options{View: view.New(0)}, textRoute("doc", "application/json", smallObjects))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	res, err := mux.Read(t.Context(), selectURI("$[?@.a==1]"))
+	runtime.ReadMemStats(&after)
+	if err != nil || res.Contents[0].Text != `[{"a":1}]` {
+		t.Fatalf("got %v, %v", res, err)
+	}
+	if used := after.TotalAlloc - before.TotalAlloc; used > 12*uint64(len(smallObjects)) {
+		t.Errorf("it allocated %d bytes for %d", used, len(smallObjects))
 	}
 }
 
-func TestSlowSearchIsGivenUp(t *testing.T) {
-	c := connect(t, 0, textRoute("doc", "application/json", `{"few":[1,2],"many":["`+strings.Repeat("x", 1<<20)+`"`+strings.Repeat(",0", 100)+"]}"))
-	if got := c.Text(selectURI("$.few[?@==count($.*)]")); got != "[2]" {
-		t.Errorf("got %s", got)
-	}
-	wantError(t, c, selectURI("$.many[?@==count($.*)]"), invalid, "would take too long")
+func TestSlowPatternIsRefused(t *testing.T) {
+	c := connect(t, 0, textRoute("doc", "application/json", `["`+strings.Repeat("a", 4<<20)+`"]`))
+	wantError(t, c, selectURI("$[?search(@,'a{1000}b')]"), invalid, "would take too long", "limit")
 }
 
 // Our walk must match what the library's does, apart from the order. Selectors
 // that use what we mend in the library only have to be answered.
 func FuzzSelect(f *testing.F) {
 	const document = `{"a":[1,"x",{"b":[null,true]},[]],"c\"":{"b":2.50}}`
-	for _, selector := range []string{"$..b", "$.a[-1:0:-2,0]", "$..[?@.b[1]==true]", "$.*[?@>=1||length(@)<=1]", `$["c\""].*`} {
+	for _, selector := range []string{"$..b", "$.a[-1:0:-2,0]", "$..[?@.b[1]==true]", "$.*[?@>=1||length(@)<=1]", `$["c\""].*`,
+		`$..[?!(@.b!=$['c"'].b)&&count(@.*)<2,?value(@..b)=='x]']`, "$.a[?@[?@[0]==null]||search(@,'.')]", "$..[?@==$.a[2]]"} {
 		f.Add(document, selector)
 	}
 	f.Fuzz(func(t *testing.T, document, selector string) {

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"context"
-	"regexp"
 	"strings"
 
 	"github.com/theory/jsonpath"
@@ -13,85 +11,101 @@ import (
 
 const maxSelectorBytes = 1000
 
-// A path is a selector that has been parsed, and found cheap enough.
-type path struct {
-	segments  []*spec.Segment
-	hasFilter bool
-	rescans   bool // its filter searches the whole document for each value that it judges
+var selectorExamples = map[string]string{
+	keySelect: "write a JSONPath, as in select=$.stats, select=$.items[0:10] or select=$.items[?@.size>100].name",
+	keyUntil:  "write a JSONPath, as in until=$.matches[0] or until=$.jobs[?@.state=='done']",
 }
 
-func parseSelector(ctx context.Context, selector string) (path, error) {
-	if len(selector) > maxSelectorBytes {
-		return path{}, resources.Invalidf("select is over %d bytes long: %s", maxSelectorBytes, selectExample)
+// A selector is the JSONPath that is the value of select or until.
+type selector struct {
+	key, text string
+	path      []segment
+}
+
+// A segment is one step of a path.
+type segment struct {
+	choices    []spec.Selector // a filter among them is a [filter]
+	descendant bool
+}
+
+// A filter stands in for the library's, which judges only decoded values. Those
+// can take 40 times the memory of their text.
+type filter struct {
+	spec.Selector
+	holds condition
+}
+
+func parseSelector(key, text string) (*selector, error) {
+	if len(text) > maxSelectorBytes {
+		return nil, resources.Invalidf("%s is over %d bytes long: %s", key, maxSelectorBytes, selectorExamples[key])
 	}
-	parsed, err := jsonpath.Parse(selector)
+	var c compiler
+	path := c.path(text)
+	if c.err != nil {
+		return nil, resources.Invalidf("%s=%s is not valid (%v): %s", key, text, c.err, selectorExamples[key])
+	}
+	return &selector{key, text, path}, nil
+}
+
+// A compiler turns a selector into what a search runs. The JSONPath library
+// checks the syntax and the types first, so the rest only has to split the text.
+type compiler struct{ err error }
+
+func (c *compiler) path(text string) []segment {
+	parsed, err := jsonpath.Parse(text)
 	if err != nil {
-		return path{}, resources.Invalidf("select=%s is not valid (%v): %s", selector, err, selectExample)
+		c.err = err
+		return nil
 	}
-	shape := strings.Join(strings.Fields(blankStrings(selector)), "")
-	if reason := whyTooCostly(shape); reason != "" {
-		return path{}, resources.Invalidf("select=%s could take too long, because %s: %s", selector, reason, selectExample)
-	}
-	hasFilter := strings.Contains(shape, "?")
-	if hasFilter {
-		parsed, err = jsonpath.NewParser(jsonpath.WithRegistry(newFunctions(ctx))).Parse(orderingAsCalls(selector))
-		if err != nil {
-			return path{}, err
+	var path []segment
+	for _, step := range parsed.Query().Segments() {
+		next := segment{descendant: step.IsDescendant()}
+		for _, choice := range step.Selectors() {
+			if _, ok := choice.(*spec.FilterSelector); ok {
+				var expression string
+				expression, text = cutFilter(text)
+				choice = filter{choice, c.condition(expression)}
+			}
+			next.choices = append(next.choices, choice)
 		}
+		path = append(path, next)
 	}
-	return path{parsed.Query().Segments(), hasFilter, wideRootQuery.MatchString(shape[1:])}, nil
+	return path
 }
 
-// blankStrings returns the selector with its strings emptied of all that could
-// be taken for syntax: $['a.b'] becomes $['___'].
-func blankStrings(selector string) string {
-	shape := []byte(selector)
-	for i := 0; i < len(shape); i++ {
-		if shape[i] == '\'' || shape[i] == '"' {
-			end := closingQuote(selector, i)
-			copy(shape[i+1:], strings.Repeat("_", end-i-1))
-			i = end
+// cutFilter returns the first filter of a path, and what follows it. For
+// `$.a[?@.b,0].c` those are `@.b` and `0].c`.
+func cutFilter(path string) (expression, rest string) {
+	start := 0
+	for ; start < len(path) && path[start] != '?'; start++ {
+		if isQuote(path[start]) {
+			start = closingQuote(path, start)
 		}
 	}
-	return string(shape)
+	expression, _, rest = cutOutside(path[min(start+1, len(path)):], ",", "]")
+	return expression, rest
 }
 
-// wideRootQuery finds a path from the root that can match many values: after
-// any names and indexes, it has a wildcard, a descent, a slice, a union or a filter.
-var wideRootQuery = regexp.MustCompile(`\$(\.[^.*\[\](),=!<>&|]+|\[[^\[\]*:,?]+\])*(\.[.*]|\[[^\[\]*:,?]*[*:,?])`)
-
-// whyTooCostly says what in a selector could make its cost explode, or returns
-// "". A search counts its own work, but cannot see inside a filter. So a filter
-// must cost no more than a few passes over the document.
-func whyTooCostly(shape string) string {
-	if strings.Count(shape, "..") > 1 {
-		return "it has more than one descendant search (..)"
-	}
-	if wideRootQuery.MatchString(shape[1:]) && strings.Count(shape, "?") > 1 {
-		return "it has several filters, and a path from $ inside a filter that matches many values"
-	}
-
-	// Each union inside a filter, such as [*,*], can double the work.
-	const maxCommas = 4
-	var open []byte // the brackets that are open, with "?" for one that holds a filter
-	commas := 0
-	for i := range len(shape) {
-		switch c := shape[i]; c {
-		case '[', '(':
-			open = append(open, c)
-		case ']', ')':
-			open = open[:len(open)-1]
-		case '?':
-			open[len(open)-1] = c
-		case ',':
-			last := len(open) - 1
-			if open[last] != '(' && strings.Contains(string(open[:last]), "?") {
-				commas++
+// cutOutside cuts text at the first separator that is in no brackets or quotes.
+// If there is none, separator is "".
+func cutOutside(text string, separators ...string) (before, separator, after string) {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		for _, separator := range separators {
+			if depth == 0 && strings.HasPrefix(text[i:], separator) {
+				return text[:i], separator, text[i+len(separator):]
 			}
 		}
+		switch text[i] {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		case '\'', '"':
+			i = closingQuote(text, i)
+		}
 	}
-	if commas > maxCommas {
-		return "its filters have too many unions"
-	}
-	return ""
+	return text, "", ""
 }
+
+func isQuote(c byte) bool { return c == '\'' || c == '"' }

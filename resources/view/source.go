@@ -43,18 +43,16 @@ var ErrWhole = resources.Failf("the content is too large to read whole")
 // middleware can rewrite it. Here, middleware sees the part with 8 KiB on each
 // side, and if it changes any of that, the read is refused.
 func ReadPart(ctx context.Context, req *resources.Request, source Source) (*mcp.ReadResourceResult, error) {
-	r := readOf(ctx, req)
-	if r == nil {
+	c := callOf(ctx, req)
+	if c == nil {
 		return nil, ErrWhole
 	}
-	q, err := parseQuery(r.mux)
+	q := c.query
 	switch {
-	case err != nil:
-		return nil, err
-	case q.isEmpty() && req.Budget() == 0:
-		r.tooLarge.Store(true)
+	case !q.narrows() && req.Budget() == 0:
+		c.tooLarge.Store(true)
 		return nil, ErrWhole
-	case q.selector != "":
+	case q.selector != nil:
 		return nil, resources.Invalidf("the content is %d bytes, too large for select: %s", source.Size, partHint)
 	}
 
@@ -74,7 +72,8 @@ func ReadPart(ctx context.Context, req *resources.Request, source Source) (*mcp.
 	if err := reserve(ctx, req, want.size()); err != nil {
 		return nil, err
 	}
-	p := &pager{linker: linker{req, q.selector}, source: source, want: want, total: source.Size, budget: req.Budget()}
+	p := c.read.pager(q, req.Budget())
+	p.source, p.want, p.total = source, want, source.Size
 	pg, err := p.page()
 	if err != nil {
 		return nil, err
@@ -83,7 +82,7 @@ func ReadPart(ctx context.Context, req *resources.Request, source Source) (*mcp.
 	if err != nil {
 		return nil, err
 	}
-	r.window.Store(w)
+	c.window.Store(w)
 	return w.result(), nil
 }
 

@@ -45,7 +45,7 @@ func TestSourceRefusals(t *testing.T) {
 	wantError(t, c, "app://log?bytes=0-9&rev=0", invalid, "start again")
 	wantError(t, c, "app://shrunk?lines=-1", -32603, "became shorter")
 
-	_, err := newMux(t, resources.Options{}, sourceRoute("log", source)).Read(t.Context(), "app://log?lines=1")
+	_, err := newMux(t, resources.Options{}, sourceRoute("log", source)).Read(t.Context(), "app://log")
 	if !errors.Is(err, view.ErrWhole) || strings.Contains(err.Error(), "lines") {
 		t.Errorf("with no View: %v", err)
 	}
@@ -71,15 +71,15 @@ func TestCountingLinesStopsWithTheRequest(t *testing.T) {
 func TestSourceWithStrayBytes(t *testing.T) {
 	text := numberedLines(100) + "caf\xe9\n" + numberedLines(100)
 	c := connect(t, 600, sourceRoute("log", textSource(text)))
-	got, pages := follow(t, c, "app://log", 600)
-	blobs := 0
-	for _, page := range pages {
-		if page[0].Blob != nil {
-			blobs++
-		}
+	if got := readAll(t, c, "app://log"); got != text {
+		t.Errorf("the pages join to %q", got)
 	}
-	if got != text || blobs != 1 || c.Text("app://log?lines=100") != "line 0100\n" {
-		t.Errorf("%d pages are blobs, and they join to %q", blobs, got)
+	if page, _ := splitPage(read(t, c, "app://log?lines=100-")[0]); page != "line 0100\n" {
+		t.Errorf("before the stray byte, got %q", page)
+	}
+	wantError(t, c, "app://log?bytes=1003-", failed, "ask for bytes=1003-1004, and go on from byte 1005")
+	if got := read(t, c, "app://log?lines=101")[0]; string(got.Blob) != "caf\xe9\n" {
+		t.Errorf("its line is %+v", got)
 	}
 }
 

@@ -1,5 +1,6 @@
-// Package view lets a client read any resource in parts, and keeps each reply
-// within a budget. One option turns it on for every route of a Mux:
+// Package view lets a client read any resource in parts, ask what has changed in
+// it, and wait for it. It also keeps each reply within a budget. One option turns
+// it on for every route of a Mux:
 //
 //	mux := resources.NewMux(&resources.Options{View: view.New(40_000)})
 //
@@ -8,109 +9,153 @@
 //
 //	select=$.stats   of JSON: an array of what the RFC 9535 JSONPath matches
 //	lines=10-20      of text: those lines, from 1; also 10-, 7, and -20 for the last 20
+//	since=now        a revision, and the next URI; with since=REV, a diff from that
+//	until=$.done[0]  of JSON: the resource, once the JSONPath matches something
+//	wait=20          with since or until: how many seconds to wait at most
 //	bytes=0-999      of text or a blob: those bytes, from 0; also 1000-
 //	rev=...          with bytes: fail if the content is no longer that revision
 //
-// A reply over the budget is cut. Its [Part] has the URI that goes on, and a
-// last content tells the model the same.
+// Text over the budget is cut, and ends with a note that gives the URI of the
+// rest, as its [Part] does. [ReadAll] joins the pages.
 //
-// Handlers need no change: they return whole content, which is cut after all
-// middleware has seen it. Content too large for that is served by [ReadPart].
+// Handlers need no change: they return whole content, which the keys see after
+// all middleware has. Content too large for that is served by [ReadPart].
 package view
 
 import (
 	"context"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/jsonsize"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 // New returns the value for [resources.Options.View]. The budget is the most
-// bytes of text that a reply may have, or 0 for no limit. Blobs count as their
-// base64, but a whole PNG, JPEG, GIF or WebP image does not count.
-// A budget under 4, too small for some
-// characters, is raised to 4.
+// bytes that a reply's text may take in JSON, or 0 for no limit. Blobs count as
+// their base64, but a whole PNG, JPEG, GIF or WebP image does not count. A
+// budget under 6, too small for some characters, is raised to 6.
 func New(budget int) *resources.View {
+	help := "Ask only for the part that you need: select for JSON, lines for text, bytes for anything. " +
+		"To see what changed, use since instead of reading again. To wait for something, use until instead of reading in a loop."
 	if budget > 0 {
-		budget = max(budget, utf8.UTFMax)
+		budget = max(budget, jsonsize.MaxGrowth)
+		help += " A long result is cut, and ends with a note that gives the URI of the rest."
 	}
-	v := &resources.View{Budget: max(budget, 0), Serve: serve}
-	for _, name := range allKeys {
-		v.Keys = append(v.Keys, viewseam.Key{Name: name})
-	}
-	return v
+	v := &view{memory: newMemory(), waiters: newWaiters()}
+	return &resources.View{Keys: allKeys, Budget: max(budget, 0), Help: help, Serve: v.serve}
 }
 
-func serve(ctx context.Context, req *resources.Request, mux viewseam.Read) (*mcp.ReadResourceResult, error) {
-	r := &read{Context: ctx, req: req, mux: mux}
-	return r.reply(mux.Whole(r, req.Budget()))
+// A view holds what outlasts a read.
+type view struct {
+	memory  *memory
+	waiters *waiters
 }
 
-// reply makes the answer from what the handler returned.
-//
-// It is apart from the middleware to keep its large frame off the stack while
-// the handler runs. Growing a goroutine's stack costs more than all the rest.
-func (r *read) reply(res *mcp.ReadResourceResult, err error) (*mcp.ReadResourceResult, error) {
-	w := r.window.Load()
+// A read is one request, which may call the handler many times while it waits.
+type read struct {
+	*view
+	req *resources.Request
+	mux viewseam.Read
+}
+
+func (v *view) serve(ctx context.Context, req *resources.Request, mux viewseam.Read) (*mcp.ReadResourceResult, error) {
+	r := read{v, req, mux}
+	q, err := parseQuery(mux)
 	switch {
-	case err != nil && r.tooLarge.Load():
+	case err != nil:
+		return nil, r.refuse(ctx, err)
+	case q.since != "":
+		return r.since(ctx, q)
+	case q.until != nil:
+		return r.until(ctx, q)
+	}
+	return r.fetch(ctx, q, req.Budget())
+}
+
+// refuse reports a bad key only if the resource exists. Otherwise the error
+// would tell a missing resource from a denied one.
+func (r *read) refuse(ctx context.Context, badKey error) error {
+	c := &call{Context: ctx, read: *r}
+	if _, err := r.mux.Whole(c, 0); err != nil && !c.tooLarge.Load() {
+		return err
+	}
+	return badKey
+}
+
+// fetch calls the handler once, and applies select, lines, bytes and the budget.
+func (r *read) fetch(ctx context.Context, q query, budget int) (*mcp.ReadResourceResult, error) {
+	c := &call{Context: ctx, read: *r, query: q}
+	pageBudget := budget
+	if q.selector != nil {
+		pageBudget = 0 // the client is sent only the matches
+	}
+	res, err := r.mux.Whole(c, pageBudget)
+	switch w := c.window.Load(); {
+	case err != nil && c.tooLarge.Load():
 		return nil, withPartHint(err)
 	case err != nil:
 		return nil, err
-	case res.InputRequests != nil || res.RequestState != "":
-		return res, nil // the content comes once the client has answered
+	case asksForInput(res):
+		return res, nil
 	case w != nil:
 		return w.reply(res)
-	}
-
-	// A bad key is reported only now. Before the read, it would tell a missing
-	// resource from a denied one.
-	q, err := parseQuery(r.mux)
-	if err != nil {
-		return nil, err
-	}
-	if r.forwarded.Load() && len(res.Contents) > 0 {
-		if part, ok := PartOf(res.Contents[0]); ok {
-			return relay(r.req, q, res, part)
-		}
-	}
-	if q.isEmpty() && withinBudget(res, r.req.Budget()) {
+	case len(res.Contents) == 0:
 		return res, nil
 	}
-	return narrow(r.Context, r.req, q, res)
+	if c.forwarded.Load() {
+		if part, ok := PartOf(res.Contents[0]); ok {
+			return relay(r.pager(q, budget), q, res, part)
+		}
+	}
+	if !q.narrows() && withinBudget(res, budget) {
+		return res, nil
+	}
+	p := r.pager(q, budget)
+	if q.selector != nil {
+		matches, reminder, err := r.selectFrom(ctx, res.Contents, q.selector)
+		if err != nil {
+			return nil, err
+		}
+		res.Contents, p.reminder = []*mcp.ResourceContents{matches}, reminder
+	}
+	return narrow(ctx, p, q, res)
 }
 
-// A read is the context of one handler's call. Through it, [ReadPart] and
-// [Forward] tell the middleware what the handler has done.
-type read struct {
+// asksForInput reports whether the content comes only once the client has answered.
+func asksForInput(res *mcp.ReadResourceResult) bool {
+	return res.InputRequests != nil || res.RequestState != ""
+}
+
+// A call is the context of one call of the handler. Through it, [ReadPart] and
+// [Forward] learn what is wanted, and tell what they have done.
+type call struct {
 	context.Context
-	req *resources.Request
-	mux viewseam.Read
+	read  read
+	query query
 
 	window    atomic.Pointer[window] // ReadPart has read this
 	tooLarge  atomic.Bool            // ReadPart returned ErrWhole
 	forwarded atomic.Bool
 }
 
-type readKey struct{}
+type callKey struct{}
 
-func (r *read) Value(key any) any {
-	if key == (readKey{}) {
-		return r
+func (c *call) Value(key any) any {
+	if key == (callKey{}) {
+		return c
 	}
-	return r.Context.Value(key)
+	return c.Context.Value(key)
 }
 
-// readOf returns the read of req, or nil if it did not pass the middleware. A
+// callOf returns the call that serves req, or nil if it did not pass a View. A
 // read that a handler starts has its caller's context, but another request.
-func readOf(ctx context.Context, req *resources.Request) *read {
-	r, ok := ctx.Value(readKey{}).(*read)
-	if !ok || r.req != req {
+func callOf(ctx context.Context, req *resources.Request) *call {
+	c, ok := ctx.Value(callKey{}).(*call)
+	if !ok || c.read.req != req {
 		return nil
 	}
-	return r
+	return c
 }

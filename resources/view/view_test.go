@@ -27,9 +27,13 @@ func TestPartsShareOneCachedRead(t *testing.T) {
 					return resources.Text(text)
 				}},
 			sourceRoute("large", textSource(text))))
-		parts := c.Text("app://a?lines=-1") + c.Text("app://a?select=$[-1]") + c.Text("app://a?bytes=0-0")
-		if got, _ := follow(t, c, "app://a", 1000); got != text || parts != "0][0][" || reads.Load() != 1 {
+		parts := c.Text("app://a?lines=-1") + c.Text("app://a?bytes=0-0")
+		if got, _ := follow(t, c, "app://a", 1000); got != text || parts != "0][" || reads.Load() != 1 {
 			t.Errorf("got %q and %d bytes from %d reads", parts, len(got), reads.Load())
+		}
+		// These have no budget, which a handler could tell, so they share another.
+		if got := c.Text("app://a?select=$[-1]") + c.Text("app://a?select=$[0]"); got != "[0][1234567]" || reads.Load() != 2 {
+			t.Errorf("got %q from %d reads", got, reads.Load())
 		}
 		if got, _ := follow(t, c, "app://large", 1000); got != text {
 			t.Errorf("the cache kept a part of a source: %q", got)
@@ -39,7 +43,7 @@ func TestPartsShareOneCachedRead(t *testing.T) {
 
 func TestSubscriptionsWithViewKeys(t *testing.T) {
 	eachSetup(t, func(t *testing.T, connect func(*resources.Mux) *resourcetest.Client) {
-		mux := newMux(t, resources.Options{View: view.New(1000), StrictQueries: true}, textRoute("a", "application/json", `{"a":1}`))
+		mux := newMux(t, resources.Options{View: view.New(1000)}, textRoute("a", "application/json", `{"a":1}`))
 		c := connect(mux)
 		changes := map[string]<-chan struct{}{}
 		for _, uri := range []string{"app://a", "app://a?lines=-20", "app://a?select=$.a", "app://a?bytes=0-&rev=old"} {
@@ -81,7 +85,7 @@ func TestKeysSeeOnlyMaskedContent(t *testing.T) {
 		opts := resources.Options{View: view.New(800), Middleware: []resources.Middleware{mask}}
 		secret := connect(newMux(t, opts, textRoute("a", "", document("hunter2-and-more"))))
 		plain := connect(newMux(t, opts, textRoute("a", "", document("***"))))
-		for _, query := range []string{"", "?lines=1", "?bytes=13-15", "?select=$.password", "?select=$[?search(@,'hunt')]", "?select=$[?length(@)==16]"} {
+		for _, query := range []string{"", "?lines=1", "?bytes=13-15", "?select=$.password", "?select=$[?search(@,'hunt')]", "?select=$[?length(@)==16]", "?since=now", "?until=$.password"} {
 			if got, want := asJSON(read(t, secret, "app://a"+query)), asJSON(read(t, plain, "app://a"+query)); got != want {
 				t.Errorf("%s: got %s, want %s", query, got, want)
 			}
@@ -97,7 +101,7 @@ func TestDeniedLooksMissingWhateverTheKeys(t *testing.T) {
 	eachSetup(t, func(t *testing.T, connect func(*resources.Mux) *resourcetest.Client) {
 		denied := connect(newMux(t, resources.Options{View: view.New(10), Authorize: deny}, textRoute("a", "", numberedLines(9))))
 		absent := connect(newMux(t, resources.Options{View: view.New(10), Authorize: func(context.Context, *resources.Request) bool { return true }}, missing))
-		for _, query := range []string{"lines=1", "lines=bad", "bytes=0-&rev=1", "select=$", "select=$..a..b", "_part=0-"} {
+		for _, query := range []string{"lines=1", "lines=bad", "bytes=0-&rev=1", "select=$", "select=$..a..b", "_part=0-", "since=now", "since=bad", "until=$.a", "until=bad", "wait=1"} {
 			got, want := denied.Error("app://a?"+query), absent.Error("app://a?"+query)
 			if got.Code != want.Code || got.Message != want.Message || !strings.Contains(got.Message, "not found") {
 				t.Errorf("%s: denied gives %v, and missing %v", query, got, want)
@@ -144,7 +148,7 @@ func TestForward(t *testing.T) {
 				t.Errorf("%s under %v: got %s %q", query, budgets, pages[0][0].MIMEType, got)
 			}
 			if len(pages) > 1 {
-				contains(t, pages[0][1].Text, "app://relayed?")
+				contains(t, noteOf(pages[0]), "app://relayed?")
 			}
 		}
 	}

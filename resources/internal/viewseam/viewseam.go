@@ -17,6 +17,9 @@ type View[Request any] struct {
 	// Budget is the most bytes that an answer may have, or 0 for no limit.
 	Budget int
 
+	// Help ends the description of read_resource.
+	Help string
+
 	// Serve answers a read that has been authorized.
 	Serve func(ctx context.Context, req Request, read Read) (*mcp.ReadResourceResult, error)
 }
@@ -27,6 +30,9 @@ type Key struct {
 
 	// Help describes it as an argument of read_resource. Without it, it is none.
 	Help string
+
+	// Numeric lets that argument be a number as well as a string.
+	Numeric bool
 }
 
 // A Read is what the Mux does for a View during one read.
@@ -44,10 +50,6 @@ type Read interface {
 	// Hold counts n more bytes against the limits. Unlike resources.Reserve, it
 	// keeps the read's place while it waits, as the content is in memory already.
 	Hold(ctx context.Context, n int64) error
-
-	// Caller returns a comparable value that is the same only for requests that
-	// may share this route's results, as in resources.Cache, if that is known.
-	Caller() (id any, known bool)
 
 	// Watch calls changed, which never blocks, at each change of the resource
 	// from when it returns until ctx ends. It reports whether the route has a
