@@ -32,7 +32,7 @@ var skillsGroup = &group{
 			return nil
 		})
 	},
-	needs: "valid SKILL.md (-skills names a folder of skills)",
+	needs: "SKILL.md (-skills names a folder of skills)",
 	useful: func(_ context.Context, w *workspace) bool {
 		return len(w.skills.folders) > 0 || w.hasSkillFile()
 	},
@@ -56,10 +56,10 @@ func (w *workspace) skillLibrary() *skills.Library {
 	for _, path := range skillFolders {
 		folders = append(folders, skills.Location{Dir: w.root(), Path: path})
 	}
-	return skills.New(&skills.Options{Logger: w.logger()}, folders...)
+	return skills.New(&skills.Options{Logger: w.logger(), Policy: w.policy()}, folders...)
 }
 
-// hasSkillFile looks three levels down. A broken skill counts, so that its fault is logged.
+// hasSkillFile looks three levels down. A skill counts even if it is not valid.
 func (w *workspace) hasSkillFile() bool {
 	for _, folder := range skillFolders {
 		for _, levels := range []string{"", "/*", "/*/*", "/*/*/*"} {

@@ -280,8 +280,7 @@ func TestLargeFolderIsShared(t *testing.T) {
 	for i := range largeFolder + 1 {
 		must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
 	}
-	past := time.Now().Add(-time.Minute)
-	must(t, os.Chtimes(dir, past, past))
+	time.Sleep(60 * time.Millisecond) // so that its stamp has settled
 	r := open(t, dir)
 	names := func() []dirName {
 		d, err := r.OpenDir(t.Context(), ".")

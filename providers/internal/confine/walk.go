@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -39,7 +40,7 @@ func (r *Root) Walk(ctx context.Context, prefix string, visit func(Entry) error)
 		return err
 	}
 	defer d.Close()
-	return endOfWalk(d.walk(ctx, base, visit))
+	return endOfWalk(ctx, d.walk(ctx, base, visit))
 }
 
 func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) error {
@@ -60,7 +61,7 @@ func (d *Dir) walk(ctx context.Context, prefix string, visit func(Entry) error) 
 // that is not before from, and also the folders that it enters to get there.
 // It tells unreadable of each folder that it could not enter.
 func (d *Dir) WalkFrom(ctx context.Context, from string, visit func(Entry) error, unreadable func(Entry, error)) error {
-	return endOfWalk(d.walkFrom(ctx, from, visit, unreadable))
+	return endOfWalk(ctx, d.walkFrom(ctx, from, visit, unreadable))
 }
 
 func (d *Dir) walkFrom(ctx context.Context, from string, visit func(Entry) error, unreadable func(Entry, error)) error {
@@ -143,9 +144,9 @@ func (e Entry) inside(ctx context.Context, unreadable func(Entry, error), walk f
 	return walk(d)
 }
 
-func endOfWalk(err error) error {
+func endOfWalk(ctx context.Context, err error) error {
 	if errors.Is(err, fs.SkipAll) {
 		return nil
 	}
-	return err
+	return cmp.Or(err, ctx.Err()) // The policy refuses all once time is up.
 }

@@ -249,12 +249,16 @@ func (p *pattern) reaches(rel string, spelled bool) bool {
 	return len(globs) > 0
 }
 
-// lastMatch returns the pattern that decides about a path, or nil.
-func lastMatch(patterns []pattern, rel string, isDir bool) *pattern {
+// anyName is the name of no file, so only a pattern for all names matches it.
+const anyName = "\x00"
+
+// lastMatch returns the pattern that decides about a path, or nil. If unless is
+// set, it is a path that ends in anyName, and patterns that match it do not count.
+func lastMatch(patterns []pattern, rel string, isDir bool, unless string) *pattern {
 	name := rel[strings.LastIndexByte(rel, '/')+1:]
 	for i := len(patterns) - 1; i >= 0; i-- {
-		if patterns[i].matches(rel, name, isDir) {
-			return &patterns[i]
+		if p := &patterns[i]; p.matches(rel, name, isDir) && (unless == "" || !p.matches(unless, anyName, true)) {
+			return p
 		}
 	}
 	return nil

@@ -76,12 +76,26 @@ type Folder struct {
 
 // A standing is how an entry fares. A folder passes most of it on to its own.
 type standing struct {
-	rule      rule // that holds, unless it is tracked or leads to what is served
-	cause     string
+	rule      rule   // the greatest that holds. It may be served all the same
+	cause     string // if the rule is unreadable
 	refused   bool
 	owned     bool
 	included  bool
+	dotted    bool // the rule dot holds, whatever else does
 	installed bool // it is, or is in, node_modules or a virtual environment
+	submodule bool // git tracks the folder itself
+}
+
+func (s *standing) add(r rule, holds bool) {
+	if holds {
+		s.rule = max(s.rule, r)
+	}
+}
+
+func (s *standing) addFailure(cause string) {
+	if cause != "" {
+		s.rule, s.cause = unreadable, cause
+	}
 }
 
 // A Listing is an open folder, which answers sooner than the system would.
@@ -101,11 +115,9 @@ func (j *Judge) CheckMissing(name string) *Refusal {
 	if name == "." {
 		return nil
 	}
-	if why := j.Check(name, 0); why != nil && !j.leadsOn(name, true) {
-		return why
-	}
-	if s := j.folder(path.Dir(name)).judgeEntry(path.Base(name), 0, nil); s.rule != none && !s.refused {
-		return nil // It is a file that git tracks.
+	asFile := j.folder(path.Dir(name)).judgeEntry(path.Base(name), 0, nil)
+	if asFile.refused && !j.leadsOn(name, true) {
+		return &Refusal{asFile.rule, asFile.cause}
 	}
 	return j.Check(name, fs.ModeDir)
 }
@@ -163,51 +175,63 @@ func (f *Folder) Check(base string, kind fs.FileMode, listing Listing) *Refusal 
 
 func (f *Folder) judgeEntry(base string, kind fs.FileMode, listing Listing) standing {
 	j, name, isDir := f.judge, join(f.name, base), kind.IsDir()
-	s := standing{included: f.included, owned: slices.Contains(j.own, name)}
-	if p := lastMatch(j.include, name, isDir); p != nil {
-		s.included = !p.negated
+	s := f.judgeByName(base, kind, listing)
+	if slices.Contains(j.own, name) {
+		return standing{owned: true, included: s.included, installed: s.installed}
 	}
-	installs := base == "node_modules" && kind != 0 || isDir && !f.refused && f.isEnvironment(base, listing)
-	s.installed = f.installed || installs
-	s.rule, s.cause = f.rule, f.cause
-	s.rule = max(s.rule, ruleOfName(f.name, base, isDir))
-	// Package managers keep their stores in folders such as node_modules/.pnpm.
-	isStore := isDir && path.Base(f.name) == "node_modules"
-	if base[0] == '.' && !j.opts.Hidden && !isStore {
-		s.rule = max(s.rule, dot)
-	}
-	if installs && !f.installed && !j.opts.ShowIgnored {
-		s.rule = max(s.rule, installed)
-	}
-	switch {
-	case s.owned:
-		s.rule, s.cause = none, ""
+	// What is included needs no word from git, unless a ! may exclude a part of it.
+	if s.included && !slices.ContainsFunc(j.include, func(p pattern) bool { return p.negated }) {
 		return s
-	case s.included && !slices.ContainsFunc(j.include, func(p pattern) bool { return p.negated }):
-		return s // Nothing inside it needs git's word.
 	}
 	if s.rule < unreadable && f.usesIgnoreRules() {
 		rules := f.git(listing)
-		if rules.failure != "" {
-			s.rule, s.cause = unreadable, rules.failure
-		} else if rules.ignore(base, isDir) {
-			s.rule = max(s.rule, ignored)
+		s.addFailure(rules.failure)
+		if err := j.ctx.Err(); err != nil { // There may be a million patterns.
+			s.addFailure(describe(".gitignore", err))
 		}
+		s.add(ignored, s.rule < ignored && rules.ignore(base, isDir))
 	}
-	if s.rule != unreadable {
-		s.cause = ""
-	}
-	if s.rule == none || s.included || kind != 0 && j.leadsOn(name, s.rule >= credential || s.rule == installed || !isDir) {
+	needsNaming := s.rule == installed || s.rule >= credential || !isDir
+	if s.rule == none || s.included || !kind.IsRegular() && j.leadsOn(name, needsNaming) {
 		return s
 	}
 	s.refused = true
-	if s.rule < unreadable && !f.refused {
-		tracked, failure := f.git(listing).tracks(base, isDir)
-		s.refused = !tracked
-		if failure != "" && !j.opts.ShowIgnored {
-			s.rule, s.cause = unreadable, failure
+	if s.rule >= unreadable || f.refused {
+		return s
+	}
+	itself, inside, failure := f.git(listing).tracks(base)
+	if !j.opts.ShowIgnored {
+		s.addFailure(failure)
+	}
+	s.refused = !itself && (!inside || !isDir)
+	if itself && isDir && f.holds(base, ".git", listing) { // The ignore rules around a submodule end there.
+		s.rule, s.submodule = none, true
+		s.add(dot, s.dotted)
+	}
+	return s
+}
+
+// judgeByName applies the rules that git has no part in.
+func (f *Folder) judgeByName(base string, kind fs.FileMode, listing Listing) standing {
+	j, isDir := f.judge, kind.IsDir()
+	s := standing{rule: f.rule, cause: f.cause, included: f.included}
+	if len(j.include) > 0 {
+		if p := lastMatch(j.include, join(f.name, base), isDir, ""); p != nil {
+			s.included = !p.negated
 		}
 	}
+	s.rule = max(s.rule, ruleOfName(f.name, base, isDir))
+
+	// Package managers keep their stores in folders such as node_modules/.pnpm.
+	isStore := isDir && path.Base(f.name) == "node_modules"
+	s.dotted = f.dotted || base[0] == '.' && !isStore && !j.opts.Hidden
+	s.add(dot, s.dotted)
+
+	if !f.installed && !j.opts.ShowIgnored {
+		s.installed = base == "node_modules" && !kind.IsRegular() || isDir && !f.refused && f.isEnvironment(base, listing)
+		s.add(installed, s.installed)
+	}
+	s.installed = s.installed || f.installed
 	return s
 }
 
@@ -225,13 +249,16 @@ func (j *Judge) leadsOn(name string, spelled bool) bool {
 
 // isEnvironment reports whether the entry base of f is a Python virtual environment.
 func (f *Folder) isEnvironment(base string, listing Listing) bool {
-	return slices.ContainsFunc(environmentSigns, func(sign string) bool {
-		if listing != nil {
-			return listing.Exists(base + "/" + sign)
-		}
-		_, err := f.judge.lstat(f.judge.pathOf(join(f.name, base), sign))
-		return err == nil
-	})
+	return slices.ContainsFunc(environmentSigns, func(sign string) bool { return f.holds(base, sign, listing) })
+}
+
+// holds reports whether the entry base of f has an entry named inner.
+func (f *Folder) holds(base, inner string, listing Listing) bool {
+	if listing != nil {
+		return listing.Exists(base + "/" + inner)
+	}
+	_, err := f.judge.lstat(f.judge.pathOf(join(f.name, base), inner))
+	return err == nil
 }
 
 // join is path.Join for a clean folder and one element.

@@ -40,7 +40,7 @@ func (r *Refusal) Kind() string {
 }
 
 func (r *Refusal) details() string {
-	if r.cause == "" {
+	if r.rule != unreadable {
 		return ""
 	}
 	return ": " + r.cause

@@ -65,44 +65,31 @@ func sameFolder(a, b string) bool {
 // A keptRepository is git's answer about a folder, until a file that it rests on
 // changes.
 type keptRepository struct {
-	turn   chan struct{} // held while the other fields are used
 	repo   *git.Repository
 	files  []string
 	stamps []parsed.Stamp // nil if they had not settled
 }
 
-// The cache only finds a folder's place, and bounds how many there are.
-var keptRepositories = parsed.Cache[*keptRepository]{Size: func(*keptRepository) int64 { return 16 << 10 }}
+var keptRepositories = parsed.Cache[keptRepository]{Size: func(keptRepository) int64 { return 16 << 10 }}
 
 // openRepository is [git.Open] for a folder whose .git is marker.
 func openRepository(ctx context.Context, dir string, marker fs.FileInfo) (*git.Repository, error) {
-	noContent := func(context.Context) ([]byte, error) { return nil, nil }
-	k, err := keptRepositories.Get(ctx, parsed.File{Key: dir, Info: marker, Read: noContent}, func(context.Context, []byte) (*keptRepository, error) {
-		return &keptRepository{turn: make(chan struct{}, 1)}, nil
+	current := func(k keptRepository) bool {
+		return k.stamps != nil && slices.Equal(k.stamps, stampsOf(k.files, time.Now()))
+	}
+	k, err := keptRepositories.Make(ctx, dir, current, func(ctx context.Context) (keptRepository, error) {
+		askedAt := time.Now()
+		repo, err := git.Open(ctx, dir)
+		if err != nil {
+			return keptRepository{}, err
+		}
+		files := repo.ConfigFiles()
+		if !marker.IsDir() { // It says where the repository is.
+			files = append(files, filepath.Join(dir, ".git"))
+		}
+		return keptRepository{repo, files, stampsOf(files, askedAt)}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	select {
-	case k.turn <- struct{}{}:
-		defer func() { <-k.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if k.stamps != nil && slices.Equal(k.stamps, stampsOf(k.files, time.Now())) {
-		return k.repo, nil
-	}
-	askedAt := time.Now()
-	repo, err := git.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	k.repo, k.files = repo, repo.ConfigFiles()
-	if !marker.IsDir() { // It says where the repository is.
-		k.files = append(k.files, filepath.Join(dir, ".git"))
-	}
-	k.stamps = stampsOf(k.files, askedAt)
-	return repo, nil
+	return k.repo, err
 }
 
 // stampsOf returns the stamps of files, or nil if one had not settled at readAt.

@@ -38,6 +38,7 @@ type gitRules struct {
 type ruleFile struct {
 	skip     int // the length of its folder's prefix
 	patterns []pattern
+	unless   string // as for lastMatch
 	outer    *ruleFile
 }
 
@@ -55,10 +56,7 @@ func (f *Folder) git(listing Listing) *gitRules {
 			outer.files = outer.withoutBlanket(f.parent.rule >= ignored)
 		}
 		// A repository that is hidden as a whole cannot show itself by tracking files.
-		mayBeTop := f.rule == none
-		if !mayBeTop && f.rule < unreadable {
-			mayBeTop, _ = f.parent.git(nil).tracks(path.Base(f.name), false) // as a submodule
-		}
+		mayBeTop := f.rule == none || f.submodule
 		f.rules = j.addRules(outer, j.pathOf(f.name, "."), mayBeTop, listing)
 	})
 	return &f.rules
@@ -138,7 +136,7 @@ func (j *Judge) addFile(rules *gitRules, file string, stat func(string) (fs.File
 		rules.failure = describe(filepath.Base(file), err)
 		return
 	}
-	rules.files = &ruleFile{len(rules.prefix), patterns, rules.files}
+	rules.files = &ruleFile{skip: len(rules.prefix), patterns: patterns, outer: rules.files}
 }
 
 func (j *Judge) patternsOf(file string, info fs.FileInfo, foldCase bool) ([]pattern, error) {
@@ -183,7 +181,7 @@ func (r *gitRules) ignore(base string, isDir bool) bool {
 
 func (r *gitRules) ignorePath(name string, isDir bool) bool {
 	for file := r.files; file != nil; file = file.outer {
-		if p := lastMatch(file.patterns, name[file.skip:], isDir); p != nil {
+		if p := lastMatch(file.patterns, name[file.skip:], isDir, file.unless); p != nil {
 			return !p.negated
 		}
 	}
@@ -197,33 +195,29 @@ func (r *gitRules) withoutBlanket(inIgnored bool) *ruleFile {
 	if !inIgnored && !r.ignorePath(strings.TrimSuffix(r.prefix, "/"), true) {
 		return r.files
 	}
-	const anyName = "\x00"
 	var thin func(*ruleFile) *ruleFile
 	thin = func(file *ruleFile) *ruleFile {
 		if file == nil {
 			return nil
 		}
-		isBlanket := func(p pattern) bool { return p.matches(r.prefix[file.skip:]+anyName, anyName, true) }
-		return &ruleFile{file.skip, slices.DeleteFunc(slices.Clone(file.patterns), isBlanket), thin(file.outer)}
+		return &ruleFile{file.skip, file.patterns, r.prefix[file.skip:] + anyName, thin(file.outer)}
 	}
 	return thin(r.files)
 }
 
-// tracks reports whether git tracks the entry base, or anything in it.
-func (r *gitRules) tracks(base string, isDir bool) (tracked bool, failure string) {
+// tracks reports whether git tracks the entry base itself, and anything inside it.
+func (r *gitRules) tracks(base string) (itself, inside bool, failure string) {
 	if r.repo == nil {
-		return false, ""
+		return false, false, ""
 	}
 	paths, err := r.repo.tracked()
 	if err != nil {
-		return false, describe("git's index", err)
+		return false, false, describe("git's index", err)
 	}
 	name := r.prefix + spell(base, r.foldCase)
-	if _, found := slices.BinarySearch(paths, name); found || !isDir {
-		return found, ""
-	}
-	i, _ := slices.BinarySearch(paths, name+"/")
-	return i < len(paths) && strings.HasPrefix(paths[i], name+"/"), ""
+	_, itself = slices.BinarySearch(paths, name)
+	next, _ := slices.BinarySearch(paths, name+"/")
+	return itself, next < len(paths) && strings.HasPrefix(paths[next], name+"/"), ""
 }
 
 // spell returns s in the form that names are compared in. As in git, only ASCII
