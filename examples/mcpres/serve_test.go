@@ -95,7 +95,7 @@ func TestToolFlags(t *testing.T) {
 }
 
 func TestAIRPrompts(t *testing.T) {
-	c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve")}, versions[1])
+	c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve", "-groups", "air")}, versions[1])
 	_, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "air-review"})
 	test.Must(t, err)
 	res, err := c.Complete(t.Context(), &mcp.CompleteParams{

@@ -61,20 +61,33 @@ func stop(t *testing.T, cmd *exec.Cmd, signal os.Signal, lines <-chan string) {
 }
 
 func TestWatch(t *testing.T) {
-	cmd := mcpres(t, "watch", "-groups", "files", "file:///d/f")
+	cmd := mcpres(t, "watch", "-v", "-groups", "files", "file:///d/f")
 	lines := start(t, cmd)
-	next(t, lines, "Resource not found")
+	const logLine = "time="
+	prints := func(want string) {
+		t.Helper()
+		line := next(t, lines, "")
+		for strings.HasPrefix(line, logLine) {
+			line = next(t, lines, "")
+		}
+		contains(t, line, want)
+	}
+	prints("Resource not found")
 	save(t, cmd.Dir, "d/f", "one")
-	next(t, lines, "one")
+	prints("one")
 	save(t, cmd.Dir, "d/f", "one")
-	time.Sleep(200 * time.Millisecond) // for a repeat to show, if there is to be one
+	next(t, lines, logLine) // It has read the same again, which it must not print.
 	save(t, cmd.Dir, "d/f", "two")
-	next(t, lines, "two")
+	prints("two")
 	must(t, os.RemoveAll(filepath.Join(cmd.Dir, "d")))
-	next(t, lines, "Resource not found")
+	prints("Resource not found")
 	save(t, cmd.Dir, "d/f", "two")
-	next(t, lines, "two")
-	stop(t, cmd, os.Interrupt, lines)
+	prints("two")
+	must(t, cmd.Process.Signal(os.Interrupt))
+	for line := range lines {
+		contains(t, line, logLine)
+	}
+	must(t, cmd.Wait())
 }
 
 func TestStdioStopsOnSignals(t *testing.T) {
@@ -145,6 +158,7 @@ func TestHTTP(t *testing.T) {
 			if res.StatusCode != http.StatusUnauthorized {
 				t.Errorf("without the token: %s", res.Status)
 			}
+			next(t, lines, "status=401")
 
 			for _, version := range versions {
 				c := connect(t, &mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: bearer("secret")}}, version)
