@@ -37,8 +37,8 @@ func (w *Workspace) inHome(name string) string {
 // folderAt hides only .git and credential files. AAM's files are often ignored by
 // git, and are read by their names. A folder may be a stranger's checkout, so its
 // links may not lead out of it.
-func folderAt(dir string, own ...string) confine.Folder {
-	return confine.Folder{Dir: dir, Policy: policy.Options{ShowIgnored: true, Hidden: true}, Own: own}
+func folderAt(dir string) confine.Folder {
+	return confine.Folder{Dir: dir, Policy: policy.Options{ShowIgnored: true, Hidden: true}}
 }
 
 // A file is one that has been looked for.
@@ -48,11 +48,11 @@ type file struct {
 	err  error  // from looking
 }
 
-// inFolder looks for a file of the project, which is open.
-func (w *Workspace) inFolder(project *confine.Root, name string) file {
-	info, err := project.Stat(name)
-	read := func(ctx context.Context) ([]byte, error) { return project.Read(ctx, name, w.maxFileBytes) }
-	return file{parsed.File{Key: name, Info: info, Read: read}, name, err}
+// inFolder looks for a file in an open folder, which is at prefix in the project.
+func (w *Workspace) inFolder(folder *confine.Root, prefix, name string) file {
+	info, err := folder.Stat(name)
+	read := func(ctx context.Context) ([]byte, error) { return folder.Read(ctx, name, w.maxFileBytes) }
+	return file{parsed.File{Key: prefix + name, Info: info, Read: read}, prefix + name, err}
 }
 
 // globalConfig follows links anywhere: the file is the user's own, and is often a
@@ -112,7 +112,7 @@ func loadFromProject[T any](ctx context.Context, w *Workspace, c *cache[T], name
 		return load(ctx, w, c, file{err: confine.Rename(err, name)}, decode)
 	}
 	defer project.Close()
-	return load(ctx, w, c, w.inFolder(project, name), decode)
+	return load(ctx, w, c, w.inFolder(project, "", name), decode)
 }
 
 func asTree(tree *yamljson.Value) (*yamljson.Value, error) { return tree, nil }

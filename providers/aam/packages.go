@@ -27,6 +27,14 @@ func (w *Workspace) Packages(ctx context.Context) ([]packages.Summary, error) {
 		return nil, forClient(err)
 	}
 	defer project.Close()
+	// Looking from the packages folder saves walking down to it for every manifest.
+	folder := project
+	if name, err := project.Resolve(packagesDir); err == nil {
+		if opened, err := folderAt(w.inProject(name)).Open(ctx); err == nil {
+			defer opened.Close()
+			folder = opened
+		}
+	}
 	list := make([]packages.Summary, len(lock.entries))
 	for i, e := range lock.entries {
 		if err := ctx.Err(); err != nil {
@@ -37,8 +45,11 @@ func (w *Workspace) Packages(ctx context.Context) ([]packages.Summary, error) {
 			return nil, err
 		}
 		list[i] = packages.Summary{Name: e.name, Version: e.version, Origin: e.origin, Checksum: e.checksum}
-		name = packagesDir + "/" + name
-		pkg, err := load(ctx, w, w.installed, w.inFolder(project, name), manifestDecoder(name))
+		f := w.inFolder(folder, packagesDir+"/", name)
+		if f.err != nil || folder == project { // It may be a link to another part of the project.
+			f = w.inFolder(project, "", f.name)
+		}
+		pkg, err := load(ctx, w, w.installed, f, manifestDecoder(f.name))
 		if isUnusable(err) {
 			continue
 		} else if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -21,7 +22,7 @@ var (
 )
 
 // The target: so many of the worst requests at once stay under this much memory,
-// and the server is idle this soon after its last reply.
+// and the server is idle this soon after its last reply or a cancellation.
 const (
 	worstRequests = 64
 	peakTarget    = 768 << 20
@@ -58,7 +59,7 @@ func benchWorst() error {
 	for _, c := range worstCases {
 		for _, transport := range []string{"stdio", "http"} {
 			name := transport + " " + c.name
-			if !wanted.MatchString(name) || (c.httpOnly && transport != "http") {
+			if !wanted.MatchString(name) || cmp.Or(c.only, transport) != transport {
 				continue
 			}
 			ran = true
@@ -66,7 +67,7 @@ func benchWorst() error {
 			if err != nil {
 				return err
 			}
-			fmt.Printf("  %-46s", name)
+			fmt.Printf("  %-52s", name)
 			err = c.run(transport, dir)
 			if err != nil && !errors.Is(err, errMissed) {
 				fmt.Printf("FAILED: %.200s\n", err)
@@ -96,31 +97,49 @@ func (c worstCase) run(transport, dir string) error {
 		requests[i] = c.request(i)
 	}
 	start := time.Now()
-	replies, err := server.exchange(requests, func() {
-		if c.collectsLate {
-			server.waitUntilIdle()
-		}
-	})
+	var replies []string
+	if c.cancels {
+		server.sendAndCancel(requests)
+	} else {
+		replies, err = server.exchange(requests, func() {
+			if c.collectsLate {
+				server.waitUntilIdle()
+			}
+		})
+	}
 	if err != nil {
 		return server.explain(err)
 	}
 	took := time.Since(start)
+	if c.saves != "" {
+		if err := appendSpace(filepath.Join(dir, c.saves)); err != nil {
+			return err
+		}
+	}
 	idleAfter := server.waitUntilIdle()
 	peak, err := server.peakMemory()
 	if err != nil {
 		return server.explain(err)
 	}
 
-	met := peak < peakTarget && idleAfter <= idleTarget
+	met := peak < cmp.Or(c.peak, peakTarget) && idleAfter <= idleTarget
 	fmt.Printf("%4d MiB, idle after %3.1f s, all answered in %4.1f s: %s (%s)\n", peak>>20, idleAfter.Seconds(), took.Seconds(), verdict(met), summarize(replies))
 	// A refusal for want of room is allowed, but some must get the expected answer.
-	if !slices.ContainsFunc(replies, regexp.MustCompile(c.want).MatchString) {
+	if !c.cancels && !slices.ContainsFunc(replies, regexp.MustCompile(c.want).MatchString) {
 		return fmt.Errorf("no reply matches %s: %s", c.want, replies[0])
 	}
 	if !met && !*once {
 		return errMissed
 	}
 	return nil
+}
+
+func appendSpace(path string) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(data, ' '), 0o644)
 }
 
 // scaled returns full, or brief under -once.

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -16,11 +13,15 @@ type worstCase struct {
 	want         string // a regular expression for the start of a reply
 	count        int    // how many to send, if more than worstRequests
 	collectsLate bool   // the client takes no reply until the server is idle
-	httpOnly     bool
+	cancels      bool   // the client gives up soon after it has sent them
+	saves        string // a file to save once all are answered
+	only         string // the one transport that it is for, if any
+	peak         int    // its target, if that is below peakTarget
 }
 
 const (
 	aResult         = `"result"`
+	aResultOrLimit  = `"result"|limit|more than|at most`
 	aResultOrTooBig = `"result"|bytes|large`
 )
 
@@ -29,6 +30,20 @@ var worstCases = []worstCase{
 	{name: "8 MiB that JSON must escape", folder: largeFiles, request: reads("file:///%d.html"), want: aResultOrTooBig},
 	{name: "8 MiB of binary", folder: largeFiles, request: reads("file:///%d.bin"), want: aResultOrTooBig},
 	{name: "8 MiB of JSON, selected from", folder: largeFiles, request: reads("file:///%d.json?select=$[1]"), want: aResultOrTooBig},
+	{name: "8 MiB of JSON, filtered", folder: largeFiles, request: reads("file:///%d.json?select=$[?@.a==1]"), want: aResultOrLimit},
+	{name: "8 MiB of JSON, filtered, cancelled", folder: largeFiles, request: reads("file:///%d.json?select=$..[?@.a==1]"), cancels: true},
+	{name: "a search in a 4 MB string, cancelled", folder: longString, request: reads("file:///a.json?select=$[?search(@,'a%7B1000%7Db')]"), cancels: true},
+	{name: "beside a 2 MB .gitignore", folder: largeIgnoreFile, request: reads("file:///a.txt"), want: aResultOrLimit},
+	{name: "go.mod of 120,000 bad lines", folder: badGoMod, request: reads("go://packages/installed"), want: `go\.mod`},
+	{name: ".npmrc with a 100 KB section", folder: longSection, request: reads("npm://config"), want: aResultOrLimit},
+	{name: "workspaces that double 40 times", folder: doublingWorkspaces, request: reads("npm://packages/installed"), want: aResultOrLimit},
+	{name: "5 MB lock file", folder: largeLock, request: reads("npm://packages/installed"), want: aResult},
+	{name: "5 MB lock file, 200 subscriptions and a save", folder: largeLock, request: subscribes("npm://packages/p%d"), want: aResult,
+		count: 200, saves: "package-lock.json", only: "stdio", peak: 300 << 20},
+	{name: "300 skills with aliases", folder: aliasedSkills, request: calls("skills/list", ""), want: aResult},
+	{name: "trees of 55,000 items", folder: longLists, request: reads("crinkle://template/%d.j2/ast"), want: aResultOrTooBig},
+	{name: "8,000 misspelt blocks", folder: misspeltBlocks, request: reads("crinkle://template/page.j2/diagnostics"), want: aResult},
+	{name: "8 MiB template, cancelled", folder: largeTemplates, request: reads("crinkle://template/%d.j2/diagnostics"), cancels: true},
 	{name: "8 MiB of text, not collected", folder: largeFiles, request: reads("file:///%d.txt"), want: aResult, collectsLate: true},
 	{name: "1,400 of 200 KB, not collected", folder: largeFiles, request: reads("file:///%d.md"), want: aResult, collectsLate: true, count: 1400},
 	{name: "aam.yaml with aliases", folder: aliasedYAML, request: reads("aam://manifest"), want: aResult},
@@ -44,12 +59,12 @@ var worstCases = []worstCase{
 	{name: "200,000 files, the folder", folder: manyFiles, request: reads("file:///"), want: aResultOrTooBig},
 	{name: "200,000 files, the list", folder: manyFiles, request: calls("resources/list", ""), want: aResult},
 	{name: "200,000 files, completion", folder: manyFiles, want: aResult,
-		request: calls("completion/complete", `"ref":{"type":"ref/resource","uri":"file:///{+path}"},"argument":{"name":"path","value":"page-9"},`)},
+		request: calls("completion/complete", `"ref":{"type":"ref/resource","uri":"file:///{+path}{?glob,grep,icase,context,count,limit,cursor}"},"argument":{"name":"path","value":"page-9"},`)},
 	{name: "requests of 4 MB", folder: aliasedYAML, want: aResult,
 		request: calls("resources/templates/list", `"pad":"`+strings.Repeat("x", 4_000_000)+`",`)},
-	{name: "15,000 sessions", folder: aliasedYAML, request: opens(10), want: aResult, count: 15_000, httpOnly: true},
-	{name: "150 sessions of 1 MB", folder: aliasedYAML, request: opens(1_000_000), want: aResult, count: 150, httpOnly: true},
-	{name: "150 sessions of 4 MB", folder: aliasedYAML, request: opens(4_000_000), want: "may have", count: 150, httpOnly: true},
+	{name: "15,000 sessions", folder: aliasedYAML, request: opens(10), want: aResult, count: 15_000, only: "http"},
+	{name: "150 sessions of 1 MB", folder: aliasedYAML, request: opens(1_000_000), want: aResult, count: 150, only: "http"},
+	{name: "150 sessions of 4 MB", folder: aliasedYAML, request: opens(4_000_000), want: "may have", count: 150, only: "http"},
 }
 
 // A request is a call of the protocol, less its ID.
@@ -65,6 +80,16 @@ func reads(format string) func(int) request {
 	}
 }
 
+// subscribes opens a session with its first request, and subscribes with the others.
+func subscribes(format string) func(int) request {
+	return func(i int) request {
+		if i == 0 {
+			return opens(1)(i)
+		}
+		return request{method: "resources/subscribe", params: fmt.Sprintf(`{"uri":"`+format+`"}`, i)}
+	}
+}
+
 func calls(method, fields string) func(int) request {
 	r := request{method: method, params: "{" + fields + modernMeta + "}"}
 	return func(int) request { return r }
@@ -75,76 +100,3 @@ func opens(nameBytes int) func(int) request {
 	r := request{method: "initialize", params: `{"protocolVersion":"` + legacy + `","capabilities":{},"clientInfo":{"version":"1","name":"` + strings.Repeat("x", nameBytes) + `"}}`}
 	return func(int) request { return r }
 }
-
-// A folder is a workspace to serve. It is made when a row first needs it.
-type folder struct {
-	groups string
-	fill   func(dir string) error
-	dir    string
-}
-
-func (f *folder) create(parent string) (string, error) {
-	if f.dir != "" {
-		return f.dir, nil
-	}
-	dir, err := os.MkdirTemp(parent, "")
-	if err != nil {
-		return "", err
-	}
-	f.dir = dir
-	return dir, f.fill(dir)
-}
-
-// repeated fills the largest file that may be read with whole copies of unit.
-func repeated(unit string) string {
-	return strings.Repeat(unit, (scaled(8<<20, 64<<10)-8)/len(unit))
-}
-
-// writeCopies makes the files 0.ENDING to 63.ENDING, which share their disk space.
-func writeCopies(dir, ending, content string) error {
-	first := filepath.Join(dir, "0."+ending)
-	err := os.WriteFile(first, []byte(content), 0o644)
-	for i := 1; i < worstRequests && err == nil; i++ {
-		err = os.Link(first, filepath.Join(dir, fmt.Sprint(i, ".", ending)))
-	}
-	return err
-}
-
-var largeFiles = &folder{groups: "files", fill: func(dir string) error {
-	return errors.Join(
-		writeCopies(dir, "txt", repeated("A line of plain text, of the length that such lines have.\n")),
-		writeCopies(dir, "html", repeated("<i>&</i>\n")),
-		writeCopies(dir, "bin", repeated("\x00\x01\xfe\xff")),
-		writeCopies(dir, "json", "["+repeated(`{"a":[1]},`)+"0]"),
-		writeCopies(dir, "md", strings.Repeat("Twenty bytes of it.\n", 10_000)))
-}}
-
-var largeTemplates = &folder{groups: "crinkle", fill: func(dir string) error {
-	return writeCopies(dir, "j2", repeated("{% if a.b %}{{ c|upper }}{% endif %}\n"))
-}}
-
-// This file of about 300 bytes stands for nearly as many items as a file may have.
-var aliasedYAML = &folder{groups: "aam", fill: func(dir string) error {
-	text := "a: &a [x,x,x,x,x,x,x,x,x,x]\n"
-	for _, name := range "bcde"[:scaled(4, 2)] {
-		text += fmt.Sprintf("%c: &%[1]c [%s*%c]\n", name, strings.Repeat(fmt.Sprintf("*%c,", name-1), 9), name-1)
-	}
-	if !*once {
-		text += "f: [*e,*e,*e]\n"
-	}
-	return os.WriteFile(filepath.Join(dir, "aam.yaml"), []byte(text), 0o644)
-}}
-
-var longYAML = &folder{groups: "aam", fill: func(dir string) error {
-	text := "keywords:\n" + strings.Repeat("- a keyword here\n", scaled(490_000, 1000))
-	return os.WriteFile(filepath.Join(dir, "aam.yaml"), []byte(text), 0o644)
-}}
-
-var manyFiles = &folder{groups: "files,crinkle", fill: func(dir string) error {
-	for i := range scaled(200_000, 1000) {
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("page-%d.html", i)), nil, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}}

@@ -88,13 +88,9 @@ func (r request) encode(id int) io.Reader {
 // and then returns the start of each reply.
 func (s *cappedServer) exchange(requests []request, beforeCollecting func()) ([]string, error) {
 	if s.url != "" {
-		return s.exchangeHTTP(requests, beforeCollecting)
+		return s.exchangeHTTP(s.ctx, requests, beforeCollecting)
 	}
-	go func() {
-		for i, r := range requests {
-			_, _ = io.Copy(s.stdin, r.encode(i)) // If this fails, so does reading.
-		}
-	}()
+	go s.send(requests)
 	beforeCollecting()
 	replies := make([]string, len(requests))
 	for i := range replies {
@@ -110,8 +106,30 @@ func (s *cappedServer) exchange(requests []request, beforeCollecting func()) ([]
 	return replies, nil
 }
 
+// sendAndCancel gives the requests time to start their work, and then cancels them.
+func (s *cappedServer) sendAndCancel(requests []request) {
+	ctx, cancel := context.WithTimeout(s.ctx, time.Duration(scaled(1000, 50))*time.Millisecond)
+	defer cancel()
+	if s.url != "" {
+		_, _ = s.exchangeHTTP(ctx, requests, func() {}) // It fails when the time is up.
+		return
+	}
+	go func() { _, _ = io.Copy(io.Discard, s.stdout) }() // until the server is stopped
+	s.send(requests)
+	<-ctx.Done()
+	for id := range requests {
+		fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
+	}
+}
+
+func (s *cappedServer) send(requests []request) {
+	for id, r := range requests {
+		_, _ = io.Copy(s.stdin, r.encode(id)) // If this fails, so does reading.
+	}
+}
+
 // exchangeHTTP has worstRequests connections, each with one request at a time.
-func (s *cappedServer) exchangeHTTP(requests []request, beforeCollecting func()) ([]string, error) {
+func (s *cappedServer) exchangeHTTP(ctx context.Context, requests []request, beforeCollecting func()) ([]string, error) {
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: worstRequests}}
 	defer client.CloseIdleConnections()
 	replies, errs := make([]string, len(requests)), make([]error, worstRequests)
@@ -120,7 +138,7 @@ func (s *cappedServer) exchangeHTTP(requests []request, beforeCollecting func())
 	for sender := range worstRequests {
 		senders.Go(func() {
 			for i := sender; i < len(requests) && errs[sender] == nil; i += worstRequests {
-				replies[i], errs[sender] = s.post(client, requests[i], collect)
+				replies[i], errs[sender] = s.post(ctx, client, requests[i], collect)
 			}
 		})
 	}
@@ -130,8 +148,8 @@ func (s *cappedServer) exchangeHTTP(requests []request, beforeCollecting func())
 	return replies, cmp.Or(errs...)
 }
 
-func (s *cappedServer) post(client *http.Client, r request, collect <-chan struct{}) (string, error) {
-	req, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.url, r.encode(1))
+func (s *cappedServer) post(ctx context.Context, client *http.Client, r request, collect <-chan struct{}) (string, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, r.encode(1))
 	if err != nil {
 		return "", err
 	}
