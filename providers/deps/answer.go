@@ -102,7 +102,7 @@ func (s *Provider) readPackage(ctx context.Context, req *resources.Request, _ st
 		copies = x.find(req.Var("name"), p)
 	}
 	if len(copies) == 0 {
-		return nil, s.miss(ctx, req, p, x, err)
+		return nil, s.miss(ctx, req, func(x *index, p *Project) bool { return x.find(req.Var("name"), p) != nil })
 	}
 	n := copies[0]
 	d, _, err := p.describe(ctx, x.Graph, n.Package)

@@ -306,13 +306,19 @@ func uriFor(req *resources.Request, route, folder string, vars resources.Vars) s
 	return uri
 }
 
-// miss returns the error for a package that the project p lacks. It names the
-// projects that have it. cause says why p has no index, if x is nil.
-func (s *Provider) miss(ctx context.Context, req *resources.Request, p *Project, x *index, cause error) error {
-	if ctx.Err() != nil || cause != nil && req.Var(projectKey) != "" {
-		return errors.Join(cause, ctx.Err())
+// Miss returns the error for a request that found nothing in its project. It
+// names the same resource in the other projects whose graphs has accepts.
+func (s *Provider) Miss(ctx context.Context, req *resources.Request, has func(*Graph) bool) error {
+	return s.miss(ctx, req, func(x *index, _ *Project) bool { return has(x.Graph) })
+}
+
+// miss also returns why the project of req cannot be read, if it cannot.
+func (s *Provider) miss(ctx context.Context, req *resources.Request, has func(*index, *Project) bool) error {
+	p, x, cause := s.open(ctx, req)
+	if cause != nil && (ctx.Err() != nil || req.Var(projectKey) != "") {
+		return cause
 	}
-	having, unread := s.projectsWith(ctx, req.Var("name"), p)
+	having, unread := s.projectsWith(ctx, has, p)
 	var said []string
 	if uris := sameIn(ctx, req, having); len(uris) > 0 {
 		said = append(said, "other projects have it: "+nameSome(uris))
@@ -340,7 +346,7 @@ func (s *Provider) miss(ctx context.Context, req *resources.Request, p *Project,
 
 // projectsWith returns the projects that have a package, and those of which that
 // is unknown. It names one folder of each workspace, and none of that of asked.
-func (s *Provider) projectsWith(ctx context.Context, name string, asked *Project) (having, unread []string) {
+func (s *Provider) projectsWith(ctx context.Context, has func(*index, *Project) bool, asked *Project) (having, unread []string) {
 	folders := s.Projects(ctx)
 	limited, cancel := context.WithTimeout(ctx, missTime)
 	defer cancel()
@@ -360,7 +366,7 @@ func (s *Provider) projectsWith(ctx context.Context, name string, asked *Project
 		}
 		if err != nil {
 			unread = append(unread, folder)
-		} else if x.find(name, p) != nil {
+		} else if has(x, p) {
 			having = append(having, folder)
 		}
 	}

@@ -3,14 +3,11 @@ package gomod
 import (
 	"context"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
 
-	"github.com/mcpres/mcpres/providers/internal/project"
-	"github.com/mcpres/mcpres/providers/manifest"
-	"github.com/mcpres/mcpres/providers/packages"
+	"github.com/mcpres/mcpres/providers/deps"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -19,12 +16,13 @@ import (
 // If info is nil, that is the running program. They read no file.
 func BuildRoutes(info *debug.BuildInfo) []resources.Route {
 	if info == nil {
-		info, _ = debug.ReadBuildInfo() // A program without it gives empty answers.
+		info, _ = debug.ReadBuildInfo() // A read says that there is none.
 	}
-	return project.Titled("Go build", manifest.Routes(build{info}), packages.Routes(build{info}))
+	b := program{info}
+	return deps.New(&deps.Format{Title: "Go build", Manifest: b.manifest, Graph: b.graph}, ".", nil).Routes()
 }
 
-type build struct{ info *debug.BuildInfo }
+type program struct{ info *debug.BuildInfo }
 
 type buildJSON struct {
 	Module   string            `json:"module,omitempty"`
@@ -34,9 +32,7 @@ type buildJSON struct {
 	Settings map[string]string `json:"settings,omitempty"`
 }
 
-func (b build) HasLibraries() bool { return true }
-
-func (b build) Manifest(context.Context) (any, error) {
+func (b program) manifest(context.Context, *deps.Project) (any, error) {
 	if b.info == nil {
 		return nil, nil
 	}
@@ -50,37 +46,23 @@ func (b build) Manifest(context.Context) (any, error) {
 	return buildJSON{Module: b.info.Main.Path, Version: b.info.Main.Version, Package: b.info.Path, Go: b.info.GoVersion, Settings: settings}, nil
 }
 
-func (b build) Packages(context.Context) ([]packages.Summary, error) {
+func (b program) graph(context.Context, *deps.Project) (*deps.Graph, error) {
 	if b.info == nil {
-		return nil, nil
+		return nil, resources.Failf("the program has no build information")
 	}
-	var list []packages.Summary
+	g := &deps.Graph{}
 	for _, dep := range b.info.Deps {
-		summary := packages.Summary{Name: dep.Path, Version: dep.Version, Checksum: dep.Sum}
+		pkg := &deps.Package{
+			Name: dep.Path, Version: dep.Version, Checksum: dep.Sum,
+			Note: "a program's build information has no requirements or licences",
+		}
 		if with := dep.Replace; with != nil {
-			summary.Checksum = with.Sum
+			pkg.Checksum = with.Sum
 			// A folder has the version "(devel)".
 			version := strings.TrimPrefix(with.Version, "(devel)")
-			summary.Usage.ReplacedBy = module.Version{Path: with.Path, Version: version}.String()
+			pkg.ReplacedBy = module.Version{Path: with.Path, Version: version}.String()
 		}
-		list = append(list, summary)
+		g.Packages = append(g.Packages, pkg)
 	}
-	slices.SortFunc(list, compareSummaries)
-	return list, nil
-}
-
-func (b build) Package(ctx context.Context, name string) (*packages.Package, error) {
-	list, err := b.Packages(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range list {
-		if isNamed(m, name) {
-			return &packages.Package{
-				Name: m.Name, Version: m.Version, Checksum: m.Checksum, Usage: m.Usage,
-				Note: "a program's build information has no requirements or licences",
-			}, nil
-		}
-	}
-	return nil, resources.ErrNotFound
+	return g, nil
 }

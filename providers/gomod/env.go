@@ -3,42 +3,54 @@ package gomod
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/project"
+	"github.com/mcpres/mcpres/providers/deps"
 	"github.com/mcpres/mcpres/providers/registries"
 )
 
-// envDefaults has the settings that govern modules, with the values that a Go
-// release ships with. readEnv works out those that depend on others.
-var envDefaults = map[string]string{
-	"GOAUTH":      "netrc",
-	"GOFLAGS":     "",
-	"GOINSECURE":  "",
-	"GOMODCACHE":  "",
-	"GONOPROXY":   "",
-	"GONOSUMDB":   "",
-	"GOPATH":      "",
-	"GOPRIVATE":   "",
-	"GOPROXY":     "https://proxy.golang.org,direct",
-	"GOSUMDB":     "sum.golang.org",
-	"GOTOOLCHAIN": "auto",
-	"GOVCS":       "",
-	"GOWORK":      "",
+// shownSettings are those that govern modules.
+var shownSettings = []string{
+	"GOAUTH", "GOFLAGS", "GOINSECURE", "GOMODCACHE", "GONOPROXY", "GONOSUMDB", "GOPATH",
+	"GOPRIVATE", "GOPROXY", "GOSUMDB", "GOTOOLCHAIN", "GOVCS", "GOWORK",
+}
+
+// releaseEnv is the go.env of a Go release. It stands in if no Go is found.
+const releaseEnv = "GOPROXY=https://proxy.golang.org,direct\nGOSUMDB=sum.golang.org\nGOTOOLCHAIN=auto\n"
+
+// A goEnv is the go command's settings, by name.
+type goEnv map[string]string
+
+func parseEnv(text string) goEnv {
+	env := goEnv{}
+	for line := range strings.Lines(text) {
+		// The go command, too, passes over a line that is not KEY=value.
+		if key, value, ok := strings.Cut(line, "="); ok {
+			env[key] = strings.TrimRight(value, "\r\n")
+		}
+	}
+	return env
 }
 
 // envFilePath returns the file that "go env -w" writes, or "" if there is none.
-func envFilePath() string {
-	switch file := os.Getenv("GOENV"); file {
+func envFilePath(p *deps.Project) string {
+	switch file := p.Getenv("GOENV"); file {
 	case "off":
 		return ""
 	case "":
+		p.Getenv("XDG_CONFIG_HOME") // It is what UserConfigDir depends on.
 		dir, err := os.UserConfigDir()
 		if err != nil {
 			return ""
+		}
+		if home, err := os.UserHomeDir(); err == nil && home != p.Home {
+			dir = filepath.Join(p.Home, strings.TrimPrefix(dir, home))
 		}
 		return filepath.Join(dir, "go", "env")
 	default:
@@ -46,49 +58,73 @@ func envFilePath() string {
 	}
 }
 
-// readEnv returns each setting from the environment, or else the go env file,
-// or else its default. If the file cannot be read, it returns the error with
-// the settings that there are without it.
-func readEnv(ctx context.Context) (map[string]string, error) {
-	text, err := project.ReadUserFile(ctx, envFilePath(), "the go env file")
-	inFile := map[string]string{}
-	for line := range strings.Lines(text) {
-		// The go command, too, passes over a line that is not KEY=value.
-		if key, value, ok := strings.Cut(line, "="); ok {
-			inFile[key] = strings.TrimRight(value, "\r\n")
-		}
+// readEnv returns each setting from the environment, or else the go env file, or
+// else $GOROOT/go.env. If a file cannot be read, it returns the error with the
+// settings that there are without it.
+func readEnv(p *deps.Project) (goEnv, error) {
+	var ofUser goEnv
+	_, userErr := p.ReadUser(envFilePath(p), "the go env file", func(text string) error {
+		ofUser = parseEnv(text)
+		return nil
+	})
+	env := goEnv{"GOROOT": findGoRoot(p, cmp.Or(p.Getenv("GOROOT"), ofUser["GOROOT"]))}
+	ofRoot := parseEnv(releaseEnv)
+	var rootErr error
+	if env["GOROOT"] != "" {
+		_, rootErr = p.ReadUser(filepath.Join(env["GOROOT"], "go.env"), "$GOROOT/go.env", func(text string) error {
+			ofRoot = parseEnv(text)
+			return nil
+		})
 	}
-	env := map[string]string{}
-	for key, fallback := range envDefaults {
-		env[key] = cmp.Or(os.Getenv(key), inFile[key], fallback)
+	for _, key := range slices.Concat(shownSettings, []string{"GOOS", "GOARCH", "CGO_ENABLED"}) {
+		value, isSet := ofUser[key]
+		if !isSet {
+			value = ofRoot[key]
+		}
+		env[key] = cmp.Or(p.Getenv(key), value)
 	}
 
+	env["GOAUTH"] = cmp.Or(env["GOAUTH"], "netrc")
 	env["GONOPROXY"] = cmp.Or(env["GONOPROXY"], env["GOPRIVATE"])
 	env["GONOSUMDB"] = cmp.Or(env["GONOSUMDB"], env["GOPRIVATE"])
-	if home, err := os.UserHomeDir(); err == nil {
-		env["GOPATH"] = cmp.Or(env["GOPATH"], filepath.Join(home, "go"))
+	if p.Home != "" {
+		env["GOPATH"] = cmp.Or(env["GOPATH"], filepath.Join(p.Home, "go"))
 	}
 	if paths := filepath.SplitList(env["GOPATH"]); len(paths) > 0 && paths[0] != "" {
 		env["GOMODCACHE"] = cmp.Or(env["GOMODCACHE"], filepath.Join(paths[0], "pkg", "mod"))
 	}
-	return env, err
+	return env, errors.Join(userErr, rootErr)
 }
 
-// Config returns the go command's settings for modules, such as GOPROXY and
-// GOPRIVATE, by name. Those that are empty are left out.
-func (p *Project) Config(ctx context.Context) (any, error) {
-	env, err := readEnv(ctx)
-	if err != nil {
-		return nil, err
-	}
-	env["GOAUTH"] = withoutArguments(env["GOAUTH"])
-	env["GOPROXY"] = withoutUserInfo(env["GOPROXY"])
-	for key, value := range env {
-		if value == "" {
-			delete(env, key)
+// flag returns the value of a flag in GOFLAGS, or "".
+func (env goEnv) flag(name string) (value string) {
+	for _, word := range strings.Fields(env["GOFLAGS"]) {
+		if after, ok := strings.CutPrefix(strings.TrimLeft(strings.Trim(word, `"'`), "-"), name+"="); ok {
+			value = after
 		}
 	}
-	return env, nil
+	return value
+}
+
+// workFile returns the go.work that GOWORK names, or "" if that is off, or else
+// what search finds.
+func (env goEnv) workFile(search func() string) string {
+	switch file := env["GOWORK"]; {
+	case file == "off":
+		return ""
+	case filepath.IsAbs(file):
+		return filepath.Clean(file)
+	}
+	return search()
+}
+
+// readConfig leaves out the settings that are empty.
+func readConfig(_ context.Context, p *deps.Project) (any, error) {
+	env, err := readEnv(p)
+	env["GOAUTH"] = withoutArguments(env["GOAUTH"])
+	env["GOPROXY"] = withoutUserInfo(env["GOPROXY"])
+	maps.DeleteFunc(env, func(key, value string) bool { return value == "" || !slices.Contains(shownSettings, key) })
+	return env, err
 }
 
 // withoutArguments masks the arguments of the commands in GOAUTH, which exist
@@ -127,11 +163,11 @@ func maskProxy(proxy string) string {
 	return strings.TrimPrefix(redact.Text("https://"+proxy), "https://")
 }
 
-// Registries returns the entries of GOPROXY in the order in which they are
+// readRegistries returns the entries of GOPROXY in the order in which they are
 // tried, then the modules that GONOPROXY or GOPRIVATE keeps from them, then the
 // checksum database.
-func (p *Project) Registries(ctx context.Context) ([]registries.Registry, error) {
-	env, err := readEnv(ctx)
+func readRegistries(_ context.Context, p *deps.Project) ([]registries.Registry, error) {
+	env, err := readEnv(p)
 	if err != nil {
 		return nil, err
 	}

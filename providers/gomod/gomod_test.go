@@ -2,14 +2,21 @@ package gomod_test
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 
+	"golang.org/x/mod/module"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/projecttest"
 	"github.com/mcpres/mcpres/providers/gomod"
+	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
@@ -55,6 +62,13 @@ var cache = files{
 	"cache/download/example.com/fork/@v/v1.0.1.mod":       "// Deprecated: merged.\nmodule example.com/forked\n",
 }
 
+var goRoot = files{
+	"VERSION":              "go1.25.3\ntime 2025-10-13T16:08:43Z\n",
+	"go.env":               "# Defaults.\nGOPROXY=https://proxy.golang.org,direct\nGOSUMDB=sum.golang.org\nGOTOOLCHAIN=auto\n",
+	"src/text/scan/a.go":   "// Package scan is standard.\npackage scan\nfunc Old() {}\n",
+	"src/text/scan/new.go": "//go:build go1.26\n\npackage scan\nfunc New() {}\n",
+}
+
 // isolate keeps this machine's Go settings out of a test. It returns the folder
 // of the go env file, which is named "env".
 func isolate(t testing.TB) string {
@@ -66,6 +80,7 @@ func isolate(t testing.TB) string {
 	dir := t.TempDir()
 	t.Setenv("GOENV", filepath.Join(dir, "env"))
 	t.Setenv("GOPATH", "/gopath")
+	t.Setenv("GOROOT", goRoot.Dir(t))
 	return dir
 }
 
@@ -107,23 +122,175 @@ func TestPackage(t *testing.T) {
 	isolate(t)
 	t.Setenv("GOMODCACHE", cache.Dir(t))
 	c := connect(t, app.Dir(t))
-	const incomplete = "required_by may be incomplete: 1 of the other modules' go.mod files could not be read"
+	const incomplete = "required_by and why may be incomplete: 1 of the other modules' go.mod files could not be read"
+	const notOnDisk = "its code is not on disk (go mod download fetches it)"
 	for _, name := range []string{"example.com/Big/token", "example.com%2FBig%2Ftoken", "example.com/Big/token@v1.2.0"} {
 		c.Want("go://packages/"+name, `{"name":"example.com/Big/token","version":"v1.2.0","license":"MIT",
 			"dependencies":{"example.com/auth":"v0.3.0"},"direct":true,"checksum":"h1:big=","note":"`+incomplete+`",
+			"code":"go://code/example.com/Big/token@v1.2.0/","why":[["example.com/Big/token@v1.2.0"]],
 			"required_by":[{"name":"example.com/app","requires":"v1.2.0"}]}`)
 	}
+	c.WantIn("go://code/example.com/Big/token@v1.2.0/LICENSE", mit)
 	c.Want("go://packages/example.com/auth", `{"name":"example.com/auth","version":"v0.3.0","indirect":true,
-		"note":"its requirements and licence are unknown: it is not in the module cache (go mod download puts it there)",
+		"note":"its requirements are unknown: its go.mod is not in the module cache; `+notOnDisk+`",
+		"why":[["example.com/Big/token@v1.2.0","example.com/auth@v0.3.0"],["example.com/local@v0.0.0","example.com/auth@v0.3.0"]],
 		"required_by":[{"name":"example.com/app","requires":"v0.3.0"},{"name":"example.com/Big/token","version":"v1.2.0","requires":"v0.3.0"},
 		{"name":"example.com/local","version":"v0.0.0","requires":"v0.1.0"}]}`)
-	c.Want("go://packages/example.com/forked", `{"name":"example.com/forked","version":"v1.0.0","description":"Deprecated: merged.",
+	c.Want("go://packages/example.com/forked", `{"name":"example.com/forked","version":"v1.0.0",
 		"direct":true,"replaced_by":"example.com/fork@v1.0.1","checksum":"h1:fork=",
-		"note":"its licence is unknown: it is not in the module cache (go mod download puts it there); `+incomplete+`",
+		"note":"deprecated: merged.; `+incomplete+`; `+notOnDisk+`","why":[["example.com/forked@v1.0.0"]],
 		"required_by":[{"name":"example.com/app","requires":"v1.0.0"}]}`)
 	c.WantError("go://packages/example.com/Big/token@v1.1.0", "not found")
 	if data := c.Error("go://packages/example.com/auth/jwt").Data; !strings.Contains(string(data), `"go://packages/example.com/auth"`) {
 		t.Errorf("an import path does not suggest its module: %s", data)
+	}
+}
+
+func TestADownloadIsNoticed(t *testing.T) {
+	isolate(t)
+	cacheDir := filepath.Join(t.TempDir(), "new")
+	t.Setenv("GOMODCACHE", cacheDir)
+	c := connect(t, app.Dir(t))
+	c.WantIn("go://packages/example.com/Big/token", "go mod download")
+	cache.Write(t, cacheDir)
+	c.WantIn("go://packages/example.com/Big/token", `"license":"MIT"`, `"example.com/auth":"v0.3.0"`, `"code"`)
+}
+
+func TestVersions(t *testing.T) {
+	cached := files{}
+	for version, text := range map[string]string{
+		"b/@v/v1.0.0": "go 1.21\nrequire x.io/c v1.1.0\nrequire x.io/d v1.0.0",
+		"c/@v/v1.0.0": "", "c/@v/v1.1.0": "require x.io/e v1.0.0", "d/@v/v1.0.0": "", "e/@v/v1.0.0": "",
+	} {
+		cached["cache/download/x.io/"+version+".mod"] = text
+	}
+	cacheDir := cached.Dir(t)
+	const fork = "module x.io/b\ngo 1.25\n"
+	const usesB = "module a\ngo 1.25\nrequire x.io/b v1.0.0\n"
+	for name, test := range map[string]struct {
+		files       files
+		dir, env    string
+		want, inAll string
+	}{
+		"before Go 1.17, all that is selected": {
+			files: files{"go.mod": "module a\ngo 1.16\nrequire x.io/b v1.0.0\nexclude x.io/d v1.0.0\n"},
+			want:  "x.io/b@v1.0.0 x.io/c@v1.1.0 x.io/e@v1.0.0",
+		},
+		"an untidy go.mod":  {files: files{"go.mod": usesB + "require x.io/c v1.0.0\n"}, want: "x.io/b@v1.0.0 x.io/c@v1.1.0"},
+		"a module's folder": {files: files{"go.mod": usesB, "pkg/x.go": ""}, dir: "pkg", want: "x.io/b@v1.0.0"},
+		"-modfile":          {files: files{"go.mod": "module a\n", "alt.mod": usesB, "alt.sum": "x.io/b v1.0.0 h1:alt=\n"}, env: "GOFLAGS=-trimpath --modfile=alt.mod", want: "x.io/b@v1.0.0", inAll: "h1:alt="},
+		"a go.work above": {
+			files: files{"go.work": "go 1.25\nuse ./a\nuse ./t\n", "a/go.mod": usesB, "t/go.mod": "module t\ngo 1.25\nreplace x.io/b => ../fork\n", "fork/go.mod": fork},
+			dir:   "a", want: "a@ t@ x.io/b@v1.0.0=>./fork",
+		},
+		"a go.work above the repository": {
+			files: files{"go.work": "go 1.25\nuse ./a\nuse ./t\n", "a/.git/HEAD": "", "a/go.mod": usesB, "t/go.mod": "module t\ngo 1.25\nrequire x.io/d v1.0.0\n"},
+			dir:   "a", want: "a@ t@ x.io/b@v1.0.0 x.io/d@v1.0.0",
+		},
+		"a go.work that lacks the module": {
+			files: files{"go.work": "go 1.25\nuse ./t\n", "a/go.mod": usesB, "t/go.mod": "module t\ngo 1.25\n"},
+			dir:   "a", want: "x.io/b@v1.0.0",
+		},
+		"a path in GOWORK": {
+			files: files{"w/my.work": "go 1.25\nuse ../a\nreplace x.io/b => x.io/d v1.0.0\n", "a/go.mod": usesB},
+			dir:   "a", env: "GOWORK=$DIR/w/my.work", want: "a@ x.io/b@v1.0.0=>x.io/d@v1.0.0",
+		},
+		"go.work replaces another version": {
+			files: files{"go.work": "go 1.25\nuse .\nreplace x.io/b v1.3.0 => ./other\n", "go.mod": usesB + "replace x.io/b => ./fork\n", "fork/go.mod": fork},
+			want:  "a@ x.io/b@v1.0.0=>./fork",
+		},
+		"members' replacements conflict": {
+			files: files{"go.work": "go 1.25\nuse .\nuse ./t\n", "go.mod": usesB + "replace x.io/b => ./fork\n", "t/go.mod": "module t\ngo 1.25\nreplace x.io/b => ./fork\n", "fork/go.mod": fork},
+			want:  "a@ t@ x.io/b@v1.0.0=>./fork", inAll: "x.io/b is replaced by both ./fork and ./t/fork",
+		},
+		"vendor before Go 1.17": {
+			files: files{"go.mod": "module a\ngo 1.16\nrequire y.io/f v1.0.0\n", "vendor/modules.txt": "# y.io/f v1.0.0\n## explicit\ny.io/f\n# y.io/g v1.4.0\ny.io/g/sub\n"},
+			want:  "y.io/f@v1.0.0 y.io/g@v1.4.0",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			isolate(t)
+			t.Setenv("GOMODCACHE", cacheDir)
+			dir := test.files.Dir(t)
+			if key, value, ok := strings.Cut(test.env, "="); ok {
+				t.Setenv(key, strings.ReplaceAll(value, "$DIR", dir))
+			}
+			text := connect(t, filepath.Join(dir, test.dir)).Text("go://packages/installed")
+			var list []struct {
+				Name, Version string
+				ReplacedBy    string `json:"replaced_by"`
+			}
+			check.Must(t, json.Unmarshal([]byte(text), &list))
+			var got []string
+			for _, m := range list {
+				got = append(got, strings.TrimSuffix(m.Name+"@"+m.Version+"=>"+m.ReplacedBy, "=>"))
+			}
+			if strings.Join(got, " ") != test.want || !strings.Contains(text, test.inAll) || test.inAll == "" && strings.Contains(text, `"note"`) {
+				t.Errorf("got %s, want %s with %q", text, test.want, test.inAll)
+			}
+		})
+	}
+}
+
+func TestVendor(t *testing.T) {
+	isolate(t)
+	t.Setenv("GOMODCACHE", files{"x.io/b@v1.1.0/b.go": "package b\nconst Cached = 1\n"}.Dir(t))
+	c := connect(t, files{
+		"go.mod":                "module a\ngo 1.25\nrequire x.io/b v1.1.0\n",
+		".gitignore":            "vendor\nb.go\n",
+		"vendor/modules.txt":    "# x.io/b v1.0.0\n## explicit; go 1.21\nx.io/b\n# x.io/b => ./old\n",
+		"vendor/x.io/b/LICENSE": mit,
+		"vendor/x.io/b/b.go":    "package b\nconst Vendored = 1\n",
+	}.Dir(t))
+	c.WantIn("go://packages/x.io/b", `"version":"v1.1.0","installed_version":"v1.0.0","license":"MIT"`, "go mod vendor")
+	c.WantIn("go://docs/x.io/b", "const Vendored", "vendor has v1.0.0")
+	c.WantIn("go://code/x.io/b@v1.1.0/b.go", "Vendored")
+	t.Setenv("GOFLAGS", "-mod=mod")
+	c.WantIn("go://docs/x.io/b", "const Cached")
+}
+
+func TestNoDirectiveLeadsOut(t *testing.T) {
+	isolate(t)
+	top := files{
+		"outside/go.mod": "module x.io/HUSH\nrequire x.io/HUSH v1.0.0\n", "outside/a.go": "package a\nconst HUSH = 1\n",
+		"repo/.git/HEAD": "", "repo/notes/a.go": "package a\nconst HUSH = 1\n",
+		"cache/x": "",
+	}.Dir(t)
+	t.Setenv("GOMODCACHE", filepath.Join(top, "cache"))
+	check.Must(t, os.Symlink("../outside", filepath.Join(top, "repo/link")))
+	goMod := "module a\ngo 1.25\n"
+	targets := []string{"../outside", filepath.Join(top, "outside"), "./link", "./notes"}
+	for i, target := range targets {
+		goMod += fmt.Sprintf("require x.io/m%d v1.0.0\nreplace x.io/m%[1]d => %s\n", i, target)
+	}
+	files{"repo/go.mod": goMod}.Write(t, top)
+	c := connect(t, filepath.Join(top, "repo"))
+	for i := range targets {
+		name := fmt.Sprint("x.io/m", i)
+		if got := c.Text("go://packages/" + name); strings.Contains(got, "HUSH") || strings.Contains(got, `"code"`) {
+			t.Errorf("%s: %s", targets[i], got)
+		}
+		c.WantError("go://code/"+name+"@v1.0.0/a.go", "not served")
+		c.WantError("go://docs/"+name, "not served")
+	}
+}
+
+func TestABadGoModIsParsedOnce(t *testing.T) {
+	isolate(t)
+	for size, want := range map[int]string{240_000: "line 1: unknown directive", 512 << 10: "line 1: unknown directive", 600_000: "limit of 512 KiB"} {
+		dir := files{"go.mod": strings.Repeat("x\n", size/2)}.Dir(t)
+		projecttest.Settle(t, filepath.Join(dir, "go.mod"))
+		c := connect(t, dir)
+		used := projecttest.Allocated(func() {
+			var reads sync.WaitGroup
+			for range 64 {
+				reads.Go(func() { c.WantError("go://packages/installed", want) })
+			}
+			reads.Wait()
+		})
+		if used > 400<<20 {
+			t.Errorf("64 reads of %d bytes allocated %d MiB", size, used>>20)
+		}
 	}
 }
 
@@ -134,24 +301,24 @@ func TestWorkspace(t *testing.T) {
 		"p/go.work":      "go 1.25.0\nuse (\n\t./a\n\t./b\n\t./gone\n\t../outside\n)\nreplace example.com/y => example.com/z v1.0.0\n",
 		"p/go.work.sum":  "example.com/z v1.0.0 h1:z=\n",
 		"p/go.mod":       "module example.com/unused\n",
-		"p/a/go.mod": "module example.com/a\nrequire (\n\texample.com/b v0.1.0\n\texample.com/x v1.9.0\n\texample.com/y v1.0.0\n\texample.com/lib v1.0.0\n)\n" +
+		"p/a/go.mod": "module example.com/a\ngo 1.25\nrequire (\n\texample.com/b v0.1.0\n\texample.com/x v1.9.0\n\texample.com/y v1.0.0\n\texample.com/lib v1.0.0\n)\n" +
 			"replace example.com/y v1.0.0 => ../y\nreplace example.com/lib => ../lib\n",
-		"p/b/go.mod": "module example.com/b\nrequire example.com/x v1.10.0 // indirect\n",
+		"p/b/go.mod": "module example.com/b\ngo 1.25\nrequire example.com/x v1.10.0 // indirect\n",
 		"p/b/go.sum": "example.com/x v1.10.0 h1:x=\n",
 	}.Dir(t)
 	c := connect(t, filepath.Join(parent, "p"))
 	const lacks = "this module was not read, so the list lacks its requirements: "
 	c.Want("go://packages/installed", `[
-		{"name":"../outside","workspace":true,"path":"../outside","note":"`+lacks+`it is outside the project's folder; 
-		the workspace may use higher versions than are listed: 4 dependencies' go.mod files could not be read"},
-		{"name":"example.com/a","workspace":true,"path":"a"},{"name":"example.com/b","workspace":true,"path":"b"},
-		{"name":"gone","workspace":true,"path":"gone","note":"`+lacks+`it has no go.mod"},
+		{"name":"../outside","workspace":true,"path":"../outside","note":"`+lacks+`it has no go.mod, or is outside the repository; 
+		the build may use further modules or higher versions: 4 dependencies' go.mod files could not be read (go mod download fetches them)"},
+		{"name":"example.com/a","workspace":true,"path":"a"},{"name":"example.com/b","direct":true,"workspace":true,"path":"b"},
+		{"name":"gone","workspace":true,"path":"gone","note":"`+lacks+`it has no go.mod, or is outside the repository"},
 		{"name":"example.com/lib","version":"v1.0.0","direct":true,"replaced_by":"./lib"},
 		{"name":"example.com/x","version":"v1.10.0","direct":true,"checksum":"h1:x="},
 		{"name":"example.com/y","version":"v1.0.0","direct":true,"replaced_by":"example.com/z@v1.0.0","checksum":"h1:z="}]`)
 	for uri, want := range map[string]string{
 		"go://packages/example.com/b": `"required_by":[{"name":"example.com/a","requires":"v0.1.0"}]`,
-		"go://manifest":               `{"dir":"b","module":"example.com/b","require":[{"path":"example.com/x","version":"v1.10.0","indirect":true}]}`,
+		"go://manifest":               `{"dir":"b","module":"example.com/b","go":"1.25","require":[{"path":"example.com/x","version":"v1.10.0","indirect":true}]}`,
 	} {
 		if got := c.Text(uri); !strings.Contains(got, want) || strings.Contains(got, "HUSH") {
 			t.Errorf("%s: got %s, want %s in it", uri, got, want)
@@ -178,8 +345,8 @@ func TestWorkspaceSelectsVersionsAsTheGoCommandDoes(t *testing.T) {
 	t.Setenv("GOMODCACHE", cached.Dir(t))
 	connect(t, files{
 		"go.work":  "use ./a\nuse ./b\n",
-		"a/go.mod": "module a\nrequire x.io/text v1.0.0\nrequire x.io/sys v1.0.0\n",
-		"b/go.mod": "module b\nrequire x.io/image v1.0.0\n",
+		"a/go.mod": "module a\ngo 1.21\nrequire x.io/text v1.0.0\nrequire x.io/sys v1.0.0\n",
+		"b/go.mod": "module b\ngo 1.21\nrequire x.io/image v1.0.0\n",
 	}.Dir(t)).Want("go://packages/installed", `[{"name":"a","workspace":true,"path":"a"},{"name":"b","workspace":true,"path":"b"},
 		{"name":"x.io/image","version":"v1.0.0","direct":true},{"name":"x.io/sys","version":"v1.3.0","direct":true},
 		{"name":"x.io/text","version":"v1.2.0","direct":true}]`)
@@ -189,11 +356,11 @@ func TestMissingAndBrokenFiles(t *testing.T) {
 	isolate(t)
 	c := connect(t, filepath.Join(t.TempDir(), "missing"))
 	c.Want("go://manifest", "null")
-	c.Want("go://packages/installed", "[]")
-	c.WantError("go://packages/example.com/x", "not found")
+	c.WantError("go://packages/installed", "there is no go.mod or go.work")
+	c.WantError("go://packages/example.com/x", "there is no go.mod or go.work")
 
 	for want, broken := range map[string]files{
-		"go.mod: line 3: unknown directive: <<<<<<<":                {"go.mod": "module a\n\n<<<<<<< HEAD\n"},
+		"go.mod: line 3: the file has merge conflict markers":       {"go.mod": "module a\n\n<<<<<<< HEAD\n"},
 		`go.mod: line 2: require example.com/x: version "latest"`:   {"go.mod": "module a\nrequire example.com/x latest\n"},
 		"go.mod: line 1: there is no module directive":              {"go.mod": ""},
 		"go.work: line 1: lines end in CR alone":                    {"go.work": "// Ours.\ruse ./a\r"},
@@ -216,13 +383,16 @@ func TestSettings(t *testing.T) {
 		{"name":"GOPROXY","url":"","type":"direct","is_default":false,"accessible":null},
 		{"name":"sum.golang.org","url":"https://sum.golang.org","type":"sumdb","is_default":false,"accessible":null}]`)
 
+	t.Setenv("GOROOT", files{"VERSION": "go1.25.3", "go.env": "GOPROXY=direct\nGOTOOLCHAIN=local\n"}.Dir(t))
+	c.Want("go://registries", `[{"name":"GOPROXY","url":"","type":"direct","is_default":true,"accessible":null}]`)
+
 	files{"env": "GOPROXY=https://me:HUSH@a.example,https://b.example/go|HUSH@c.example,off,https://never.example\r\n" +
 		"GOPRIVATE=*.corp.example\r\nGOSUMDB=sum.example\r\nGOAUTH=netrc;helper HUSH\r\nOTHER=HUSH\r\n"}.Write(t, envDir)
 	t.Setenv("GOSUMDB", "off")
 	modCache, _ := json.Marshal(filepath.Join("/gopath", "pkg", "mod"))
 	c.Want("go://config", `{"GOAUTH":"netrc; helper ***","GOMODCACHE":`+string(modCache)+`,"GONOPROXY":"*.corp.example","GONOSUMDB":"*.corp.example",
 		"GOPATH":"/gopath","GOPRIVATE":"*.corp.example",
-		"GOPROXY":"https://***@a.example,https://b.example/go|***@c.example,off,https://never.example","GOSUMDB":"off","GOTOOLCHAIN":"auto"}`)
+		"GOPROXY":"https://***@a.example,https://b.example/go|***@c.example,off,https://never.example","GOSUMDB":"off","GOTOOLCHAIN":"local"}`)
 	c.Want("go://registries", `[
 		{"name":"GOPROXY","url":"https://***@a.example","type":"proxy","is_default":true,"accessible":null},
 		{"name":"GOPROXY","url":"https://b.example/go","type":"proxy","is_default":false,"accessible":null},
@@ -244,6 +414,7 @@ func TestSubscriptions(t *testing.T) {
 	for uri, change := range map[string]files{
 		"go://manifest":                   {"go.work": "use .\n"},
 		"go://packages/installed":         {"go.sum": ""},
+		"go://docs/example.com/local":     {"local/a.go": "package local\n"},
 		"go://packages/example.com/local": {"local/go.mod": "module example.com/local\n"},
 	} {
 		dir := app.Dir(t)
@@ -287,9 +458,10 @@ func TestLicenses(t *testing.T) {
 	} {
 		dir := files{"go.mod": "module a\nrequire b v1.0.0\nreplace b => ./b\n", "b/go.mod": "module b\n"}.Dir(t)
 		licenses.Write(t, filepath.Join(dir, "b"))
-		pkg, err := gomod.New(dir, nil).Package(t.Context(), "b")
-		if err != nil || pkg.License != want {
-			t.Errorf("got %+v, %v; want the licence %q", pkg, err, want)
+		var pkg struct{ License string }
+		check.Must(t, json.Unmarshal([]byte(connect(t, dir).Text("go://packages/b")), &pkg))
+		if pkg.License != want {
+			t.Errorf("got the licence %q, want %q", pkg.License, want)
 		}
 	}
 }
@@ -305,17 +477,26 @@ func FuzzProject(f *testing.F) {
 		if work == "" {
 			os.Remove(filepath.Join(dir, "go.work"))
 		}
-		p := gomod.New(dir, nil)
-		_, _ = p.Manifest(t.Context())
-		_, _ = p.Config(t.Context())
-		_, _ = p.Registries(t.Context())
-		if _, err := p.Packages(t.Context()); err != nil {
-			return
+		mux := resources.NewMux(nil)
+		check.Must(t, mux.Add("go://", gomod.New(dir, nil).Routes()...))
+		read := func(uri string) string {
+			result, err := mux.Read(t.Context(), uri)
+			if err != nil && !errors.As(err, new(*resources.Error)) {
+				t.Fatalf("%s: an error that is not for clients: %v", uri, err)
+			}
+			if err != nil {
+				return ""
+			}
+			return result.Contents[0].Text
 		}
-		names, _ := p.PackageNames(t.Context())
-		for _, name := range names {
-			if _, err := p.Package(t.Context(), name); err != nil {
-				t.Errorf("%q is listed, but: %v", name, err)
+		read("go://manifest")
+		read("go://config")
+		read("go://registries")
+		var list []struct{ Name string }
+		_ = json.Unmarshal([]byte(read("go://packages/installed")), &list)
+		for _, m := range list {
+			if module.CheckImportPath(m.Name) == nil && m.Name != "installed" && read("go://packages/"+m.Name) == "" {
+				t.Errorf("%q is listed, but cannot be read", m.Name)
 			}
 		}
 	})

@@ -1,14 +1,13 @@
 package gomod
 
 import (
-	"context"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/deps"
 )
 
 // go.mod has no field for a licence, so it is recognized by its wording. The
@@ -49,8 +48,8 @@ var licenseFileName = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying)([-_.](m
 // readLicense names the licences in the licence files of dir, such as
 // "Apache-2.0, MIT". It gives "see LICENSE" for a file whose text it does not
 // know, and "" if there is no such file.
-func readLicense(ctx context.Context, folder *kit.Folder, dir string) (string, error) {
-	entries, err := folder.ReadDir(ctx, dir)
+func readLicense(p *deps.Project, dir string) (string, error) {
+	entries, err := p.ReadDir(dir)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +59,7 @@ func readLicense(ctx context.Context, folder *kit.Folder, dir string) (string, e
 			continue
 		}
 		// Only ASCII words are compared, so the encoding of a name in it is no obstacle.
-		data, err := folder.ReadFile(ctx, path.Join(dir, e.Name()))
+		data, err := p.ReadBytes(filepath.Join(dir, e.Name()))
 		if err != nil {
 			return "", err
 		}

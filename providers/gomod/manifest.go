@@ -2,8 +2,11 @@ package gomod
 
 import (
 	"context"
+	"path/filepath"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/mcpres/mcpres/providers/deps"
 )
 
 // workJSON is a go.work file with its modules.
@@ -49,22 +52,30 @@ type retractJSON struct {
 	Rationale string `json:"rationale,omitempty"`
 }
 
-// Manifest returns the directives of go.mod, or those of go.work with each of
-// its modules. It returns nil if the project has neither file.
-func (p *Project) Manifest(ctx context.Context) (any, error) {
-	ws, err := p.readWorkspace(ctx)
+// readManifest returns the directives of go.mod, or in a workspace's own folder
+// those of go.work with each of its modules.
+func readManifest(_ context.Context, p *deps.Project) (any, error) {
+	if p.Dir != p.Root {
+		file, err := readMod(p, filepath.Join(p.Dir, "go.mod"))
+		if file == nil {
+			return nil, err
+		}
+		return newModJSON(file), nil
+	}
+	env, _ := readEnv(p) // A broken go env file is an error of config and registries alone.
+	ws, err := readWorkspace(p, env)
 	switch {
 	case err != nil:
 		return nil, err
 	case ws.work != nil:
-		return newWorkJSON(ws), nil
+		return newWorkJSON(p, ws), nil
 	case len(ws.modules) == 0:
 		return nil, nil
 	}
 	return newModJSON(ws.modules[0].file), nil
 }
 
-func newWorkJSON(ws *workspace) workJSON {
+func newWorkJSON(p *deps.Project, ws *workspace) workJSON {
 	out := workJSON{Godebug: godebugJSON(ws.work.Godebug), Replace: replacesJSON(ws.work.Replace), Modules: []modJSON{}}
 	out.Go, out.Toolchain = goVersions(ws.work.Go, ws.work.Toolchain)
 	for _, m := range ws.modules {
@@ -72,7 +83,7 @@ func newWorkJSON(ws *workspace) workJSON {
 		if m.file != nil {
 			mod = newModJSON(m.file)
 		}
-		mod.Dir = m.dir
+		mod.Dir = fromRoot(p, m.dir)
 		out.Modules = append(out.Modules, mod)
 	}
 	return out

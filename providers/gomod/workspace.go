@@ -4,61 +4,103 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
-	"golang.org/x/mod/module"
 
-	"github.com/mcpres/mcpres/providers/internal/project"
-	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/providers/deps"
 )
 
-const (
-	workFile    = "go.work"
-	workSumFile = "go.work.sum"
-)
+// maxDirectivesBytes limits a go.mod or go.work, whose parse can take hundreds of
+// times its size. The largest projects have about 100 KiB.
+const maxDirectivesBytes = 512 << 10
 
 // A workspace is the project's own modules: one, or those that go.work uses.
 type workspace struct {
-	work    *modfile.WorkFile // nil if there is none
-	modules []mainModule
+	work     *modfile.WorkFile // nil if there is none
+	workFile string
+	modules  []mainModule
 }
 
 // A mainModule is one of the project's own modules.
 type mainModule struct {
 	dir     string
+	goMod   string        // its path
 	file    *modfile.File // nil if it was not read
 	problem string        // why it was not read
 }
 
-func (p *Project) readWorkspace(ctx context.Context) (*workspace, error) {
-	work, err := p.readWork(ctx)
-	if err != nil {
-		return nil, err
+// findRoot returns the folder of the go.work that uses the module in p.Dir. The go
+// command refuses to build a module that its go.work lacks, so that is read alone.
+func findRoot(_ context.Context, p *deps.Project) (string, error) {
+	env, _ := readEnv(p) // A broken go env file is an error of config and registries alone.
+	file := env.workFile(func() string {
+		for file := range p.Above("go.work") {
+			return file
+		}
+		return ""
+	})
+	work, err := readWork(p, env, file)
+	root := filepath.Dir(file)
+	switch {
+	case err != nil:
+		return root, nil //nolint:nilerr // What needs the file reports it.
+	case work != nil && slices.ContainsFunc(work.Use, func(use *modfile.Use) bool { return isSameDir(p, join(root, use.Path), p.Dir) }):
+		return root, nil
 	}
-	ws := &workspace{work: work}
-	if work == nil {
-		file, err := p.readMod(ctx, ".")
-		if file != nil {
-			ws.modules = []mainModule{{dir: ".", file: file}}
+	return p.Dir, nil
+}
+
+func isSameDir(p *deps.Project, a, b string) bool {
+	if a == b {
+		return true
+	}
+	resolved, _ := p.RealPath(a)
+	return resolved == b
+}
+
+// join returns the folder that is meant by one that is written in a file of dir.
+func join(dir, written string) string {
+	if filepath.IsAbs(written) {
+		return filepath.Clean(written)
+	}
+	return filepath.Join(dir, written)
+}
+
+// readWorkspace reads the workspace or the module in p.Root.
+func readWorkspace(p *deps.Project, env goEnv) (*workspace, error) {
+	ws := &workspace{workFile: env.workFile(func() string { return filepath.Join(p.Root, "go.work") })}
+	var err error
+	if filepath.Dir(ws.workFile) == p.Root {
+		if ws.work, err = readWork(p, env, ws.workFile); err != nil {
+			return nil, err
+		}
+	}
+	if ws.work == nil {
+		m, err := readSingle(p, env)
+		if m.file != nil {
+			ws.modules = []mainModule{m}
 		}
 		return ws, err
 	}
 
+	// A go.work above the repository is the user's own, and may name other repositories.
+	_, inRepository := p.RealPath(p.Root)
 	seen := map[string]bool{}
-	for _, use := range work.Use {
-		dir, inside := p.relativeDir(".", use.Path)
+	for _, use := range ws.work.Use {
+		dir := join(p.Root, use.Path)
 		if seen[dir] {
 			continue
 		}
 		seen[dir] = true
-		m := mainModule{dir: dir, problem: "it is outside the project's folder"}
-		if inside {
-			m.problem = "it has no go.mod"
-			m.file, err = p.readMod(ctx, dir)
-			if err != nil {
+		if !inRepository {
+			p.Allow(dir)
+		}
+		m := mainModule{dir: dir, goMod: filepath.Join(dir, "go.mod"), problem: "it has no go.mod, or is outside the repository"}
+		if p.Exists(m.goMod) {
+			if m.file, err = readMod(p, m.goMod); err != nil {
 				return nil, err
 			}
 		}
@@ -67,128 +109,75 @@ func (p *Project) readWorkspace(ctx context.Context) (*workspace, error) {
 	return ws, nil
 }
 
-// goMods returns the go.mod files that were read.
-func (ws *workspace) goMods() []*modfile.File {
-	var files []*modfile.File
-	for _, m := range ws.modules {
-		if m.file != nil {
-			files = append(files, m.file)
-		}
+// readSingle reads the module in p.Root, from the file that -modfile names, if any.
+func readSingle(p *deps.Project, env goEnv) (m mainModule, err error) {
+	m = mainModule{dir: p.Root, goMod: filepath.Join(p.Root, "go.mod")}
+	other := env.flag("modfile")
+	if other == "" || !p.Exists(m.goMod) {
+		m.file, err = readMod(p, m.goMod)
+		return m, err
 	}
-	return files
+	m.goMod = join(p.Root, other)
+	if filepath.IsAbs(other) {
+		p.Allow(m.goMod)
+		p.Allow(sumFile(m.goMod))
+	}
+	if m.file, err = readMod(p, m.goMod); m.file == nil && err == nil {
+		err = fmt.Errorf("GOFLAGS has -modfile=%s, but there is no such file", other)
+	}
+	return m, err
 }
 
-// readWork returns nil if there is no go.work, or if GOWORK turns it off.
-func (p *Project) readWork(ctx context.Context) (*modfile.WorkFile, error) {
-	// A broken go env file is an error of config and registries alone.
-	env, _ := readEnv(ctx)
-	if env["GOWORK"] == "off" {
+func sumFile(goMod string) string { return strings.TrimSuffix(goMod, ".mod") + ".sum" }
+
+// members returns the modules that were read.
+func (ws *workspace) members() []mainModule {
+	return slices.DeleteFunc(slices.Clone(ws.modules), func(m mainModule) bool { return m.file == nil })
+}
+
+// readWork returns nil if there is no such file.
+func readWork(p *deps.Project, env goEnv, file string) (work *modfile.WorkFile, err error) {
+	if file == "" {
 		return nil, nil
 	}
-	text, found, err := p.readDirectives(ctx, workFile)
-	if !found {
-		return nil, err
+	if filepath.IsAbs(env["GOWORK"]) {
+		p.Allow(file)
 	}
-	work, err := modfile.ParseWork(workFile, []byte(text), nil)
-	if err != nil {
-		return nil, syntaxError(workFile, err)
-	}
-	return work, nil
+	_, err = p.Read(file, func(text string) (err error) {
+		work, err = parseDirectives(text, modfile.ParseWork)
+		return err
+	})
+	return work, err
 }
 
-// readMod returns nil if dir has no go.mod.
-func (p *Project) readMod(ctx context.Context, dir string) (*modfile.File, error) {
-	name := path.Join(dir, "go.mod")
-	text, found, err := p.readDirectives(ctx, name)
-	if !found {
-		return nil, err
-	}
-	file, err := modfile.Parse(name, []byte(text), nil)
-	if err != nil {
-		return nil, syntaxError(name, err)
-	}
-	if file.Module == nil {
-		return nil, resources.Failf("%s: line 1: there is no module directive, such as \"module example.com/app\"", name)
-	}
-	return file, nil
+// readMod returns nil if there is no such file.
+func readMod(p *deps.Project, path string) (file *modfile.File, err error) {
+	_, err = p.Read(path, func(text string) (err error) {
+		if file, err = parseDirectives(text, modfile.Parse); err == nil && file.Module == nil {
+			file, err = nil, errors.New(`line 1: there is no module directive, such as "module example.com/app"`)
+		}
+		return err
+	})
+	return file, err
 }
 
-// readDirectives reads a go.mod or go.work. It refuses one whose lines end in CR
-// alone, which would be one long line, and often one long comment.
-func (p *Project) readDirectives(ctx context.Context, name string) (text string, found bool, err error) {
-	text, found, err = project.ReadOptional(ctx, p.folder, name)
+// parseDirectives parses a go.mod or go.work. It reports only the first fault,
+// since the rest often follow from it.
+func parseDirectives[T any](text string, parse func(string, []byte, modfile.VersionFixer) (*T, error)) (*T, error) {
+	if len(text) > maxDirectivesBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d KiB", maxDirectivesBytes>>10)
+	}
+	// It would be one long line, and often one long comment.
 	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {
-		return "", false, resources.Failf("%s: line 1: lines end in CR alone, which the go command does not read; save the file with LF", name)
+		return nil, errors.New("line 1: lines end in CR alone, which the go command does not read; save the file with LF")
 	}
-	return text, found, err
-}
-
-// syntaxError reports the first fault in a file. The rest often follow from it.
-func syntaxError(name string, err error) error {
+	file, err := parse("", []byte(text), nil)
 	var faults modfile.ErrorList
 	if !errors.As(err, &faults) || len(faults) == 0 {
-		return resources.Failf("%s: %w", name, err)
+		return file, err
 	}
 	first := faults[0]
 	line := first.Pos.Line
-	first.Filename, first.Pos = "", modfile.Position{}
-	return resources.Failf("%s: line %d: %w", name, line, &first)
-}
-
-// relativeDir turns a folder that is written in the file of folder from into
-// one from the project's root, and reports whether it is inside the project.
-// For example, "../lib" from "cmd" is "lib".
-func (p *Project) relativeDir(from, written string) (dir string, inside bool) {
-	dir = path.Join(from, filepath.ToSlash(written))
-	if filepath.IsAbs(written) {
-		relative, err := filepath.Rel(p.folder.Dir(), written)
-		if err != nil {
-			return written, false
-		}
-		dir = filepath.ToSlash(relative)
-	}
-	return dir, filepath.IsLocal(dir)
-}
-
-// readSums returns the checksums of modules' contents from all of the
-// workspace's sum files.
-func (p *Project) readSums(ctx context.Context, ws *workspace) (map[module.Version]string, error) {
-	var names []string
-	if ws.work != nil {
-		names = append(names, workSumFile)
-	}
-	for _, m := range ws.modules {
-		if m.file != nil {
-			names = append(names, path.Join(m.dir, "go.sum"))
-		}
-	}
-	sums := map[module.Version]string{}
-	for _, name := range names {
-		text, _, err := project.ReadOptional(ctx, p.folder, name)
-		if err != nil {
-			return nil, err
-		}
-		if err := parseSums(text, sums); err != nil {
-			return nil, resources.Failf("%s: %w", name, err)
-		}
-	}
-	return sums, nil
-}
-
-func parseSums(text string, sums map[module.Version]string) error {
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		fields := strings.Fields(line)
-		if len(fields) == 0 {
-			continue
-		}
-		if len(fields) != 3 {
-			return fmt.Errorf("line %d: want a module, a version and a checksum, but there are %d fields", number, len(fields))
-		}
-		if !strings.HasSuffix(fields[1], "/go.mod") {
-			sums[module.Version{Path: fields[0], Version: fields[1]}] = fields[2]
-		}
-	}
-	return nil
+	first.Pos = modfile.Position{}
+	return nil, fmt.Errorf("line %d: %.300s", line, first.Error())
 }

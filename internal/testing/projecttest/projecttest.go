@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -64,6 +66,28 @@ func (files Files) AsSaved() map[string]Files {
 	return all
 }
 
+// Settle waits until a file is old enough for what is made of it to be kept. One
+// that was just written could be written again with no sign of it.
+func Settle(tb testing.TB, file string) {
+	tb.Helper()
+	written := check.Value(os.Stat(file)).ModTime()
+	age := 100 * time.Millisecond
+	if written.UnixNano()%int64(10*time.Millisecond) == 0 { // The file system's clock may be coarse.
+		age = 4 * time.Second
+	}
+	time.Sleep(time.Until(written.Add(age)))
+}
+
+// Allocated returns how many bytes the process allocates during work, which is
+// more than work ever holds.
+func Allocated(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
 // A Client is a real client, with assertions.
 type Client struct {
 	*resourcetest.Client
@@ -86,6 +110,17 @@ func (c Client) Want(uri, want string) {
 	want = strings.NewReplacer("\n", "", "\t", "").Replace(want)
 	if got := c.Text(uri); got != want {
 		c.tb.Errorf("%s:\n got %s\nwant %s", uri, got, want)
+	}
+}
+
+// WantIn checks that a resource's text contains each of the parts.
+func (c Client) WantIn(uri string, parts ...string) {
+	c.tb.Helper()
+	got := c.Text(uri)
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			c.tb.Errorf("%s: got %s\nwant in it: %s", uri, got, part)
+		}
 	}
 }
 
@@ -116,17 +151,12 @@ func (c Client) WantUpdate(uri, dir string, files Files) {
 // changes. adding returns the files that add an instance of the given name.
 func WantListChange(tb testing.TB, routes []resources.Route, dir string, adding func(name string) Files) {
 	tb.Helper()
-	check := func(err error) {
-		if err != nil {
-			tb.Fatal(err)
-		}
-	}
 	mux := resources.NewMux(nil)
-	check(mux.Add("test://", routes...))
+	check.Must(tb, mux.Add("test://", routes...))
 	implementation := &mcp.Implementation{Name: "test"}
 	near, far := mcp.NewInMemoryTransports()
 	server, err := mux.NewServer(implementation, nil).Connect(tb.Context(), far, nil)
-	check(err)
+	check.Must(tb, err)
 	defer server.Close()
 
 	told, tell := context.WithCancel(context.Background())
@@ -134,7 +164,7 @@ func WantListChange(tb testing.TB, routes []resources.Route, dir string, adding 
 	client, err := mcp.NewClient(implementation, &mcp.ClientOptions{
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { tell() },
 	}).Connect(tb.Context(), near, nil)
-	check(err)
+	check.Must(tb, err)
 	defer client.Close()
 
 	// The watch starts some time after the connection does, so keep adding.
