@@ -336,3 +336,7 @@ func (p *Project) Environ() []string {
 	p.inputs = append(p.inputs, input{same: func() bool { return slices.Equal(os.Environ(), all) }})
 	return slices.Clone(all)
 }
+
+// Context returns the context for work inside the parse function of
+// [Project.Read]. It holds the memory that Read has set aside for that.
+func (p *Project) Context() context.Context { return p.ctx }

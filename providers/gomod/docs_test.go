@@ -193,7 +193,7 @@ func TestDocsComplete(t *testing.T) {
 func TestTheSourceOfASymbolCanBeRead(t *testing.T) {
 	isolate(t)
 	t.Setenv("GOMODCACHE", moneyCache.Dir(t))
-	mux := resources.NewMux(&resources.Options{View: view.New(nil)})
+	mux := resources.NewMux(&resources.Options{View: view.New(0)})
 	check.Must(t, mux.Add("go://", gomod.New(files{"a/go.mod": shop["go.mod"], "a/a.go": "package a\n\nvar Own int\n", "go.mod": "module top\n"}.Dir(t), nil).Routes()...))
 	c := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 	for uri, want := range map[string]string{
