@@ -1,13 +1,14 @@
 package resources
 
 import (
+	"cmp"
 	"context"
-
-	"github.com/mcpres/mcpres/resources/internal/guard"
+	"slices"
+	"strings"
 )
 
-// Allows reports whether a URI has a route, and [Options.Authorize] lets the
-// context's caller see it. It does not read the resource.
+// Allows reports whether a URI has a route, and the context's caller has its
+// scopes and is let in by [Options.Authorize]. It does not read the resource.
 func (m *Mux) Allows(ctx context.Context, uri string) bool {
 	found := m.match(uri)
 	if found.err != nil {
@@ -27,28 +28,49 @@ func (found *matchResult) authorize(ctx context.Context, c caller) (*Request, er
 	return &req, found.check(ctx, &req)
 }
 
-// check returns the error for a request that is denied or malformed.
+// check returns the error for a request that is denied, lacks a scope or is
+// malformed.
 //
-// A denied resource must look missing. The URI of a missing one may be refused
-// as malformed, so that of a denied one is too, unless the whole route is hidden.
+// A denied resource must look missing. A missing one may be refused for its URI
+// or for a scope, so a denied one is too, unless the whole route is hidden.
 func (found *matchResult) check(ctx context.Context, req *Request) error {
-	m, e, refusal := found.mux, req.Route.entry, found.err
+	m, e := found.mux, req.Route.entry
+	refusal := cmp.Or(found.err, req.checkScopes())
+	if found.err == nil && m.sees(ctx, req) {
+		return refusal
+	}
+	found.denied.Store(found.err == nil)
 	if refusal == nil {
-		if m.allows(ctx, req) {
-			return nil
-		}
 		refusal = e.checkRequest(req)
-		if refusal == nil {
-			return ErrNotFound
-		}
+	}
+	if refusal == nil {
+		return ErrNotFound
 	}
 	// The hook is never given values that a handler would not be.
 	template := e.partialRequest(req.caller(), nil)
 	template.MCP = req.MCP
-	if !m.allows(ctx, template) {
+	if !m.sees(ctx, template) {
+		found.denied.Store(true)
 		return ErrNotFound
 	}
 	return refusal
+}
+
+// checkScopes returns an error if the caller lacks a scope of the route's.
+func (r *Request) checkScopes() error {
+	for _, scope := range r.Route.Scopes {
+		if r.Token == nil || !slices.Contains(r.Token.Scopes, scope) {
+			return &Error{kindScope, missingScopes(r.Route.Scopes)}
+		}
+	}
+	return nil
+}
+
+// missingScopes holds all the scopes that a route needs.
+type missingScopes []string
+
+func (s missingScopes) Error() string {
+	return "insufficient scope: this resource needs a token with the scopes " + strings.Join(s, " ")
 }
 
 // checkRequest returns the error that Read would give for malformed values, as
@@ -65,15 +87,20 @@ func (e *entry) checkRequest(req *Request) error {
 	return nil
 }
 
-// allows asks the Authorize hook. Call it under a guard.
-func (m *Mux) allows(ctx context.Context, req *Request) bool {
+// sees asks the Authorize hook. Call it under a guard.
+func (m *Mux) sees(ctx context.Context, req *Request) bool {
 	return m.opts.Authorize == nil || m.ask(ctx, "Authorize", req, m.opts.Authorize)
+}
+
+// allows reports whether the caller may read. Call it under a guard.
+func (m *Mux) allows(ctx context.Context, req *Request) bool {
+	return req.checkScopes() == nil && m.sees(ctx, req)
 }
 
 // allowsInTime is allows with a guard and a deadline of its own.
 func (m *Mux) allowsInTime(ctx context.Context, req *Request) bool {
 	if m.opts.Authorize == nil {
-		return true
+		return m.allows(ctx, req)
 	}
 	t := m.limits.beginAtOnce(ctx)
 	defer t.end()
@@ -94,11 +121,7 @@ func (e *entry) isPresent(ctx context.Context, c caller, t tenant) bool {
 }
 
 // ask calls one of the host's predicates. It returns false if that panics.
-func (m *Mux) ask(ctx context.Context, name string, req *Request, predicate func(context.Context, *Request) bool) bool {
-	defer func() {
-		if p := recover(); p != nil {
-			m.logger().ErrorContext(ctx, name+" failed", "route", req.Route.Pattern, "error", guard.PanicError(p))
-		}
-	}()
-	return predicate(withRequest(ctx, req), req)
+func (m *Mux) ask(ctx context.Context, name string, req *Request, predicate func(context.Context, *Request) bool) (yes bool) {
+	m.recovered(ctx, name, func() { yes = predicate(withRequest(ctx, req), req) }, "route", req.Route.Pattern)
+	return yes
 }

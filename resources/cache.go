@@ -90,9 +90,11 @@ func cacheKeyOf(req *Request) (cacheKey, bool) {
 	if from != nil && (from.Params.InputResponses != nil || from.Params.RequestState != "") {
 		return key, false // the result depends on the caller's answers
 	}
-	var known bool
-	key.caller, known = req.audience()
-	return key, known
+	if isPublic(req) {
+		return key, true
+	}
+	key.caller = req.CallerKey()
+	return key, key.caller != ""
 }
 
 // read returns the kept result. If there is none, the first caller reads, and
@@ -126,7 +128,7 @@ func (c *cache) read(ctx context.Context, key cacheKey, req *Request, next Handl
 
 func (c *cache) fill(ctx context.Context, item *cacheItem, req *Request, next Handler) (*mcp.ReadResourceResult, error) {
 	defer c.settle(item)
-	if req.Route.entry.mux.subs.watch(item.fresh, ctx, req.resource(), item.expire) != nil {
+	if req.Route.entry.mux.subs.watch(item.fresh, ctx, req, item.expire) != nil {
 		item.expire() // a change would go unheard
 	}
 	res, err := next(ctx, req)

@@ -5,20 +5,22 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcpres/mcpres/resources/internal/cursor"
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/router"
 )
 
 const (
 	defaultPageItems = 50
 	maxPageItems     = 1000
-	listBatch        = 256    // items fetched at a time for lists and completion
-	maxCompleteScan  = 10_000 // items looked at for one completion
+	listBatch        = 256 // items asked for at a time, for lists
+	tokenBatch       = 100
+	defaultMaxCalls  = 3
 )
 
 // A collectionServer holds the functions of a Collection's routes.
@@ -48,30 +50,84 @@ func (s collectionServer[T]) get(ctx context.Context, req *Request, key string) 
 	return s.Get(ctx, req, key)
 }
 
-// each yields the items after a key, until yield returns false.
-func (s collectionServer[T]) each(ctx context.Context, req *Request, after string, batch int, yield func(key string, item T) bool) error {
+// A batch is what one call of the backend gave.
+type batch[T any] struct {
+	items  []T
+	places []string // from which to go on after each item
+	next   string   // the place after them all; "" at the end
+}
+
+// fetch makes one call for the items after a place, which is "" at the start.
+// With GetPage, a place is a key.
+func (s collectionServer[T]) fetch(ctx context.Context, req *Request, after string, limit int) (batch[T], error) {
+	if s.GetPage == nil {
+		return s.fetchByToken(ctx, req, after)
+	}
+	items, err := s.GetPage(ctx, req, after, limit)
+	if err != nil {
+		return batch[T]{}, err
+	}
+	b, last := batch[T]{items: items}, after
+	for _, item := range items {
+		key := s.Key(item)
+		if key == "" || key == last || key == after {
+			return batch[T]{}, fmt.Errorf("collection %q: after the key %q came %q; want the next key", s.name, last, key)
+		}
+		b.places, b.next, last = append(b.places, key), key, key
+	}
+	return b, nil
+}
+
+// fetchByToken is fetch for GetTokenPage. A client's page may end within one of
+// the backend's, so a place is the quoted key of the last item seen, and then the
+// token of its page.
+func (s collectionServer[T]) fetchByToken(ctx context.Context, req *Request, after string) (batch[T], error) {
+	quoted, err := strconv.QuotedPrefix(cmp.Or(after, `""`))
+	if err != nil {
+		return batch[T]{}, errBadCursor
+	}
+	token := strings.TrimPrefix(after, quoted)
+	items, next, err := s.GetTokenPage(ctx, req, token, tokenBatch)
+	if err != nil {
+		return batch[T]{}, err
+	}
+	if next != "" && next == token {
+		return batch[T]{}, fmt.Errorf("collection %q: a page's next token is its own", s.name)
+	}
+	// If that item has gone, some are given again, and none is lost.
+	seen := slices.IndexFunc(items, func(item T) bool { return strconv.Quote(s.Key(item)) == quoted })
+	b := batch[T]{items: items[seen+1:]}
+	for _, item := range b.items {
+		b.places = append(b.places, strconv.Quote(s.Key(item))+token)
+	}
+	if next != "" {
+		b.next = `""` + next
+		if len(b.places) > 0 {
+			b.places[len(b.places)-1] = b.next
+		}
+	}
+	return b, nil
+}
+
+// each yields the items after a place, each with its own, until yield returns false.
+func (s collectionServer[T]) each(ctx context.Context, req *Request, after string, limit int, yield func(place string, item T) bool) error {
 	if err := checkText(req, after); err != nil {
 		return err
 	}
 	for ctx.Err() == nil {
-		items, err := s.GetPage(ctx, req, after, batch)
+		b, err := s.fetch(ctx, req, after, limit)
 		if err != nil {
 			return err
 		}
-		for _, item := range items {
-			key := s.Key(item)
-			if key == "" || key == after {
-				return fmt.Errorf("collection %q: after the key %q came %q; want the next key", s.name, after, key)
-			}
-			if !yield(key, item) {
+		for i, item := range b.items {
+			if !yield(b.places[i], item) {
 				return nil
 			}
-			after = key
 		}
-		if len(items) < batch {
+		if b.next == "" {
 			return nil
 		}
-		batch = max(batch, min(2*batch, listBatch)) // a small page may have many denied items to pass
+		after, limit = b.next, max(limit, min(2*limit, listBatch)) // a small page may have many denied items to pass
 	}
 	return ctx.Err()
 }
@@ -101,24 +157,13 @@ func (s collectionServer[T]) readPage(ctx context.Context, req *Request) (*mcp.R
 		Items []T    `json:"items"`
 		Next  string `json:"next,omitempty"`
 	}
-	out.Items = []T{}
-	room := cursor.Room{Entries: page.Limit, Bytes: cmp.Or(req.Budget(), req.MaxResultBytes()/2) - len(req.URI) - envelopeBytes}
-	last, more := "", false
-	err = s.each(ctx, req, page.After, page.Limit+1, func(key string, item T) bool {
-		if !allows(key) {
-			return true
-		}
-		more = !room.Take(item) && !room.Hopeless()
-		if !more {
-			out.Items = append(out.Items, item)
-			last = key
-		}
-		return !more
+	var failed error
+	out.Items, out.Next, err = Fill(page, func(yield func(string, T) bool) {
+		failed = s.each(ctx, req, page.After, page.Limit+1, func(place string, item T) bool {
+			return !allows(s.Key(item)) || yield(place, item)
+		})
 	})
-	if err == nil && more {
-		out.Next, err = page.Next(last)
-	}
-	if err != nil {
+	if err := cmp.Or(failed, err); err != nil {
 		return nil, err
 	}
 	return JSON(out)
@@ -130,7 +175,7 @@ func (s collectionServer[T]) readPage(ctx context.Context, req *Request) (*mcp.R
 func (s collectionServer[T]) authorizer(ctx context.Context, req *Request) (func(key string) bool, error) {
 	item := req.Route.entry
 	m := item.mux
-	if m.opts.Authorize == nil {
+	if m.opts.Authorize == nil && !m.routes.hasScopes.Load() {
 		return func(string) bool { return true }, nil
 	}
 	if _, isItem := item.variable(s.keyName); !isItem {
@@ -158,13 +203,48 @@ func (s collectionServer[T]) list(ctx context.Context, req *Request, yield func(
 	if !s.canList(req) {
 		return nil
 	}
-	return s.each(ctx, req, req.After(), listBatch, func(key string, _ T) bool {
-		return yield(Instance{Vars: s.varsFor(req, key), Key: key})
+	return s.each(ctx, req, req.After(), listBatch, func(place string, item T) bool {
+		return yield(Instance{Vars: s.varsFor(req, s.Key(item)), Key: place})
 	})
 }
 
-// complete looks among the first items. If there are more, it also looks at
-// the prefix itself and right after it, where keys that sort as text would be.
+// sample returns the keys that so many calls of the backend give, and whether
+// they are all. It takes the first items, and spends the last call on those that
+// start with prefix.
+func (s collectionServer[T]) sample(ctx context.Context, req *Request, prefix string, calls int) (keys []string, all bool, err error) {
+	add := func(items ...T) {
+		for _, item := range items {
+			keys = append(keys, s.Key(item))
+		}
+	}
+	for after := ""; calls > 1 || calls == 1 && (after == "" || prefix == ""); calls-- {
+		b, err := s.fetch(ctx, req, after, maxPageItems)
+		add(b.items...)
+		if err != nil || b.next == "" {
+			return keys, true, err
+		}
+		after = b.next
+	}
+	// A prefix need not be a valid key, so an error here means only "none".
+	switch {
+	case calls < 1 || checkText(req, prefix) != nil:
+	case s.GetPage != nil && slices.IsSorted(keys):
+		items, _ := s.GetPage(ctx, req, justBefore(prefix), maxPageItems)
+		add(items...)
+	default:
+		if item, err := s.Get(ctx, req, prefix); err == nil {
+			add(item)
+		}
+	}
+	return keys, false, nil
+}
+
+// justBefore returns a text that sorts a little before key: "ann" gives "anmzzz".
+func justBefore(key string) string {
+	last, size := utf8.DecodeLastRuneInString(key)
+	return key[:len(key)-size] + string(max(last-1, ' ')) + "zzz"
+}
+
 func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, prefix string) ([]string, error) {
 	if name != s.keyName || !s.canList(req) || checkText(req, prefix) != nil {
 		return nil, nil
@@ -173,49 +253,33 @@ func (s collectionServer[T]) complete(ctx context.Context, req *Request, name, p
 	if err != nil {
 		return nil, err
 	}
-	var keys []string
-	scanned, lowered := 0, strings.ToLower(prefix)
-	collect := func(key string, _ T) bool {
-		if strings.HasPrefix(strings.ToLower(key), lowered) && allows(key) {
-			keys = append(keys, key)
-		}
-		scanned++
-		return scanned < maxCompleteScan && len(keys) <= maxCompletions
-	}
-	if err := s.each(ctx, req, "", listBatch, collect); err != nil {
+	keys, all, err := s.sample(ctx, req, prefix, cmp.Or(s.MaxCalls, defaultMaxCalls))
+	if err != nil {
 		return nil, err
 	}
-	if len(keys) > maxCompletions {
-		return keys, ErrMore
+	var fitting []string
+	for _, key := range keys {
+		if len(fitting) <= maxCompletions && strings.HasPrefix(strings.ToLower(key), strings.ToLower(prefix)) && allows(key) {
+			fitting = append(fitting, key)
+		}
 	}
-	if scanned < maxCompleteScan {
-		return keys, nil
+	if !all || len(fitting) > maxCompletions {
+		return fitting, ErrMore
 	}
-	// A prefix need not be a valid key, so errors here mean only "none".
-	if item, err := s.get(ctx, req, prefix); err == nil {
-		collect(s.Key(item), item)
-	}
-	following, _ := s.GetPage(ctx, req, prefix, maxCompletions)
-	for _, item := range following {
-		collect(s.Key(item), item)
-	}
-	return keys, ErrMore
+	return fitting, nil
 }
 
-// suggest looks among the first items for keys near the one that was asked for.
-// The default would look only at the few that complete returns.
+// suggest looks for keys near the one that was asked for. The miss itself has
+// cost one call.
 func (s collectionServer[T]) suggest(ctx context.Context, req *Request) ([]Vars, error) {
-	asked := Vars{s.keyName: req.Var(s.keyName)}
-	near, scanned := candidates{}, 0
-	err := s.each(ctx, req, "", listBatch, func(key string, _ T) bool {
-		if distance, ok := varsDistance(asked, Vars{s.keyName: key}); ok {
-			near[key] = distance
-		}
-		scanned++
-		return scanned < suggestInstances
-	})
+	asked := req.Var(s.keyName)
+	if checkText(req, "") != nil {
+		return nil, nil
+	}
+	_, size := utf8.DecodeLastRuneInString(asked)
+	keys, _, err := s.sample(ctx, req, asked[:len(asked)-size], cmp.Or(s.MaxCalls, defaultMaxCalls)-1)
 	var all []Vars
-	for _, key := range near.nearestFirst() {
+	for _, key := range near.Names(asked, slices.Values(keys), len(keys)) {
 		all = append(all, s.varsFor(req, key))
 	}
 	return all, err

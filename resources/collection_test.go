@@ -222,6 +222,7 @@ func TestCollectionLooksPastDeniedItems(t *testing.T) {
 		calls++
 		return page(ctx, req, after, limit)
 	}
+	table.MaxCalls = 10
 	s := setup{T: t}
 	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool {
 		return req.Var("id") == "" || strings.HasPrefix(req.Var("id"), "4999")
@@ -237,7 +238,7 @@ func TestNestedCollectionSuggestsKeys(t *testing.T) {
 	s := setup{T: t}
 	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("id") != "2" }},
 		rows("teams/{team}/rows/{id}", 3, new(atomic.Int64)).Routes()...)
-	equal(t, suggestions(t, c.Error("app://teams/red/rows/3x")), []string{"app://teams/red/rows/3", "app://teams/red/rows/1"})
+	equal(t, suggestions(t, c.Error("app://teams/red/rows/23")), []string{"app://teams/red/rows/3"})
 }
 
 func TestDeniedPageLooksMissing(t *testing.T) {

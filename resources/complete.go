@@ -18,15 +18,50 @@ type completion struct {
 	*entry
 	caller       caller
 	name, prefix string
+	hosts        func(context.Context) ([]string, error) // the host's own handler, if it has one
 
 	values []string
 	seen   map[string]bool
 	more   bool // there may be others
 }
 
-// complete answers a client. It returns nil if the template is hidden, which is
-// then answered as one that does not exist.
-func (e *entry) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.CompletionResultDetails, error) {
+type completeHandler = func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error)
+
+// handleComplete completes a variable of one of the Mux's templates. Anything
+// else is for the host's handler, next, which may be nil.
+func (m *Mux) handleComplete(ctx context.Context, req *mcp.CompleteRequest, next completeHandler) (*mcp.CompleteResult, error) {
+	ref, from := req.Params.Ref, originOf(ctx)
+	e := m.routes.get(ref.URI)
+	hosts := e != nil && next != nil && from != nil && from.registry.hasTemplate(ctx, ref.URI)
+	if e != nil && ref.Type == "ref/resource" && !hosts {
+		m.report(ctx, func(r *report) { r.route = ref.URI })
+		details, err := e.complete(ctx, req, next)
+		if err != nil {
+			return nil, m.failure(ctx, ref.URI, err).wire(nil)
+		}
+		if details != nil {
+			return &mcp.CompleteResult{Completion: *details}, nil
+		}
+	}
+
+	res := &mcp.CompleteResult{}
+	if next != nil {
+		var err error
+		res, err = next(ctx, req)
+		if err != nil || res != nil && len(res.Completion.Values) > 0 {
+			return res, err
+		}
+	}
+	if ref.Type == "ref/prompt" && from != nil && from.registry.lacksPrompt(ctx, ref.Name) {
+		return nil, m.failure(ctx, "", Invalidf("unknown prompt %q", ref.Name)).wire(nil)
+	}
+	return res, nil
+}
+
+// complete answers a client. A route with no values of its own gets those of
+// the host's handler. It returns nil if the template is hidden and has its own,
+// which is then answered as one that does not exist.
+func (e *entry) complete(ctx context.Context, req *mcp.CompleteRequest, next completeHandler) (*mcp.CompletionResultDetails, error) {
 	t, err := e.mux.limits.begin(ctx, req.Session)
 	if err != nil {
 		return nil, err
@@ -37,13 +72,28 @@ func (e *entry) complete(ctx context.Context, req *mcp.CompleteRequest) (*mcp.Co
 		maps.Copy(chosen, req.Params.Context.Arguments)
 	}
 	c := &completion{entry: e, caller: callerOf(ctx, req.Extra), name: argument.Name, prefix: argument.Value, seen: map[string]bool{}}
+	if next != nil && e.route.Complete == nil && e.route.List == nil {
+		c.hosts = func(ctx context.Context) ([]string, error) {
+			res, err := next(ctx, req)
+			if err != nil || res == nil {
+				return nil, err
+			}
+			if res.Completion.HasMore {
+				err = ErrMore
+			}
+			return res.Completion.Values, err
+		}
+	}
 
 	return guarded(t, &e.stuckLookups, func(ctx context.Context) (*mcp.CompletionResultDetails, error) {
 		present, err := c.run(ctx, chosen)
 		switch {
 		case err == nil && len(c.values) > 0:
 			return c.details(), nil
-		case !present || !e.mux.allows(ctx, e.partialRequest(c.caller, nil)):
+		case !present || !e.mux.sees(ctx, e.partialRequest(c.caller, nil)):
+			if c.hosts != nil {
+				return &mcp.CompletionResultDetails{}, nil
+			}
 			return nil, nil
 		case err == nil || asNotFound(err) != nil:
 			return &mcp.CompletionResultDetails{HasMore: c.more}, nil
@@ -122,18 +172,23 @@ func (c *completion) gather(ctx context.Context, chosen Vars) error {
 		value, ok := vars[c.name]
 		return ok && strings.HasPrefix(strings.ToLower(value), prefix)
 	}
-	switch {
-	case c.hasTenants() && slices.Contains(c.group.vars, c.name):
-		if fits(chosen) {
-			c.offer(ctx, chosen)
-		}
-	case c.route.Complete != nil:
-		values, err := c.route.Complete(withRequest(ctx, req), req, c.name, c.prefix)
+	offerAll := func(values []string, err error) error {
 		for _, value := range values {
 			chosen[c.name] = value
 			c.offer(ctx, chosen)
 		}
 		return err
+	}
+	switch {
+	case req.checkScopes() != nil:
+	case c.hasTenants() && slices.Contains(c.group.vars, c.name):
+		if fits(chosen) {
+			c.offer(ctx, chosen)
+		}
+	case c.route.Complete != nil:
+		return offerAll(c.route.Complete(withRequest(ctx, req), req, c.name, c.prefix))
+	case c.hosts != nil:
+		return offerAll(c.hosts(ctx))
 	case c.route.List != nil:
 		return c.list(ctx, req, func(in Instance) bool {
 			if fits(in.Vars) && agree(chosen, in.Vars) {
@@ -155,7 +210,7 @@ func (c *completion) offer(ctx context.Context, vars Vars) {
 
 // allowsVars authorizes a resource, or as much of one as vars names.
 func (c *completion) allowsVars(ctx context.Context, vars Vars) bool {
-	if c.mux.opts.Authorize == nil {
+	if c.mux.opts.Authorize == nil && !c.mux.routes.hasScopes.Load() {
 		return true
 	}
 	req := c.partialRequest(c.caller, vars)

@@ -37,7 +37,7 @@ func TestCompletion(t *testing.T) {
 		equal(s, complete(s, c, repos, "repo", "ap", nil).Values, []string{"Api", "app"})
 		equal(s, complete(s, c, repos, "repo", "", map[string]string{"org": "acme", "repo": "old"}).Values, []string{"Api", "web"})
 		equal(s, complete(s, c, repos, "repo", "x", nil), details{})
-		equal(s, complete(s, c, "app://bare/{id}", "id", "", nil), details{})
+		equal(s, complete(s, c, "app://bare/{id}", "id", "", nil).Values, []string{"host app://bare/{id}"})
 		equal(s, complete(s, c, files, "file", "a/", map[string]string{"dir": "d"}).Values, []string{"d file a/"})
 		equal(s, complete(s, c, files, "file", "", map[string]string{"dir": "missing"}), details{})
 		equal(s, complete(s, c, "h://{x}", "x", "", nil).Values, []string{"host h://{x}"})
@@ -153,7 +153,7 @@ func TestRouteMaySayThatThereIsMore(t *testing.T) {
 		uris, _ := listURIs(s, c.ClientSession)
 		equal(s, uris, []string{"app://v/a"})
 		equal(s, descriptions(s, c.ClientSession)["app://v/{id}"][:28], "The list of resources is cut")
-		equal(s, suggestions(s, c.Error("app://v/b")), []string{"app://v/a"})
+		equal(s, suggestions(s, c.Error("app://v/ab")), []string{"app://v/a"})
 	})
 }
 

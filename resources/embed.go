@@ -17,11 +17,14 @@ import (
 // The error is fit to show, as a client's would be: what is not goes to the log.
 // It can be compared with [ErrNotFound] and [ErrInvalid].
 func (m *Mux) Embed(ctx context.Context, uri string) ([]mcp.Content, error) {
+	ctx, done := m.observeRead(ctx, uri)
 	found := m.match(uri)
 	res, failed := found.readForModel(ctx, nil, m.opts.View.Budget)
 	if failed != nil {
+		done(nil, failed.plain())
 		return nil, failed.plain()
 	}
+	done(res, nil)
 	if asksForInput(res) {
 		return nil, Failf("%s asks the user for input, so it cannot be embedded", uri)
 	}

@@ -132,11 +132,12 @@ func TestRequestReadGoesThroughMiddleware(t *testing.T) {
 	notes.Middleware = []resources.Middleware{shout}
 	mux := newMux(t, &resources.Options{Authorize: ownOnly, View: showKeys(0)}, notes, reading("peek/{whose}", func(ctx context.Context, req *request) (*result, error) {
 		equal(t, req.HasMiddleware(), false)
-		return req.Read(ctx, "app://notes/"+req.Var("whose")+"?lines=1")
+		return req.Read(ctx, "app://notes/"+req.Var("whose"))
 	}))
 	ctx := resources.WithToken(t.Context(), &auth.TokenInfo{UserID: "ann"})
 	equal(t, textOf(ctx, mux, "peek/ann"), "APP://NOTES/ANN")
 	equal(t, textOf(ctx, mux, "peek/bob"), "error resource not found")
+	equal(t, textOf(ctx, mux, "peek/ann%3Flines=1"), `error invalid URI: a read from inside another is whole, and takes no "lines"`)
 	req, err := mux.Lookup("app://notes/ann")
 	must(t, err)
 	equal(t, req.HasMiddleware(), true)

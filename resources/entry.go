@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -26,8 +27,7 @@ type entry struct {
 	isTemplate bool            // the listed pattern has variables
 	fixedURI   string          // the URI with no values; "" if the pattern needs some
 
-	readWhole Handler // Read with its middleware
-	read      Handler // and with the view
+	handler Handler // Read with its middleware
 
 	removed      atomic.Bool
 	schemas      schemas
@@ -61,12 +61,15 @@ func newEntry(m *Mux, g *group, route Route) (*entry, error) {
 			return nil, err
 		}
 	}
-	e.buildHandlers()
+	e.handler = wrap(route.Read, slices.Concat(m.opts.Middleware, route.Middleware))
 	if g.byName[route.Name] == nil {
 		g.byName[route.Name] = e
 	}
 	return e, nil
 }
+
+// scopeName is the scope-token of RFC 6749.
+var scopeName = regexp.MustCompile(`^[!#-\[\]-~]+$`)
 
 func checkRoute(r *Route) error {
 	switch scope := r.Cacheable.CacheScope; {
@@ -78,6 +81,8 @@ func checkRoute(r *Route) error {
 		return errors.New("it has no Read")
 	case scope != "" && scope != scopePrivate && scope != scopePublic:
 		return fmt.Errorf("its cache scope is %q; want %q or %q", scope, scopePrivate, scopePublic)
+	case slices.ContainsFunc(r.Scopes, func(s string) bool { return !scopeName.MatchString(s) }):
+		return fmt.Errorf("its Scopes are %q; want one in each, with no space or quote", r.Scopes)
 	case r.Cacheable.TTLMs < 0:
 		return errors.New("its cache TTL is negative")
 	}

@@ -10,9 +10,9 @@ import (
 //
 // A client sees the text of the first Error in a handler's error, and not what
 // wraps it; a failure that is wrapped is logged in full. A JSON-RPC error that
-// nothing wraps is sent as it is, and [io/fs.ErrNotExist] counts as
-// [ErrNotFound]. For any other error the client gets an id, under which the log
-// has the detail.
+// nothing wraps is sent as it is, and [io/fs.ErrNotExist], just as a file
+// function returns it, counts as [ErrNotFound]. For any other error the client
+// gets an id, under which the log has the detail.
 type Error struct {
 	kind errorKind
 	err  error
@@ -24,6 +24,7 @@ const (
 	kindFailed errorKind = iota
 	kindNotFound
 	kindInvalid
+	kindScope
 )
 
 var (

@@ -168,14 +168,14 @@ func ExampleOptions_authorize() {
 func ExampleWith() {
 	logger, reads := slog.New(slog.DiscardHandler), 0
 	reports := []resources.Route{{
-		Pattern: "report", Name: "report",
+		Pattern: "report", Name: "report", Cacheable: mcp.Cacheable{CacheScope: "public"},
 		Read: func(context.Context, *resources.Request) (*mcp.ReadResourceResult, error) {
 			reads++
 			return resources.Text(fmt.Sprint("read ", reads))
 		},
 	}}
 
-	mux := resources.NewMux(&resources.Options{Middleware: []resources.Middleware{resources.Log(logger)}})
+	mux := resources.NewMux(&resources.Options{Observers: []resources.Observer{resources.Log(logger)}})
 	cache := resources.Cache(&resources.CacheOptions{TTL: time.Minute})
 	err := mux.Add("app://", resources.With(reports, cache)...)
 

@@ -3,11 +3,15 @@ package resources
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/internal/redact"
 )
@@ -22,11 +26,13 @@ type failure struct {
 
 	uri         string         // that was not found
 	suggestions []string       // for that URI
+	scopes      missingScopes  // that the caller needs
 	own         *jsonrpc.Error // the handler's, to be sent as it is
 }
 
 // failure returns what the client may see of a read's error.
 func (found *matchResult) failure(t *turn, c caller, err error) *failure {
+	found.report(t, err)
 	reason := asNotFound(err)
 	if reason == nil {
 		return found.mux.failure(t, found.rawURI, err)
@@ -42,15 +48,19 @@ func (found *matchResult) failure(t *turn, c caller, err error) *failure {
 // failure returns what the client may see of an error that is about no single
 // resource, and logs the rest. subject says in the log what was asked for.
 func (m *Mux) failure(ctx context.Context, subject string, err error) *failure {
+	m.report(ctx, func(r *report) { r.err = err })
 	var shown *Error
 	if errors.As(err, &shown) {
-		if shown.kind != kindFailed {
-			return &failure{kind: kindInvalid, message: m.cutMessage(shown.Error())}
+		f := &failure{kind: shown.kind, message: m.cutMessage(shown.Error())}
+		switch {
+		case shown.kind == kindScope:
+			errors.As(shown, &f.scopes)
+		case shown.kind == kindNotFound:
+			f.kind = kindInvalid
+		case shown.kind == kindFailed && err.Error() != shown.Error():
+			m.log(ctx, slog.LevelWarn, "request failed", err, "uri", redact.URI(subject))
 		}
-		if err.Error() != shown.Error() {
-			m.logger().WarnContext(ctx, "request failed", "uri", redact.URI(subject), "error", err)
-		}
-		return &failure{message: m.cutMessage(shown.Error())}
+		return f
 	}
 	if own, ok := err.(*jsonrpc.Error); ok && own != nil { //nolint:errorlint // a wrapped one is some other server's
 		return &failure{message: own.Message, own: own}
@@ -59,7 +69,7 @@ func (m *Mux) failure(ctx context.Context, subject string, err error) *failure {
 		return &failure{message: ctx.Err().Error()}
 	}
 	id := rand.Text()[:12]
-	m.logger().ErrorContext(ctx, "request failed", "id", id, "uri", redact.URI(subject), "error", err)
+	m.log(ctx, slog.LevelError, "request failed", err, "id", id, "uri", redact.URI(subject))
 	return &failure{message: "internal error (id " + id + ")"}
 }
 
@@ -69,10 +79,20 @@ func asNotFound(err error) error {
 	switch found := errors.As(err, &shown); {
 	case found && shown.kind == kindNotFound:
 		return shown
-	case !found && (isSDKNotFound(err) || errors.Is(err, fs.ErrNotExist)):
+	case !found && (isSDKNotFound(err) || isMissingFile(err)):
 		return ErrNotFound
 	}
 	return nil
+}
+
+// isMissingFile reports whether err is what a file function returns for a
+// missing file. Once it is wrapped, as in "loading credentials: %w", it is about
+// something other than the resource.
+func isMissingFile(err error) bool {
+	if path, ok := err.(*fs.PathError); ok { //nolint:errorlint // as said
+		return errors.Is(path.Err, fs.ErrNotExist)
+	}
+	return os.IsNotExist(err)
 }
 
 func (m *Mux) cutMessage(text string) string {
@@ -89,9 +109,58 @@ func (m *Mux) cutMessage(text string) string {
 // plain returns the failure as an ordinary error, with the suggestions in its
 // text. The SDK shows a tool's ordinary error to the model.
 func (f *failure) plain() error {
+	if f.kind == kindScope {
+		return &Error{kindScope, f.scopes}
+	}
 	text := f.message
 	if len(f.suggestions) > 0 {
 		text += "\nDid you mean:\n" + strings.Join(f.suggestions, "\n")
 	}
 	return &Error{f.kind, errors.New(text)}
+}
+
+const (
+	codeLegacyNotFound = -32002
+	firstModernVersion = "2026-07-28"
+)
+
+// isModern reports whether a request speaks protocol 2026-07-28 or later. The
+// SDK's ProtocolVersion would give what a client asked for, not what it got.
+func isModern(meta mcp.Meta) bool {
+	version, _ := meta[mcp.MetaKeyProtocolVersion].(string)
+	return version >= firstModernVersion
+}
+
+// isSDKNotFound reports whether err is what [mcp.ResourceNotFoundError]
+// returns, whatever its wording is in this version of the SDK.
+func isSDKNotFound(err error) bool {
+	var got, want *jsonrpc.Error
+	if !errors.As(err, &got) || !errors.As(mcp.ResourceNotFoundError(""), &want) {
+		return false
+	}
+	return got.Message == want.Message && (got.Code == want.Code || got.Code == jsonrpc.CodeInvalidParams || got.Code == codeLegacyNotFound)
+}
+
+// wire returns the failure as the JSON-RPC error for a request that has meta.
+func (f *failure) wire(meta mcp.Meta) error {
+	switch {
+	case f.own != nil:
+		return f.own
+	case f.kind == kindFailed:
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: f.message}
+	case f.kind == kindScope:
+		data, _ := json.Marshal(map[string][]string{"requiredScopes": f.scopes}) // strings always encode
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: f.message, Data: data}
+	case f.kind == kindInvalid:
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: f.message}
+	}
+	wire := &jsonrpc.Error{Code: codeLegacyNotFound, Message: f.message}
+	if isModern(meta) {
+		wire.Code = jsonrpc.CodeInvalidParams
+	}
+	wire.Data, _ = json.Marshal(struct { // strings always encode
+		URI         string   `json:"uri"`
+		Suggestions []string `json:"suggestions"`
+	}{f.uri, append([]string{}, f.suggestions...)})
+	return wire
 }

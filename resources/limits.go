@@ -46,22 +46,16 @@ func (l *limits) init(opts *Options) {
 // A turn is the context of one request: it has the request's one deadline, and
 // its share of the limits.
 type turn struct {
-	guard.Timeout
+	context.Context
+	cancel context.CancelFunc
 	limits *limits
 
-	ticket *ticket // own, or that of the request which this one is made from; nil for none
-	own    ticket
-	late   bool // it spent most of its time waiting to start
+	ticket *ticket // nil for none
+	owns   bool    // the ticket is not that of a request which this one is made from
+	late   bool    // it spent most of its time waiting to start
 }
 
 type ticketKey struct{}
-
-func (t *turn) Value(key any) any {
-	if _, ok := key.(ticketKey); ok && t.ticket != nil {
-		return t.ticket
-	}
-	return t.Timeout.Value(key)
-}
 
 func ticketOf(ctx context.Context) *ticket {
 	t, _ := ctx.Value(ticketKey{}).(*ticket)
@@ -72,54 +66,53 @@ func ticketOf(ctx context.Context) *ticket {
 // A request made from inside another shares its ticket: if it waited for one of
 // its own, the requests in progress could all be waiting for each other.
 func (l *limits) begin(ctx context.Context, session *mcp.ServerSession) (*turn, error) {
-	t := l.beginAtOnce(ctx)
+	start, t := time.Now(), l.beginAtOnce(ctx)
 	if outer := ticketOf(ctx); outer != nil && outer.Active() {
 		t.ticket = outer
 		return t, nil
 	}
-	if err := l.limiter.Admit(t, session, &t.own); err != nil {
-		defer t.Cancel()
-		t.late = true
+	own, err := l.limiter.Admit(t.Context, session)
+	t.late = time.Since(start) > l.opts.ReadTimeout/2
+	if err != nil {
+		defer t.cancel()
 		return nil, t.explain()
 	}
-	t.ticket = &t.own
-	t.late = t.Left() < l.opts.ReadTimeout/2
+	t.ticket, t.owns = own, true
+	t.Context = context.WithValue(t.Context, ticketKey{}, own)
 	return t, nil
 }
 
 // beginAtOnce is begin for work that holds little, and so need not wait.
 func (l *limits) beginAtOnce(ctx context.Context) *turn {
-	t := &turn{limits: l}
-	t.Start(ctx, l.opts.ReadTimeout, l.timeout)
-	return t
+	ctx, cancel := context.WithTimeoutCause(ctx, l.opts.ReadTimeout, l.timeout)
+	return &turn{Context: ctx, cancel: cancel, limits: l}
 }
 
 // within returns a part of t that ends with ctx, which comes from t, or after
 // d. Call its end method.
 func (t *turn) within(ctx context.Context, d time.Duration) *turn {
-	part := &turn{limits: t.limits, ticket: t.ticket}
-	part.Start(ctx, d, nil)
-	return part
+	ctx, cancel := context.WithTimeout(ctx, d)
+	return &turn{Context: ctx, cancel: cancel, limits: t.limits, ticket: t.ticket}
 }
 
 func (t *turn) end() {
-	t.Cancel()
-	if t.ticket == &t.own {
-		t.own.End()
+	t.cancel()
+	if t.owns {
+		t.ticket.End()
 	}
 }
 
 // endWhenSent is end for a request whose reply has yet to be written. The SDK
 // ends the request's context once it has been.
 func (t *turn) endWhenSent(request context.Context) {
-	t.Cancel()
-	if t.ticket == &t.own {
-		t.own.EndWhenSent(request)
+	t.cancel()
+	if t.owns {
+		t.ticket.EndWhenSent(request)
 	}
 }
 
 func (t *turn) timedOut() bool {
-	return t.Err() != nil && context.Cause(t) == t.limits.timeout //nolint:errorlint // it is that very value
+	return context.Cause(t) == t.limits.timeout //nolint:errorlint // it is that very value
 }
 
 // explain returns why the turn has ended, in words for a client.
@@ -140,7 +133,7 @@ func (t *turn) explain() error {
 // guarded calls a function of the host's, so that whatever it does costs one
 // request. stuck counts the calls that outlast their turn.
 func guarded[T any](t *turn, stuck *guard.Stuck, f func(context.Context) (T, error)) (T, error) {
-	value, err := guard.Run(t, stuck, t.limits.opts.MaxReads, func(ctx context.Context) (T, error) {
+	value, err := guard.Run(t.Context, stuck, t.limits.opts.MaxReads, func(ctx context.Context) (T, error) {
 		if t.ticket != nil {
 			t.ticket.Enter()
 			defer t.ticket.Leave()

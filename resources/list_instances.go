@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,16 +21,25 @@ import (
 type instanceLimits struct {
 	page  int // of instances that can be resumed
 	bytes int // of one tenant's instances
+
+	countOnly bool // it is only to learn whether they are cut
 }
+
+// maxCountTime is how long a list of templates waits to learn whether a route's
+// instances are cut.
+const maxCountTime = 5 * time.Second
 
 // addInstances calls a route's List for each tenant, from a position on.
 func (l *lister) addInstances(ctx context.Context, list *routeList, from cursor.Position, limits instanceLimits) {
 	e := list.entry
-	if e.route.List == nil || len(list.tenants) == 0 {
+	if e.route.List == nil || len(list.tenants) == 0 || list.locked || limits.countOnly && !list.shown {
 		return
 	}
+	if from.Pattern != e.route.Pattern {
+		from = cursor.Position{}
+	}
 	wait := l.mux.opts.ReadTimeout
-	if l.quiet {
+	if l.quiet || limits.countOnly {
 		wait = maxCountTime
 	}
 	t := l.turn.within(ctx, wait)
@@ -50,7 +62,9 @@ func (l *lister) addInstances(ctx context.Context, list *routeList, from cursor.
 		return g, nil
 	})
 	if err != nil {
-		l.logFailure(ctx, e, err)
+		if !limits.countOnly {
+			l.logFailure(ctx, e, err)
+		}
 		list.failed = true
 		return
 	}
@@ -109,10 +123,57 @@ func (g *gatherer) gather(ctx context.Context, t tenant, start cursor.Position) 
 	if errors.Is(err, ErrMore) {
 		g.cut, err = true, nil
 	}
-	if unfit != nil && !g.quiet {
-		m.logger().WarnContext(ctx, "an instance has no URI and is not listed", "route", e.route.Pattern, "error", unfit)
+	if unfit != nil && !g.quiet && !g.limits.countOnly {
+		m.log(ctx, slog.LevelWarn, "an instance has no URI and is not listed", unfit, "route", e.route.Pattern)
 	}
 	return err
+}
+
+// shareRoom cuts instances to fit a page. Every fixed resource is listed, and the
+// templates share the room that is left.
+func shareRoom(lists []*routeList, room int) {
+	left := room
+	sizes := make([][]int, len(lists))
+	for i, list := range lists {
+		if list.entry.hasTenants() {
+			list.takeTurns()
+		}
+		seen := map[string]bool{}
+		for _, r := range list.fixed {
+			left -= cursor.Size(r.Resource)
+			seen[r.URI] = true
+		}
+		list.instances = slices.DeleteFunc(list.instances, func(r listed) bool {
+			repeat := seen[r.URI]
+			seen[r.URI] = true
+			return repeat
+		})
+		for _, r := range list.instances {
+			sizes[i] = append(sizes[i], cursor.Size(r.Resource))
+		}
+	}
+	for i, count := range cursor.Share(max(left, 0), sizes) {
+		if list := lists[i]; count < len(list.instances) {
+			list.instances, list.cut = list.instances[:count], true
+		}
+	}
+}
+
+// takeTurns orders a route's resources so that cutting their end is fair to its
+// tenants: first the first of each, then the second. A resource that is fixed
+// but for its tenant counts as an instance, as there may be any number of them.
+func (list *routeList) takeTurns() {
+	all := slices.Concat(list.fixed, list.instances)
+	counts := map[string]int{}
+	for i := range all {
+		counts[all[i].at.Tenant]++
+		all[i].at.Count = counts[all[i].at.Tenant]
+	}
+	slices.SortStableFunc(all, func(a, b listed) int { return cmp.Compare(a.at.Count, b.at.Count) })
+	for i := range all {
+		all[i].at.Tenant, all[i].at.Count = "", i+1
+	}
+	list.fixed, list.instances = nil, all
 }
 
 // list calls the route's List, and holds it to the rules: nothing more is
@@ -187,12 +248,12 @@ func (list *routeList) template() *mcp.ResourceTemplate {
 	}
 	var note string
 	switch {
+	case list.locked:
+		note = "To list or read these takes a token with the scopes " + strings.Join(r.Scopes, " ") + "."
 	case list.cut:
 		note = fmt.Sprintf("The list of resources is cut: it has only %d of these. Complete the template or search to find the others.", len(list.instances))
 		// A server that mounts this one learns from this that it has to search.
-		meta := mcp.Meta{"mcpres/cut": true}
-		maps.Copy(meta, template.Meta)
-		template.Meta = meta
+		template.Meta = withMeta(template.Meta, "mcpres/cut", true)
 	case list.failed:
 		note = "The list of resources may lack some of these."
 	default:

@@ -47,12 +47,12 @@ func TestMiddlewareOrder(t *testing.T) {
 func TestLog(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		log := new(logBuffer)
-		mux := newMux(s, &resources.Options{Logger: new(logBuffer).logger(), Middleware: []resources.Middleware{resources.Log(log.logger())}},
+		mux := newMux(s, &resources.Options{Logger: new(logBuffer).logger(), Observers: []resources.Observer{resources.Log(log.logger())}},
 			enumerated("u/{id}", ids("1")...), reading("boom", func(context.Context, *request) (*result, error) { panic("boom") }))
 		c := s.connectAs(s.server(mux, nil), "ann", nil)
 		read(s, c, "app://u/1")
 		_, _ = readError(s, c, "app://u/2"), readError(s, c, "app://boom")
-		want := `INFO msg=read uri=app://u/1 route=app://u/{id} duration=\S+ user=ann bytes=9\n` +
+		want := `INFO msg=resources/read uri=app://u/1 route=app://u/{id} user=ann outcome=ok duration=\S+ bytes=9\n` +
 			`.*INFO .*uri=app://u/2 .*error="resource not found"\n.*ERROR .*panic: boom`
 		if !regexp.MustCompile(want).MatchString(log.String()) {
 			s.Errorf("got the log\n%s", log)
@@ -60,7 +60,8 @@ func TestLog(t *testing.T) {
 	})
 }
 
-// counting answers with the caller and the number of reads so far.
+// counting answers with the number of reads so far, and the caller if that is a client
+// or the route is public.
 func counting(pattern string, delay time.Duration) route {
 	var reads atomic.Int32
 	return reading(pattern, func(ctx context.Context, req *request) (*result, error) {
@@ -70,7 +71,7 @@ func counting(pattern string, delay time.Duration) route {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		if req.Token != nil {
+		if req.Token != nil && (req.MCP != nil || req.Route.Cacheable.CacheScope != "") {
 			text += " " + req.Token.UserID
 		}
 		res, _ := resources.Text(text)
@@ -84,6 +85,11 @@ func counting(pattern string, delay time.Duration) route {
 		}
 		return res, nil
 	})
+}
+
+// asAnn returns a context whose caller is known, so that a cache keeps results.
+func asAnn(tb testing.TB) context.Context {
+	return resources.WithToken(tb.Context(), &auth.TokenInfo{UserID: "ann"})
 }
 
 func cached(tb testing.TB, opts *resources.CacheOptions, routes ...route) *resources.Mux {
@@ -125,7 +131,7 @@ func TestCacheMergesReads(t *testing.T) {
 		together := func(uri, want string) {
 			var wg sync.WaitGroup
 			for range 8 {
-				wg.Go(func() { equal(t, textOf(t.Context(), mux, uri), want) })
+				wg.Go(func() { equal(t, textOf(asAnn(t), mux, uri), want) })
 			}
 			wg.Wait()
 		}
@@ -135,7 +141,7 @@ func TestCacheMergesReads(t *testing.T) {
 		together("panic", "error panic: 4")
 
 		// The first reader gives up; those who waited on it share one new read.
-		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		impatient, cancel := context.WithTimeout(asAnn(t), time.Millisecond)
 		defer cancel()
 		go textOf(impatient, mux, "y")
 		synctest.Wait()
@@ -154,8 +160,8 @@ func TestCacheOutlivesAStuckRead(t *testing.T) {
 			}
 			return resources.Text("fine")
 		}))
-		equal(t, strings.Contains(textOf(t.Context(), mux, "x"), "limit of 30s"), true)
-		equal(t, textOf(t.Context(), mux, "x"), "fine")
+		equal(t, strings.Contains(textOf(asAnn(t), mux, "x"), "limit of 30s"), true)
+		equal(t, textOf(asAnn(t), mux, "x"), "fine")
 	})
 }
 
@@ -164,7 +170,7 @@ func TestCacheIsBounded(t *testing.T) {
 		reads := func(mux *resources.Mux, uris string) string {
 			var got []string
 			for uri := range strings.FieldsSeq(uris) {
-				got = append(got, textOf(t.Context(), mux, uri))
+				got = append(got, textOf(asAnn(t), mux, uri))
 			}
 			return strings.Join(got, " ")
 		}
@@ -188,7 +194,7 @@ func TestCacheHearsChangesWithNoSubscriber(t *testing.T) {
 			return errors.Join(watched("", &live).Watch(ctx, req, changed), changes.Watch(ctx, req, changed))
 		}
 		mux := cached(t, nil, rows)
-		both := func() string { return textOf(t.Context(), mux, "u/a?v=1") + textOf(t.Context(), mux, "u/b") }
+		both := func() string { return textOf(asAnn(t), mux, "u/a?v=1") + textOf(asAnn(t), mux, "u/b") }
 		equal(t, both()+both(), "1212")
 		changes.Notify(resources.Vars{"id": "a"})
 		equal(t, both(), "32")
@@ -200,7 +206,7 @@ func TestCacheHearsChangesWithNoSubscriber(t *testing.T) {
 func TestSameCacheTwice(t *testing.T) {
 	cache := resources.Cache(nil)
 	mux := newMux(t, &resources.Options{Middleware: []resources.Middleware{cache}}, resources.With([]route{echo("x")}, cache)...)
-	_, err := mux.Read(t.Context(), "app://x")
+	_, err := mux.Read(asAnn(t), "app://x")
 	must(t, err)
 }
 
@@ -235,11 +241,11 @@ func TestCacheSharesNoPrivateResultWithWaiters(t *testing.T) {
 
 func TestNotifyDropsOnlyItsOwnResource(t *testing.T) {
 	mux := cached(t, &resources.CacheOptions{TTL: time.Hour}, counting("u/{id}{?view}", 0))
-	equal(t, textOf(t.Context(), mux, "u/8"), "1")
+	equal(t, textOf(asAnn(t), mux, "u/8"), "1")
 	for i := range 100 {
-		equal(t, textOf(t.Context(), mux, "u/7?view=a"), fmt.Sprint(i+2))
+		equal(t, textOf(asAnn(t), mux, "u/7?view=a"), fmt.Sprint(i+2))
 		must(t, mux.Notify("app://u/7"))
-		equal(t, textOf(t.Context(), mux, "u/8"), "1")
+		equal(t, textOf(asAnn(t), mux, "u/8"), "1")
 	}
 }
 
@@ -250,7 +256,7 @@ func TestCacheFreesWhatHasExpired(t *testing.T) {
 		kept = weak.Make(&data[0])
 		return resources.Blob(data, "")
 	}))
-	textOf(t.Context(), mux, "big")
+	textOf(asAnn(t), mux, "big")
 	eventually(t, "the result is freed", func() bool {
 		runtime.GC()
 		return kept.Value() == nil
@@ -258,10 +264,10 @@ func TestCacheFreesWhatHasExpired(t *testing.T) {
 	runtime.KeepAlive(mux)
 }
 
-func TestCacheTellsTestClientsApart(t *testing.T) {
+func TestCacheTellsScopesApart(t *testing.T) {
 	eachTransport(t, func(s setup) {
 		server := s.server(cached(s, &resources.CacheOptions{TTL: time.Hour}, counting("x", 0)), nil)
-		first, second := s.as("read").connect(server), s.as("read").connect(server)
+		first, second := s.as("read").connect(server), s.as("write").connect(server)
 		equal(s, []string{first.Text("app://x"), first.Text("app://x"), second.Text("app://x")}, []string{"1 ann", "1 ann", "2 ann"})
 	})
 }
@@ -269,7 +275,7 @@ func TestCacheTellsTestClientsApart(t *testing.T) {
 func TestLogsMaskTheQuery(t *testing.T) {
 	log := new(logBuffer)
 	s := setup{T: t}
-	_, c := s.serve(&resources.Options{Logger: log.logger(), Middleware: []resources.Middleware{resources.Log(log.logger())}},
+	_, c := s.serve(&resources.Options{Logger: log.logger(), Observers: []resources.Observer{resources.Log(log.logger())}},
 		failing("x{?page,api_key}", errors.New("no database")))
 	_ = c.Error("app://x?page=2&api_key=Zq8vN3kT1xWm5Rb7")
 	equal(t, []int{strings.Count(log.String(), "page=2&api_key="), strings.Count(log.String(), "Zq8v")}, []int{2, 0})

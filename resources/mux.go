@@ -1,6 +1,10 @@
 package resources
 
-import "log/slog"
+import (
+	"weak"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
 
 // A Mux holds routes and serves them. It is safe for concurrent use, serves any
 // number of servers at once, and takes and drops routes while serving.
@@ -9,7 +13,7 @@ type Mux struct {
 	routes table
 	limits limits
 
-	servers     serverSet
+	mounts      mountSet
 	subs        subscriptions
 	listWatches listWatches
 }
@@ -19,6 +23,7 @@ func NewMux(opts *Options) *Mux {
 	m := &Mux{opts: opts.withDefaults()}
 	m.routes.matcher = m.opts.Matcher
 	m.routes.byPattern = map[string]*entry{}
+	m.mounts.byServer = map[weak.Pointer[mcp.Server]]weak.Pointer[mount]{}
 	m.limits.init(&m.opts)
 	m.subs.init(m)
 	m.listWatches.init(m)
@@ -74,5 +79,3 @@ func (m *Mux) Lookup(uri string) (*Request, error) {
 	}
 	return found.req, nil
 }
-
-func (m *Mux) logger() *slog.Logger { return orDefaultLogger(m.opts.Logger) }

@@ -13,8 +13,7 @@ import (
 type Options struct {
 	// Authorize reports whether the caller may see a resource. It governs
 	// reads, lists, completion, suggestions, subscriptions and tools alike, and
-	// what it denies looks missing. It is the only complete guard: see
-	// [Mux.Mount]. By default everything is allowed.
+	// what it denies looks missing. By default everything is allowed.
 	//
 	// When a template itself is to be listed, req has no URI and no values.
 	// During completion it may have only some of the values.
@@ -25,6 +24,9 @@ type Options struct {
 
 	// Middleware wraps every route, first outermost.
 	Middleware []Middleware
+
+	// Observers are told of every request, whatever comes of it. [Log] is one.
+	Observers []Observer
 
 	// View lets clients read any resource in parts, and fits answers to a
 	// budget. The view package makes one.
@@ -87,7 +89,7 @@ func (o *Options) withDefaults() Options {
 	if o != nil {
 		opts = *o
 	}
-	opts.Middleware = slices.Clone(opts.Middleware)
+	opts.Middleware, opts.Observers = slices.Clone(opts.Middleware), slices.Clone(opts.Observers)
 	var view View // the empty View saves a nil check at each use
 	if opts.View != nil {
 		view = *opts.View
@@ -115,11 +117,4 @@ func setDefault[T ~int | ~int64](field *T, value T) {
 	if *field <= 0 {
 		*field = value
 	}
-}
-
-func orDefaultLogger(logger *slog.Logger) *slog.Logger {
-	if logger == nil {
-		return slog.Default()
-	}
-	return logger
 }

@@ -29,6 +29,8 @@ type Page struct {
 	beside int // bytes of the answer that are not items
 }
 
+var errBadCursor = Invalidf(`invalid variable "cursor": want one from an earlier page of the same query; leave it out to start again`)
+
 // Page reads the variables of a route whose pattern has {?limit,cursor}. The
 // error is [ErrInvalid] for a limit that is not from 1 to maxLimit, and for a
 // cursor that was not made for this resource with these other values.
@@ -44,7 +46,7 @@ func (r *Request) Page(defaultLimit, maxLimit int) (Page, error) {
 	if text := r.Var("cursor"); text != "" {
 		after, ok := cursor.Open(p.query(), text)
 		if !ok {
-			return Page{}, Invalidf(`invalid variable "cursor": want one from an earlier page of the same query; leave it out to start again`)
+			return Page{}, errBadCursor
 		}
 		p.After = after
 	}

@@ -8,6 +8,7 @@ package resources
 // limits.go. How a client's read gets here from the SDK is in sdk_read.go.
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources/internal/guard"
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 // Read reads a resource in-process, with no client. Authorization, middleware,
@@ -23,8 +25,13 @@ import (
 //
 // The error is the handler's own, with nothing hidden. For a result that goes
 // on to a client, as a tool's does, use [Mux.Embed].
-func (m *Mux) Read(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
+func (m *Mux) Read(ctx context.Context, uri string) (res *mcp.ReadResourceResult, err error) {
+	ctx, done := m.observeRead(ctx, uri)
 	found := m.match(uri)
+	defer func() {
+		found.report(ctx, err)
+		done(res, err)
+	}()
 	if found.req == nil {
 		return nil, found.err
 	}
@@ -33,7 +40,7 @@ func (m *Mux) Read(ctx context.Context, uri string) (*mcp.ReadResourceResult, er
 		return nil, err
 	}
 	defer t.end()
-	res, err := found.read(t, callerOf(ctx, nil), nil, 0)
+	res, err = found.read(t, callerOf(ctx, nil), nil, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +62,7 @@ func (found *matchResult) read(t *turn, c caller, from *mcp.ReadResourceRequest,
 		if err := found.check(ctx, &req); err != nil {
 			return nil, err
 		}
-		res, err := e.read(ctx, &req)
+		res, err := e.readPart(ctx, &req)
 		if err != nil {
 			return nil, err
 		}
@@ -75,6 +82,7 @@ func (found *matchResult) readForModel(ctx context.Context, from *mcp.ReadResour
 	if from != nil {
 		session, extra = from.Session, from.Extra
 	}
+	found.report(ctx, nil)
 	t, err := m.limits.begin(ctx, session)
 	if err != nil {
 		return nil, m.failure(ctx, found.rawURI, err)
@@ -92,36 +100,45 @@ func (found *matchResult) readForModel(ctx context.Context, from *mcp.ReadResour
 	return res, nil
 }
 
-// buildHandlers wraps the route's Read in its middleware, and then in the view.
-func (e *entry) buildHandlers() {
-	handler := e.route.Read
-	if middleware := slices.Concat(e.mux.opts.Middleware, e.route.Middleware); len(middleware) > 0 {
-		handler = recovering(handler) // so that middleware sees a panic as an error
-		for _, wrap := range slices.Backward(middleware) {
-			handler = wrap(handler)
-		}
+// readPart reads through the View, if there is one.
+func (e *entry) readPart(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
+	serve := e.mux.opts.View.Serve
+	if serve == nil {
+		return e.readWhole(ctx, req)
 	}
-	e.readWhole = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
-		res, err := handler(ctx, req)
-		if err != nil {
-			return nil, err
-		}
-		if res == nil {
-			return nil, errNoResult
-		}
-		res = cloneResult(res) // a handler may return one result many times
-		invalidTextToBlobs(res)
-		e.fillDefaults(res, req)
-		e.refineJSONType(res, req.URI)
-		return res, nil
+	res, err := serve(ctx, req, viewRead{req})
+	if err != nil {
+		return nil, err
 	}
-	e.read = e.readWhole
+	res.CacheScope = cmp.Or(res.CacheScope, scopePrivate) // the SDK's default is public
+	return res, nil
+}
 
-	if serve := e.mux.opts.View.Serve; serve != nil {
-		e.read = func(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
-			return serve(ctx, req, viewRead{req})
-		}
+// readWhole calls the middleware and Read, and completes a copy of the result.
+func (e *entry) readWhole(ctx context.Context, req *Request) (*mcp.ReadResourceResult, error) {
+	res, err := e.handler(ctx, req)
+	if err != nil {
+		return nil, err
 	}
+	if res == nil {
+		return nil, errNoResult
+	}
+	res = cloneResult(res) // a handler may return one result many times
+	invalidTextToBlobs(res)
+	e.fillDefaults(res, req)
+	e.refineJSONType(res, req.URI)
+	return res, nil
+}
+
+// wrap puts middleware around a handler, the first outermost.
+func wrap(handler Handler, middleware []Middleware) Handler {
+	if len(middleware) > 0 {
+		handler = recovering(handler) // so that middleware sees a panic as an error
+	}
+	for _, outer := range slices.Backward(middleware) {
+		handler = outer(handler)
+	}
+	return handler
 }
 
 var errNoResult = errors.New("the handler returned no result and no error")
@@ -135,4 +152,43 @@ func recovering(next Handler) Handler {
 		}()
 		return next(ctx, req)
 	}
+}
+
+// A View serves parts of resources, and fits answers to a budget. The view
+// package makes one.
+type View = viewseam.View[*Request]
+
+// A viewRead is what the Mux does for its View during one read.
+type viewRead struct{ req *Request }
+
+func (r viewRead) Key(name string) (string, bool) { return r.req.viewKeys.Lookup(name) }
+
+func (r viewRead) RouteHas(name string) bool {
+	_, ok := r.req.Route.entry.queryKey(name)
+	return ok
+}
+
+func (r viewRead) Whole(ctx context.Context, budget int) (*mcp.ReadResourceResult, error) {
+	if own := r.req.budget; budget != own {
+		r.req.budget = budget
+		defer func() { r.req.budget = own }()
+	}
+	return r.req.Route.entry.readWhole(ctx, r.req)
+}
+
+func (r viewRead) Hold(ctx context.Context, n int64) error { return ticketOf(ctx).Hold(ctx, n) }
+
+func (r viewRead) Watch(ctx context.Context, changed func()) bool {
+	err := r.req.Route.entry.mux.subs.watch(ctx, ctx, r.req, changed)
+	return err == nil && r.req.Route.Watch != nil
+}
+
+func (r viewRead) Pause(ctx context.Context, wait func()) error {
+	if err := ticketOf(ctx).Pause(ctx, wait); err != nil {
+		return err
+	}
+	if !r.req.Route.entry.mux.allows(ctx, r.req) {
+		return ErrNotFound
+	}
+	return nil
 }

@@ -96,6 +96,7 @@ func TestErrorTable(t *testing.T) {
 			failing("own", &jsonrpc.Error{Code: 42, Message: "mine"}),
 			failing("long", resources.Failf("%s", strings.Repeat("x", 20<<20))),
 			failing("hidden/plain", secret),
+			failing("hidden/file", fmt.Errorf("loading credentials: %w", &fs.PathError{Op: "open", Path: "/srv/key", Err: fs.ErrNotExist})),
 			failing("hidden/upstream", fmt.Errorf("calling: %w", &jsonrpc.Error{Code: 42, Message: "hunter2"})),
 			reading("hidden/panic", func(context.Context, *request) (*result, error) { panic(resources.Failf("hunter2")) }),
 			reading("hidden/exit", func(context.Context, *request) (*result, error) { runtime.Goexit(); return nil, nil }),
@@ -124,7 +125,7 @@ func TestErrorTable(t *testing.T) {
 		equal(s, strings.Contains(log.String(), "hunter2: a.yaml:3"), true)
 		wantError(s, c.Error("app://long"), -32603, "xxx...")
 		for name, detail := range map[string]string{
-			"plain": "hunter2", "upstream": "hunter2", "panic": "read_test.go", "exit": "goroutine", "nil": "no result", "meta": "_meta",
+			"plain": "hunter2", "file": "loading credentials", "upstream": "hunter2", "panic": "read_test.go", "exit": "goroutine", "nil": "no result", "meta": "_meta",
 			"typed-nil": "nil pointer", "wrapped-nil": "nil pointer",
 		} {
 			err := c.Error("app://hidden/" + name)
@@ -183,8 +184,8 @@ func repeating() route {
 func TestDefaultLimits(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		_, c := s.serve(nil, repeating(), echo("echo/{x}"))
-		for _, uri := range []string{"x/13000000", "blob/9500000", "%3C/3000000"} {
-			wantError(s, c.Error("app://"+uri), -32603, "limit of 12582912")
+		for _, uri := range []string{"x/10360000", "blob/7800000", "%3C/1800000"} {
+			wantError(s, c.Error("app://"+uri), -32603, "limit of 10354688")
 		}
 		longest := "app://echo/" + strings.Repeat("x", 8<<10-len("app://echo/"))
 		equal(s, c.Text(longest), longest)
@@ -193,7 +194,7 @@ func TestDefaultLimits(t *testing.T) {
 	})
 	s := setup{T: t}
 	_, c := s.serve(nil, repeating())
-	equal(t, len(c.Text("app://x/12582000")), 12582000)
+	equal(t, len(c.Text("app://x/10354000")), 10354000)
 }
 
 // The largest result that passes is within a few bytes of the limit, as encoded.
@@ -220,7 +221,7 @@ func TestResultLimitIsMeasuredAsEncoded(t *testing.T) {
 func TestResultLimitCountsTheClientsSpelling(t *testing.T) {
 	mux := newMux(t, &resources.Options{MaxResultBytes: 1000}, echo("x"))
 	equal(t, textOf(t.Context(), mux, "x"), "app://x")
-	equal(t, strings.Contains(textOf(t.Context(), mux, "x?"+strings.Repeat("y", 1000)), "limit of 1000"), true)
+	equal(t, strings.Contains(textOf(t.Context(), mux, "x?"+strings.Repeat("&", 1000)), "limit of 1000"), true)
 }
 
 func TestCacheHints(t *testing.T) {

@@ -3,9 +3,15 @@ package resources
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"weak"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -107,12 +113,12 @@ func (r *Request) URIFor(routeName string, vars Vars) (string, error) {
 	return sibling.uri(r.tenant().with(vars))
 }
 
-// Allows reports whether [Options.Authorize] lets this caller see another URI
-// of the Mux. A handler whose content names other resources can use it to leave
-// out those that are denied.
+// Allows reports whether this caller may read another URI of the Mux. A handler
+// whose content names other resources can use it to leave out those that are
+// denied.
 func (r *Request) Allows(ctx context.Context, uri string) bool {
 	m := r.Route.entry.mux
-	if m.opts.Authorize == nil {
+	if m.opts.Authorize == nil && !m.routes.hasScopes.Load() {
 		return true
 	}
 	_, err := m.match(uri).authorize(ctx, r.caller())
@@ -127,7 +133,10 @@ func (r *Request) Read(ctx context.Context, uri string) (*mcp.ReadResourceResult
 	if err != nil {
 		return nil, err
 	}
-	req.MCP, req.viewKeys = r.MCP, nil
+	if len(req.viewKeys) > 0 {
+		return nil, Invalidf("invalid URI: a read from inside another is whole, and takes no %q", req.viewKeys[0].Name)
+	}
+	req.MCP = r.MCP
 	return req.Route.entry.readWhole(withRequest(ctx, req), req)
 }
 
@@ -163,4 +172,74 @@ func (r *Request) resource() *Request {
 		resource.URI, _ = e.pattern.URI(resource.values) // it held them with the others
 	}
 	return resource
+}
+
+// A caller is who makes a request. Either field may be nil.
+type caller struct {
+	token  *auth.TokenInfo
+	header http.Header
+}
+
+type callerKey struct{}
+
+// WithToken returns a context in which [Mux.Read] acts for the token's holder.
+// The context of a tool or a prompt already carries its caller's token.
+//
+// Given to a server's Connect or Run, it names the caller on a transport that
+// has no tokens, such as stdio.
+func WithToken(ctx context.Context, token *auth.TokenInfo) context.Context {
+	return withCaller(ctx, caller{token: token})
+}
+
+func withCaller(ctx context.Context, c caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// callerOf returns the caller of a request, whose extra may be nil. The SDK's
+// own context value comes last, since in a stateful session it is the token of
+// the first request.
+func callerOf(ctx context.Context, extra *mcp.RequestExtra) caller {
+	if extra != nil {
+		return caller{extra.TokenInfo, extra.Header}
+	}
+	if c, ok := ctx.Value(callerKey{}).(caller); ok {
+		return c
+	}
+	return caller{token: auth.TokenInfoFromContext(ctx)}
+}
+
+// CallerKey returns a text that two requests share only if they are known to
+// come from one caller, or "" if that cannot be known. Keep what is private
+// under it. It holds no credential.
+//
+// A host may tell its users apart by a header or a context value. So it takes a
+// token that names a user, or else a client's own read in a lasting session.
+func (r *Request) CallerKey() string {
+	token := cmp.Or(r.Token, &auth.TokenInfo{})
+	parts := append([]string{r.Header.Get("Authorization"), token.UserID, fmt.Sprint(token.Extra)}, token.Scopes...)
+	var session uint64
+	if token.UserID == "" {
+		if r.MCP == nil || r.MCP.Session == nil || r.Header != nil && r.MCP.Session.ID() == "" {
+			return ""
+		}
+		session = sessionNumber(r.MCP.Session)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d%q", session, parts))
+	return hex.EncodeToString(sum[:])
+}
+
+// A session over stdio has no id, and its address may be used again once it has
+// ended. So each gets a number.
+var (
+	sessionNumbers sync.Map // by weak pointer
+	lastSession    atomic.Uint64
+)
+
+func sessionNumber(session *mcp.ServerSession) uint64 {
+	var key any = weak.Make(session)
+	number, had := sessionNumbers.LoadOrStore(key, lastSession.Add(1))
+	if !had {
+		runtime.AddCleanup(session, sessionNumbers.Delete, key)
+	}
+	return number.(uint64)
 }

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/jsonsize"
 )
 
 const (
@@ -60,26 +63,16 @@ func asksForInput(res *mcp.ReadResourceResult) bool {
 
 // cloneResult copies all that the SDK or a middleware would write to.
 func cloneResult(res *mcp.ReadResourceResult) *mcp.ReadResourceResult {
-	all := new(struct { // one allocation for the usual result, which has one content
-		clone    mcp.ReadResourceResult
-		contents [1]*mcp.ResourceContents
-		first    mcp.ResourceContents
-	})
-	all.clone = *res
-	all.clone.Meta = maps.Clone(res.Meta)
-	all.clone.Contents = all.contents[:0]
-	for i, c := range res.Contents {
-		if c == nil {
-			continue
+	clone := *res
+	clone.Meta = maps.Clone(res.Meta)
+	clone.Contents = make([]*mcp.ResourceContents, 0, len(res.Contents))
+	for _, c := range res.Contents {
+		if c != nil {
+			copied := *c
+			clone.Contents = append(clone.Contents, &copied)
 		}
-		copied := &all.first
-		if i > 0 {
-			copied = new(mcp.ResourceContents)
-		}
-		*copied = *c
-		all.clone.Contents = append(all.clone.Contents, copied)
 	}
-	return &all.clone
+	return &clone
 }
 
 // invalidTextToBlobs keeps the bytes that JSON would replace.
@@ -152,4 +145,44 @@ func contentBytes(res *mcp.ReadResourceResult) int {
 		}
 	}
 	return size
+}
+
+// checkSize measures a result as the SDK will encode it, without encoding it.
+func checkSize(res *mcp.ReadResourceResult, limit int) error {
+	size := len(`{"ttlMs":0,"cacheScope":"private","contents":[]}`) + len(res.RequestState)
+	text := 0
+	addMeta := func(meta mcp.Meta) error {
+		if len(meta) == 0 {
+			return nil
+		}
+		data, err := json.Marshal(meta)
+		size += len(`"_meta":,`) + len(data)
+		return err
+	}
+	err := addMeta(res.Meta)
+	for _, c := range res.Contents {
+		err = cmp.Or(err, addMeta(c.Meta))
+		size += len(`{"uri":"","mimeType":"","text":""},`) + base64.StdEncoding.EncodedLen(len(c.Blob))
+		text += len(c.URI) + len(c.MIMEType) + len(c.Text)
+	}
+	if err != nil {
+		return fmt.Errorf("encoding the result's _meta: %w", err)
+	}
+	if size+jsonsize.MaxGrowth*text <= limit { // even if every byte is escaped
+		return nil
+	}
+	for _, c := range res.Contents {
+		size += jsonsize.Text(c.URI) + jsonsize.Text(c.MIMEType) + jsonsize.Text(c.Text)
+	}
+	if size > limit {
+		return Failf("the result is %d bytes when encoded, over the limit of %d (MaxResultBytes)", size, limit)
+	}
+	return nil
+}
+
+// withMeta returns a copy of meta, which may be nil, with one more key.
+func withMeta(meta mcp.Meta, key string, value any) mcp.Meta {
+	all := mcp.Meta{key: value}
+	maps.Copy(all, meta)
+	return all
 }

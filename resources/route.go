@@ -32,6 +32,11 @@ type Route struct {
 	// that clients and hooks know it by.
 	QueryKeys []string
 
+	// Scopes are those that the caller's token must have, all of them. Without
+	// them a read is refused with their names, which package serve sends as a
+	// 403. The route is still listed, but not its instances. See [WithScopes].
+	Scopes []string
+
 	// These are shown in lists.
 	Name        string
 	Title       string
@@ -79,9 +84,14 @@ type Route struct {
 
 	// Watch is called when a resource gets its first subscriber. It sets up
 	// and returns. From then until ctx ends, with the last subscriber, each
-	// call of changed tells them all; changed is cheap and never blocks.
+	// call of changed tells them all; changed is cheap and never blocks. A
+	// [Cache] and a read that waits for a change count as subscribers.
 	// The request has no optional query values, and no caller. See [Notifier].
 	Watch func(ctx context.Context, req *Request, changed func()) error
+
+	// WatchPerCaller has Watch called for each caller and each query, with the
+	// Token, the Header and all the values. Its changed tells only that caller.
+	WatchPerCaller bool
 
 	// WatchList is like Watch, but for the list of resources. It is called when
 	// the first client connects, and ctx ends when the last one leaves. Call
@@ -145,6 +155,18 @@ func With(routes []Route, middleware ...Middleware) []Route {
 	routes = slices.Clone(routes)
 	for i := range routes {
 		routes[i].Middleware = slices.Concat(middleware, routes[i].Middleware)
+	}
+	return routes
+}
+
+// WithScopes returns a copy of a group of routes, each of which needs the scopes
+// besides its own.
+func WithScopes(routes []Route, scopes ...string) []Route {
+	routes = slices.Clone(routes)
+	for i := range routes {
+		all := slices.Concat(routes[i].Scopes, scopes)
+		slices.Sort(all)
+		routes[i].Scopes = slices.Compact(all)
 	}
 	return routes
 }

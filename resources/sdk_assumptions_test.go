@@ -52,24 +52,6 @@ func TestSDKGivesEveryCanonicalURIToACatchAll(t *testing.T) {
 	wantError(t, c.Error("app://a b"), -32602, "") // so the canonical spelling is passed down
 }
 
-// The SDK takes our catch-alls today, though its documentation says otherwise.
-func TestSDKMayRefuseTemplatesWithNoScheme(t *testing.T) {
-	resources.RequireSchemes(t)
-	eachSetup(t, func(s setup) {
-		mux := newMux(s, nil, echo("u/{id}"), echo("t/{id}"))
-		c := s.connect(s.server(mux, nil, func(server *mcp.Server) {
-			for _, template := range []string{"app://t/{id}{?v}", "zebra://{id}"} {
-				server.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: template, Name: "host"}, hostHandler)
-			}
-		}))
-		must(s, mux.Add("late://", echo("x")))
-		equal(s, []string{c.Text("APP://u/a b"), c.Text("app://t/1"), c.Text("late://x")}, []string{"app://u/a%20b", "host app://t/1", "late://x"})
-		equal(s, suggestions(s, c.Error("lat://x")), []string{"late://x"})
-		_, templates := listURIs(s, c.ClientSession)
-		equal(s, templates, []string{"app://t/{id}{?v}", "zebra://{id}", "app://t/{id}", "app://u/{id}"})
-	})
-}
-
 func TestSDKAnswersListsThatMiddlewareMakesUp(t *testing.T) {
 	server := bareServer("app://{x}")
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {

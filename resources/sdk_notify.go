@@ -2,7 +2,10 @@ package resources
 
 import (
 	"context"
+	"log/slog"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -11,7 +14,7 @@ import (
 
 // announcedBy is a key in the _meta of our notifications, from the SDK's
 // ResourceUpdated to our sending middleware, which takes it out. Its value is
-// the id of the Mux's subscriptions.
+// the id of the Mux's subscriptions, a space, and that of the topic.
 //
 // The SDK offers a notification to everyone that it has under the URI, also to
 // those whom we denied and the host's handler then accepted. It passes no
@@ -21,13 +24,13 @@ const announcedBy = "mcpres/announcedBy"
 // announceOn tells a server's subscribers of one spelling. It goes through the
 // SDK, and so through the host's sending middleware. It returns quickly because
 // ours puts each notification in an outbox.
-func (s *subscriptions) announceOn(server *mcp.Server, rawURI string) {
+func (s *subscriptions) announceOn(server *mcp.Server, rawURI, topicID string) {
 	// The SDK logs a failure to send, and returns nil.
-	_ = server.ResourceUpdated(context.Background(), &mcp.ResourceUpdatedNotificationParams{URI: rawURI, Meta: mcp.Meta{announcedBy: s.id}})
+	_ = server.ResourceUpdated(context.Background(), &mcp.ResourceUpdatedNotificationParams{URI: rawURI, Meta: mcp.Meta{announcedBy: s.id + " " + topicID}})
 }
 
-// A listen is one subscriptions/listen request of a connection.
-type listen struct {
+// A listenID names one subscriptions/listen request of a connection.
+type listenID struct {
 	session *mcp.ServerSession
 	id      any // as JSON-RPC has it: a number or a string; nil before 2026-07-28
 }
@@ -35,16 +38,16 @@ type listen struct {
 // A notice identifies a notification, so that repeats of it can be merged.
 type notice struct {
 	uri    string // "" for a change to the list
-	listen listen
+	listen listenID
 }
 
-func listenOf(req mcp.Request) listen {
+func listenOf(req mcp.Request) listenID {
 	session, _ := req.GetSession().(*mcp.ServerSession)
 	switch id := req.GetParams().GetMeta()[mcp.MetaKeySubscriptionID].(type) {
 	case int64, string:
-		return listen{session, id}
+		return listenID{session, id}
 	}
-	return listen{session: session}
+	return listenID{session: session}
 }
 
 // send is the mount's sending middleware. The SDK's sends block for as long as
@@ -56,6 +59,10 @@ func (mt *mount) send(next mcp.MethodHandler) mcp.MethodHandler {
 		}
 		switch method {
 		case notificationAcknowledged:
+			if ack, ok := req.GetParams().(*mcp.SubscriptionsAcknowledgedParams); ok {
+				uris := &ack.Notifications.ResourceSubscriptions
+				*uris = slices.DeleteFunc(slices.Clone(*uris), listenFrom(ctx).refused)
+			}
 			res, err := next(ctx, method, req)
 			for _, send := range mt.unacked.Open(listenOf(req)) {
 				send()
@@ -77,12 +84,16 @@ func (mt *mount) sendUpdate(ctx context.Context, next mcp.MethodHandler, req mcp
 		return next(ctx, notificationUpdated, req)
 	}
 	subs, to := &mt.mux.subs, listenOf(req)
-	announcer, _ := params.Meta[announcedBy].(string)
-	_, subscribed := subs.find(to.session, params.URI)
-	switch {
-	case announcer == subs.id && subscribed == nil:
-		return nil, nil // a subscriber of the host's, whom we denied
-	case announcer == subs.id, announcer == "" && subscribed != nil:
+	mark, _ := params.Meta[announcedBy].(string)
+	announcer, topicID, _ := strings.Cut(mark, " ")
+	subscribed := subs.hears(to.session, params.URI, topicID)
+	held, _ := mt.listens.Load(to)
+	switch l, _ := held.(*listen); {
+	case l.refused(params.URI):
+		return nil, nil
+	case announcer == subs.id && !subscribed:
+		return nil, nil // a subscriber of the host's whom we denied, or another caller
+	case announcer == subs.id, announcer == "" && subscribed:
 		clean := &mcp.ResourceUpdatedNotificationParams{URI: params.URI, Meta: maps.Clone(params.Meta)}
 		delete(clean.Meta, announcedBy)
 		req = &mcp.ServerRequest[*mcp.ResourceUpdatedNotificationParams]{Session: to.session, Params: clean}
@@ -111,7 +122,7 @@ func (mt *mount) enqueue(ctx context.Context, next mcp.MethodHandler, method str
 			}
 		}
 		if _, err := next(ctx, method, req); err != nil {
-			m.logger().DebugContext(ctx, "notification not sent", "method", method, "uri", redact.URI(uri), "error", err)
+			m.log(ctx, slog.LevelDebug, "notification not sent", err, "method", method, "uri", redact.URI(uri))
 		}
 	}
 	put := func() { mt.outboxes.Put(n.listen.session, n, send) }

@@ -3,7 +3,9 @@ package resources
 import (
 	"context"
 	"errors"
+	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -17,8 +19,8 @@ type origin struct {
 
 type originKey struct{}
 
-func withOrigin(ctx context.Context, mt *mount, next mcp.MethodHandler, req mcp.Request) context.Context {
-	o := &origin{server: mt.server, registry: &sdkRegistry{next: next, req: req}}
+func withOrigin(ctx context.Context, mt *mount, registry *sdkRegistry) context.Context {
+	o := &origin{server: mt.server, registry: registry}
 	if outer := originOf(ctx); outer != nil && outer.server == mt.server {
 		o.muxes = outer.muxes
 	}
@@ -63,6 +65,7 @@ func (m *Mux) handleSubscribe(ctx context.Context, req *mcp.SubscribeRequest, ne
 		return next(ctx, req)
 	}
 
+	found.report(ctx, nil)
 	t, err := m.limits.begin(ctx, req.Session)
 	if err != nil {
 		return m.failure(ctx, uri, err).wire(nil)
@@ -107,11 +110,12 @@ func isStateless(req mcp.Request) bool {
 
 // initialize opens a connection before 2026-07-28. Such a client hears of list
 // changes without asking, for as long as it is connected.
-func (mt *mount) initialize(ctx context.Context, next mcp.MethodHandler, req mcp.Request) (mcp.Result, error) {
-	res, err := next(ctx, methodInitialize, req)
+func (mt *mount) initialize(ctx context.Context, registry *sdkRegistry) (mcp.Result, error) {
+	req := registry.req
+	res, err := mt.sdk(ctx, methodInitialize, req)
 	session, _ := req.GetSession().(*mcp.ServerSession)
 	if err == nil && session != nil && !isStateless(req) {
-		leave := mt.mux.listWatches.join(ctx, callerOf(ctx, req.GetExtra()))
+		leave := mt.watchLists(ctx, registry)
 		go func() {
 			_ = session.Wait() // however it ends
 			leave()
@@ -120,17 +124,74 @@ func (mt *mount) initialize(ctx context.Context, next mcp.MethodHandler, req mcp
 	return res, err
 }
 
+// watchLists keeps the lists of a request's caller watched until leave is called.
+func (mt *mount) watchLists(ctx context.Context, registry *sdkRegistry) (leave func()) {
+	if mt.mux.opts.Tenants != nil { // which is asked in that context
+		_ = mt.asRead(ctx, registry, func(read context.Context) { ctx = read }) // a list reports the refusal
+	}
+	return mt.mux.listWatches.join(ctx, callerOf(ctx, registry.req.GetExtra()))
+}
+
 // listen serves subscriptions/listen, with which a client asks for
 // notifications from 2026-07-28. It returns when the client stops listening.
-func (mt *mount) listen(ctx context.Context, next mcp.MethodHandler, req *mcp.SubscriptionsListenRequest) (mcp.Result, error) {
+func (mt *mount) listen(ctx context.Context, registry *sdkRegistry, req *mcp.SubscriptionsListenRequest) (mcp.Result, error) {
+	if req.Params == nil || req.Params.Notifications == nil {
+		return mt.sdk(ctx, methodListen, req) // for the SDK to refuse
+	}
 	// The SDK subscribes first and acknowledges last. Updates must wait for that.
-	id := listen{req.Session, req.GetID().Raw()}
+	id := listenID{req.Session, req.GetID().Raw()}
 	mt.unacked.Shut(id)
 	defer mt.unacked.Open(id)
 
-	if req.Params != nil && req.Params.Notifications != nil && req.Params.Notifications.ResourcesListChanged {
-		defer mt.mux.listWatches.join(ctx, callerOf(ctx, req.Extra))()
+	asked := req.Params.Notifications
+	if asked.ResourcesListChanged {
+		defer mt.watchLists(ctx, registry)()
 		mt.mux.listWatches.await(ctx)
 	}
-	return next(withOrigin(ctx, mt, next, req), methodListen, req)
+	if listenFrom(ctx) == nil { // otherwise a Mux further out has made it
+		l := &listen{excuses: len(asked.ResourceSubscriptions) - 1}
+		if asked.ResourcesListChanged || asked.ToolsListChanged || asked.PromptsListChanged {
+			l.excuses++
+		}
+		l.excuses = min(l.excuses, mt.mux.opts.MaxSubscriptionsPerConn)
+		ctx = context.WithValue(ctx, listenKey{}, l)
+		mt.listens.Store(id, l)
+		defer mt.listens.Delete(id)
+	}
+	return mt.sdk(withOrigin(ctx, mt, registry), methodListen, req)
+}
+
+// A listen goes on without the URIs that are unknown, which the SDK would fail it
+// for, unless nothing else is left. The SDK takes those to be subscribed, so they
+// are kept out of the acknowledgement and of the notifications.
+type listen struct {
+	excuses int      // how many more URIs it can do without
+	without sync.Map // by URI
+}
+
+type listenKey struct{}
+
+// listenFrom returns the listen that ctx serves. A nil one does without nothing.
+func listenFrom(ctx context.Context) *listen {
+	l, _ := ctx.Value(listenKey{}).(*listen)
+	return l
+}
+
+// excuse returns the error of subscribing to uri, unless the listen can go on.
+func (l *listen) excuse(uri string, err error) error {
+	var sent *jsonrpc.Error
+	if l == nil || l.excuses <= 0 || !errors.As(err, &sent) || sent.Code != jsonrpc.CodeInvalidParams && sent.Code != codeLegacyNotFound {
+		return err
+	}
+	l.excuses--
+	l.without.Store(uri, true)
+	return nil
+}
+
+func (l *listen) refused(uri string) bool {
+	if l == nil {
+		return false
+	}
+	_, ok := l.without.Load(uri)
+	return ok
 }

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -110,14 +111,14 @@ func (l *listWatches) update() {
 	var started []*watch
 	for key, t := range wanted {
 		if w := l.running[key]; w == nil || w.failed() {
-			l.running[key] = startWatch(key.entry.route.WatchList, key.entry.partialRequest(caller{}, Vars(t)), l.changes.Trigger)
+			l.running[key] = startWatch(context.Background(), key.entry.route.WatchList, key.entry.partialRequest(caller{}, Vars(t)), l.changes.Trigger)
 			started = append(started, l.running[key])
 		}
 	}
 	for _, w := range started {
 		<-w.ready
 		if w.err != nil {
-			l.mux.logger().Error("WatchList failed", "route", w.req.Route.Pattern, "error", w.err)
+			l.mux.log(context.Background(), slog.LevelError, "WatchList failed", w.err, "route", w.req.Route.Pattern)
 		}
 	}
 

@@ -54,7 +54,7 @@ func TestEverySpellingHears(t *testing.T) {
 		mux, first := s.serve(nil, echo("u/{id}{?fields}"))
 		second := s.connect(s.server(mux, nil))
 		var all []<-chan struct{}
-		for _, uri := range []string{"app://u/a%40b", "APP://u/a@b/", "app://u/a@b?fields=name&utm=1"} {
+		for _, uri := range []string{"app://u/a%40b", "APP://u/a@b/", "app://u/a@b?fields=name"} {
 			all = append(all, watch(s, first, uri), watch(s, second, uri))
 		}
 		must(s, mux.Notify("app://u/a@b?fields=other"))

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
-	"github.com/mcpres/mcpres/internal/editdist"
+	"github.com/mcpres/mcpres/internal/near"
 )
 
 // A miss must stay cheap, so suggestions look only so far.
@@ -36,19 +37,19 @@ func (c candidates) nearestFirst() []string {
 // Each search has a map of its own, since it may run on after its time is up.
 // A failure here must not hide the real error, and is met again in lists.
 func (found *matchResult) suggest(t *turn, c caller) []string {
-	t = t.within(t, suggestTimeout)
+	t = t.within(t.Context, suggestTimeout)
 	defer t.end()
 	all := candidates{}
 	for miss := found; miss != nil; miss = miss.outer {
-		near, _ := guarded(t, &miss.mux.limits.stuck, func(ctx context.Context) (candidates, error) {
+		nearby, _ := guarded(t, &miss.mux.limits.stuck, func(ctx context.Context) (candidates, error) {
 			return miss.nearRoutes(ctx, c), nil
 		})
-		maps.Copy(all, near)
+		maps.Copy(all, nearby)
 		if miss.err == nil {
-			near, _ = guarded(t, &miss.req.Route.entry.stuckLookups, func(ctx context.Context) (candidates, error) {
+			nearby, _ = guarded(t, &miss.req.Route.entry.stuckLookups, func(ctx context.Context) (candidates, error) {
 				return miss.nearInstances(ctx, c)
 			})
-			maps.Copy(all, near)
+			maps.Copy(all, nearby)
 		}
 	}
 	uris := all.nearestFirst()
@@ -58,9 +59,8 @@ func (found *matchResult) suggest(t *turn, c caller) []string {
 // nearRoutes looks for a slip in a route's literal text, or for slashes that
 // should have been escaped.
 func (found *matchResult) nearRoutes(ctx context.Context, c caller) candidates {
-	m, uri, near := found.mux, found.rawURI, candidates{}
-	routed := found.err == nil && m.allows(ctx, found.req.Route.entry.partialRequest(c, nil))
-	lowered := strings.ToLower(uri)
+	m, uri, nearby := found.mux, found.rawURI, candidates{}
+	routed := found.err == nil && m.sees(ctx, found.req.Route.entry.partialRequest(c, nil))
 	all := m.routes.all()
 	at, _ := slices.BinarySearchFunc(all, uri, (*entry).comparePattern)
 	for _, e := range all[max(0, at-suggestRoutes):min(len(all), at+suggestRoutes)] {
@@ -68,20 +68,23 @@ func (found *matchResult) nearRoutes(ctx context.Context, c caller) candidates {
 		if candidate == "" && (!routed || e.isFixedForTenant()) {
 			candidate = e.withLiterals(uri)
 		}
-		distance := editdist.Distance(lowered, strings.ToLower(candidate), maxLiteralDistance)
-		if distance > maxLiteralDistance {
+		if gap := len(uri) - len(candidate); max(gap, -gap) > maxLiteralDistance*utf8.UTFMax {
+			continue
+		}
+		distance, ok := near.Distance(uri, candidate)
+		if !ok || distance > maxLiteralDistance {
 			continue
 		}
 		if req := found.suggestible(ctx, c, candidate); req != nil && req.Route == &e.route {
-			near[req.URI] = distance
+			nearby[req.URI] = distance
 		}
 	}
 	if !routed {
 		for _, uri := range found.withEscapedSlashes(ctx, c) {
-			near[uri] = maxLiteralDistance + 1
+			nearby[uri] = maxLiteralDistance + 1
 		}
 	}
-	return near
+	return nearby
 }
 
 // isFixedForTenant reports whether the pattern needs no values but the base's.
@@ -107,10 +110,10 @@ func (found *matchResult) suggestible(ctx context.Context, c caller, candidate s
 	e := req.Route.entry
 	req.setCaller(c)
 	subject := req
-	if e.fixedURI == "" {
+	if !e.isFixedForTenant() {
 		subject = e.partialRequest(c, Vars(req.tenant()))
 	}
-	if !found.mux.allows(ctx, subject) || !e.isPresent(ctx, c, req.tenant()) {
+	if !found.mux.sees(ctx, subject) || !e.isPresent(ctx, c, req.tenant()) {
 		return nil
 	}
 	return req
@@ -182,15 +185,15 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 		t = nil // the route lists the base's values itself
 	}
 	canEnumerate := last != "" && (e.route.List != nil || e.route.Complete != nil)
-	if e.route.Suggest == nil && !canEnumerate || !e.isPresent(ctx, c, t) {
+	if e.route.Suggest == nil && !canEnumerate || e.partialRequest(c, nil).checkScopes() != nil || !e.isPresent(ctx, c, t) {
 		return nil, nil
 	}
 
-	near := candidates{}
+	nearby := candidates{}
 	add := func(vars Vars, distance int) {
 		req, err := e.instanceRequest(c, t.with(vars))
 		if err == nil && req.URI != found.req.URI && ctx.Err() == nil && found.mux.allows(ctx, req) {
-			near[req.URI] = distance
+			nearby[req.URI] = distance
 		}
 	}
 	if e.route.Suggest != nil {
@@ -200,7 +203,7 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 		for rank, vars := range all {
 			add(vars, rank)
 		}
-		return near, err
+		return nearby, err
 	}
 
 	scanned := 0
@@ -213,7 +216,7 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 	}
 	if e.route.Complete == nil {
 		err := e.list(ctx, e.partialRequest(c, Vars(t)), func(in Instance) bool { return consider(in.Vars) })
-		return near, err
+		return nearby, err
 	}
 	vars := maps.Clone(asked)
 	delete(vars, last)
@@ -226,20 +229,17 @@ func (found *matchResult) nearInstances(ctx context.Context, c caller) (candidat
 			break
 		}
 	}
-	return near, err
+	return nearby, err
 }
 
 // varsDistance reports how far apart two different sets of values are, if each
-// value is a likely slip for the other, or a fair part of it.
+// value is near the other.
 func varsDistance(asked, vars Vars) (int, bool) {
 	total, same := 0, true
 	for name, text := range asked {
 		same = same && text == vars[name]
-		a, b := strings.ToLower(text), strings.ToLower(vars[name])
-		limit := min(max(2, len(a[strings.LastIndexByte(a, '/')+1:])/3), 6)
-		distance := editdist.Distance(a, b, limit)
-		isPart := min(len(a), len(b)) >= 3 && (strings.Contains(a, b) || strings.Contains(b, a))
-		if distance > limit && !isPart {
+		distance, ok := near.Distance(text, vars[name])
+		if !ok {
 			return 0, false
 		}
 		total += distance

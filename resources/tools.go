@@ -3,6 +3,9 @@ package resources
 import (
 	"cmp"
 	"context"
+	"errors"
+	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -21,22 +24,42 @@ const (
 
 // AddTools offers the Mux's resources as the read-only tools list_resources,
 // search_resources and read_resource, for clients that ignore resources. They
-// are authorized and limited as lists and reads are. They replace any tools of
-// those names, so a server has them for one Mux, the last.
+// are authorized and limited as lists and reads are.
+//
+// Call it once the Mux is mounted. A tool of the host's that has one of those
+// names is kept, with a warning in the log. Another Mux's are replaced.
 func (m *Mux) AddTools(server *mcp.Server) {
+	var hosts []*mcp.Tool
+	if mt := m.mounts.get(server); mt != nil {
+		hosts = mt.hostTools()
+	}
+	isFree := func(name, title string) bool {
+		taken := slices.ContainsFunc(hosts, func(t *mcp.Tool) bool { return t.Name == name && t.Title != title })
+		if taken {
+			m.log(context.Background(), slog.LevelWarn, "a tool is not added", errors.New("the server has its own"), "name", name)
+		}
+		return !taken
+	}
 	hints := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true}
-	mcp.AddTool(server, &mcp.Tool{
+	list := &mcp.Tool{
 		Name: toolList, Title: "List resources", Annotations: hints,
 		Description: "List the resources and URI templates that " + toolRead + " can read. A template says if its resources " +
 			"are cut from the list: narrow the list with prefix, or use " + toolSearch + ".",
-	}, m.listTool)
-	mcp.AddTool(server, &mcp.Tool{
+	}
+	find := &mcp.Tool{
 		Name: toolSearch, Title: "Search resources", Annotations: hints,
 		Description: "Find resources and URI templates by the words in their URIs, names and descriptions, best first, " +
 			"also those that are not listed. It does not look inside them.",
-	}, m.searchTool)
-
-	m.addReadTool(server, hints)
+	}
+	if isFree(list.Name, list.Title) {
+		mcp.AddTool(server, list, m.listTool)
+	}
+	if isFree(find.Name, find.Title) {
+		mcp.AddTool(server, find, m.searchTool)
+	}
+	if isFree(toolRead, "Read a resource") {
+		m.addReadTool(server, hints)
+	}
 }
 
 type listToolInput struct {
@@ -59,43 +82,42 @@ func (m *Mux) listTool(ctx context.Context, req *mcp.CallToolRequest, in listToo
 	if err != nil {
 		return nil, nil, m.failure(ctx, toolList, Invalidf("%w", err)).plain()
 	}
-	t, err := m.limits.begin(ctx, req.Session)
+	l, err := m.newLister(ctx, req.Session, req.Extra)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer t.end()
-	l := &lister{mux: m, turn: t, caller: callerOf(ctx, req.Extra), pageSize: m.opts.PageSize, prefix: in.Prefix}
+	defer l.turn.end()
+	l.prefix = in.Prefix
 
-	out := listToolOutput{Resources: []*mcp.Resource{}, Templates: []*mcp.ResourceTemplate{}}
-	room := cursor.Room{Entries: m.opts.PageSize, Bytes: m.pageBytes(toolCopies)}
-	last := at.Position
-	fits := func(position cursor.Position, entry any) bool {
-		if !m.fits(&room, entry) {
-			out.NextCursor, err = nextCursor(&room, method, last, position)
-			return false
-		}
-		last = position
-		return true
-	}
-	if at.URI == "" {
-		for position, template := range l.templates(at.Position) {
-			template.Icons, template.Meta = nil, nil
-			if !fits(position, template) {
-				return nil, out, err
+	room := listRoom{method: method, entries: m.opts.PageSize, bytes: m.pageBytes(toolCopies)}
+	entries, next, err := listPage(l, room, func(yield func(cursor.Position, any) bool) {
+		if at.URI == "" {
+			for position, template := range l.templates(at.Position) {
+				template.Icons, template.Meta = nil, nil
+				if !yield(position, template) {
+					return
+				}
 			}
-			out.Templates = append(out.Templates, template)
+			at.Position = cursor.Position{}
 		}
-		at.Position = cursor.Position{}
-	}
-	for position, resource := range l.resources(at.Position) {
-		resource.Icons, resource.Meta = nil, nil
-		if !fits(position, resource) {
-			break
+		for position, resource := range l.resources(at.Position) {
+			resource.Icons, resource.Meta = nil, nil
+			if !yield(position, resource) {
+				return
+			}
 		}
-		out.Resources = append(out.Resources, resource)
+	})
+	out := listToolOutput{Resources: []*mcp.Resource{}, Templates: []*mcp.ResourceTemplate{}, NextCursor: next}
+	for _, entry := range entries {
+		switch entry := entry.(type) {
+		case *mcp.ResourceTemplate:
+			out.Templates = append(out.Templates, entry)
+		case *mcp.Resource:
+			out.Resources = append(out.Resources, entry)
+		}
 	}
-	if len(out.Resources)+len(out.Templates) == 0 && in.Prefix != "" && !strings.Contains(in.Prefix, ":") {
+	if err == nil && len(entries) == 0 && in.Prefix != "" && !strings.Contains(in.Prefix, ":") {
 		err = Invalidf("invalid prefix: want the start of a URI, with its scheme; to look for words anywhere, use %s", toolSearch)
 	}
-	return nil, out, cmp.Or(l.err, ctx.Err(), err)
+	return nil, out, cmp.Or(err, ctx.Err())
 }

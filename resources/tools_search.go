@@ -83,36 +83,35 @@ func (m *Mux) searchTool(ctx context.Context, req *mcp.CallToolRequest, in searc
 	if in.Limit < 0 || in.Limit > maxMatches {
 		return nil, nil, Invalidf("invalid limit: got %d, want from 1 to %d", in.Limit, maxMatches)
 	}
-	t, err := m.limits.begin(ctx, req.Session)
+	l, err := m.newLister(ctx, req.Session, req.Extra)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer t.end()
+	defer l.turn.end()
 	s := &searcher{
-		lister: lister{mux: m, turn: t, caller: callerOf(ctx, req.Extra)},
+		lister: l,
 		words:  in.Query, query: query, limit: cmp.Or(in.Limit, defaultMatches), stop: time.Now().Add(m.opts.ReadTimeout / 3),
 	}
 	all := &matchSet{limit: s.limit}
-	for found := range eachRoute(&s.lister, m.routes.all(), s.searchRoute) {
+	for found := range eachRoute(l, m.routes.all(), s.searchRoute) {
 		all.merge(found)
 	}
 	return nil, all.output(m), cmp.Or(s.err, ctx.Err())
 }
 
 func (s *matchSet) output(m *Mux) searchToolOutput {
-	out := searchToolOutput{Matches: []searchMatch{}}
-	room := cursor.Room{Entries: s.limit, Bytes: m.pageBytes(toolCopies)}
+	var out searchToolOutput
 	var unfinished string
 	if len(s.unfinished) > 0 {
 		unfinished = " Not all the resources of these could be searched: " + strings.Join(s.unfinished[:min(len(s.unfinished), 3)], ", ")
-		room.Bytes -= len(unfinished)
 	}
-	for _, match := range s.best {
-		if !m.fits(&room, match) {
-			break
+	out.Matches, _, _ = fit(s.limit, m.pageBytes(toolCopies)-len(unfinished), func(yield func(searchMatch, int) bool) {
+		for _, match := range s.best {
+			if !yield(match, cursor.Size(match)) {
+				return
+			}
 		}
-		out.Matches = append(out.Matches, match)
-	}
+	}, func(int) (int, error) { return 0, nil })
 	if len(out.Matches) < s.total {
 		out.Note = fmt.Sprintf("These are the best %d of %d. Add words to narrow the search.", len(out.Matches), s.total)
 	}
@@ -122,7 +121,7 @@ func (s *matchSet) output(m *Mux) searchToolOutput {
 
 // A searcher is one call of the search tool.
 type searcher struct {
-	lister
+	*lister
 	words string
 	query search.Query
 	limit int
@@ -137,6 +136,12 @@ func (s *searcher) searchRoute(ctx context.Context, e *entry) *matchSet {
 		if match.score > 0 {
 			found.add(match)
 		}
+	}
+	if list.locked {
+		if list.shown || len(list.fixed) > 0 {
+			found.unfinished = []string{r.Pattern + " (it needs the scopes " + strings.Join(r.Scopes, " ") + ")"}
+		}
+		return found
 	}
 	if list.shown {
 		consider(searchMatch{URITemplate: r.Pattern, Name: r.Name, Description: r.Description})

@@ -19,6 +19,11 @@ var errNoScheme = fmt.Errorf(`%w: want a scheme at the start, such as "app:"`, E
 // If buf has room, Match allocates only for values that need decoding.
 func (t *Tree[T]) Match(uri string, buf Values) (T, Values, error) {
 	found, buf, err := t.root.match(uri, buf)
+	if err == ErrNoMatch { //nolint:errorlint // match returns the sentinel itself
+		if usual, ok := usualFileURI(uri); ok {
+			found, buf, err = t.root.match(usual, buf)
+		}
+	}
 	if err != nil {
 		var zero T
 		return zero, buf, err

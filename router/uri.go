@@ -113,3 +113,16 @@ func (l *lookup) decode(raw string) string {
 	}
 	return raw
 }
+
+// usualFileURI turns RFC 8089's other spellings of a local file, "file:/a" and
+// "file://localhost/a", into "file:///a".
+func usualFileURI(uri string) (string, bool) {
+	for _, prefix := range [...]string{"file://localhost/", "file:/"} {
+		if len(uri) >= len(prefix) && strings.EqualFold(uri[:len(prefix)], prefix) {
+			if path := uri[len(prefix):]; !strings.HasPrefix(path, "/") {
+				return "file:///" + path, true
+			}
+		}
+	}
+	return "", false
+}

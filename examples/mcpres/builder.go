@@ -101,7 +101,7 @@ func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
 func (b *builder) muxOptions() *resources.Options {
 	opts := &resources.Options{Logger: b.log, View: view.New(b.budget)}
 	if b.verbose {
-		opts.Middleware = []resources.Middleware{resources.Log(b.log)}
+		opts.Observers = []resources.Observer{resources.Log(b.log)}
 	}
 	return opts
 }

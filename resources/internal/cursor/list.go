@@ -18,6 +18,7 @@ type List struct {
 // A Position is that of the last entry sent, and the zero Position is the
 // start. It is a place in an order, so it survives changes to the list.
 type Position struct {
+	Late    bool   `json:"i,omitempty"` // it is an instance, in a list that has those last
 	Pattern string `json:"p,omitempty"`
 	Tenant  string `json:"t,omitempty"`
 	URI     string `json:"u,omitempty"`

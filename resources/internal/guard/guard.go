@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 )
@@ -33,12 +32,6 @@ func Run[T any](ctx context.Context, stuck *Stuck, limit int, f func(context.Con
 	}
 	c := &call[T]{done: make(chan struct{}), err: errGoexit}
 	go c.run(ctx, stuck, f)
-	// Most calls end at once. Letting this one run first saves waiting on ctx,
-	// for which a Timeout would have to start its timer.
-	runtime.Gosched()
-	if c.hasEnded() {
-		return c.value, c.err
-	}
 	select {
 	case <-c.done:
 	case <-ctx.Done():

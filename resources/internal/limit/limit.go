@@ -4,6 +4,10 @@
 // A request takes a place when it starts. If it turns out to be large, it
 // gives the place up and waits for bytes, so that small ones pass it. Only its
 // first reservation waits, so no two requests ever wait for each other's bytes.
+//
+// Bytes are given out in order. So that the largest requests, or clients that
+// do not collect them, hold up nobody else, there is a lane with an eighth as
+// many bytes again for requests of up to a quarter of that.
 package limit
 
 import (
@@ -30,13 +34,14 @@ type Quota struct {
 // A Limiter hands out tickets.
 type Limiter[Conn comparable] struct {
 	all      pool
+	lane     *semaphore.Weighted
+	maxLane  int64 // bytes that one request can hold of the lane
 	perConn  Quota
 	maxBytes int64         // that one request can hold
 	patience time.Duration // with an ended request that still holds bytes
 
 	mu    sync.Mutex
 	conns map[Conn]*connPool[Conn] // only those that have tickets
-	spare *connPool[Conn]          // saves making one for each request of a lone client
 }
 
 type pool struct{ places, bytes *semaphore.Weighted }
@@ -56,23 +61,24 @@ type connPool[Conn comparable] struct {
 func New[Conn comparable](all, perConn Quota, patience time.Duration) *Limiter[Conn] {
 	return &Limiter[Conn]{
 		all: newPool(all), perConn: perConn, maxBytes: min(all.Bytes, perConn.Bytes), patience: patience,
+		lane: semaphore.NewWeighted(all.Bytes / 8), maxLane: all.Bytes / 32,
 		conns: map[Conn]*connPool[Conn]{},
 	}
 }
 
-// Admit waits for a place, and fills in t. The zero Conn stands for a caller
-// with no connection. If ctx ends first, Admit returns its error.
-func (l *Limiter[Conn]) Admit(ctx context.Context, conn Conn, t *Ticket[Conn]) error {
-	t.limiter = l
+// Admit waits for a place. The zero Conn stands for a caller with no
+// connection. If ctx ends first, Admit returns its error.
+func (l *Limiter[Conn]) Admit(ctx context.Context, conn Conn) (*Ticket[Conn], error) {
+	t := &Ticket[Conn]{limiter: l}
 	var none Conn
 	if conn != none {
 		t.conn = l.join(conn)
 	}
-	err := t.takePlaces(ctx, t.conn)
-	if err != nil {
+	if err := t.takePlaces(ctx, t.conn); err != nil {
 		t.End()
+		return nil, err
 	}
-	return err
+	return t, nil
 }
 
 func (l *Limiter[Conn]) join(conn Conn) *connPool[Conn] {
@@ -80,11 +86,7 @@ func (l *Limiter[Conn]) join(conn Conn) *connPool[Conn] {
 	defer l.mu.Unlock()
 	p := l.conns[conn]
 	if p == nil {
-		p, l.spare = l.spare, nil
-		if p == nil {
-			p = &connPool[Conn]{pool: newPool(l.perConn)}
-		}
-		p.conn = conn
+		p = &connPool[Conn]{pool: newPool(l.perConn), conn: conn}
 		l.conns[conn] = p
 	}
 	p.tickets++
@@ -97,8 +99,5 @@ func (l *Limiter[Conn]) leave(p *connPool[Conn]) {
 	p.tickets--
 	if p.tickets == 0 {
 		delete(l.conns, p.conn)
-		var none Conn
-		p.conn = none
-		l.spare = p
 	}
 }

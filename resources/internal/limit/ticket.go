@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // A Ticket is what one request holds. Reads that are made from inside the
@@ -15,6 +17,7 @@ type Ticket[Conn comparable] struct {
 	conn             *connPool[Conn]
 	place, connPlace bool
 	bytes, connBytes int64
+	laneBytes        int64 // those of bytes that came from the lane
 	reply            int64 // the size of the reply
 
 	waiting bool // for bytes
@@ -78,14 +81,25 @@ func (t *Ticket[Conn]) take(ctx context.Context, n int64) error {
 	t.running++ // keeps conn
 	t.mu.Unlock()
 
-	got := func(p pool) bool {
-		return p.bytes.TryAcquire(n) || mayWait && p.bytes.Acquire(ctx, n) == nil
+	got := func(s *semaphore.Weighted) bool { return s.TryAcquire(n) || mayWait && s.Acquire(ctx, n) == nil }
+	gotConn := conn != nil && got(conn.bytes)
+	var gotAll, gotLane bool
+	switch {
+	case conn != nil && !gotConn:
+	case n > t.limiter.maxLane:
+		gotAll = got(t.limiter.all.bytes)
+	case t.limiter.all.bytes.TryAcquire(n):
+		gotAll = true
+	default:
+		gotLane = got(t.limiter.lane)
+		gotAll = gotLane
 	}
-	gotConn := conn != nil && got(conn.pool)
-	gotAll := (gotConn || conn == nil) && got(t.limiter.all)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if gotLane {
+		t.laneBytes += n
+	}
 	switch {
 	case gotAll && gotConn:
 		t.connBytes += n
@@ -107,12 +121,12 @@ func (t *Ticket[Conn]) take(ctx context.Context, n int64) error {
 func (t *Ticket[Conn]) Pause(ctx context.Context, wait func()) error {
 	t.mu.Lock()
 	t.releasePlaces()
-	t.limiter.all.bytes.Release(t.bytes)
+	t.releaseBytes()
 	conn := t.conn // kept while the caller, a call of the host's, is running
 	if conn != nil {
 		conn.bytes.Release(t.connBytes)
 	}
-	t.bytes, t.connBytes = 0, 0
+	t.connBytes = 0
 	t.mu.Unlock()
 
 	wait()
@@ -201,8 +215,7 @@ func (t *Ticket[Conn]) settle() {
 		t.releasePlaces()
 	}
 	if t.bytes > 0 && (t.overdue || idle && !t.unsent) {
-		t.limiter.all.bytes.Release(t.bytes)
-		t.bytes = 0
+		t.releaseBytes()
 	}
 	// An unsent reply counts against its own connection for as long as it takes.
 	if t.connBytes > 0 && !t.unsent && (t.overdue || idle) {
@@ -219,6 +232,12 @@ func (t *Ticket[Conn]) settle() {
 	case t.bytes == 0 && t.timer != nil:
 		t.timer.Stop()
 	}
+}
+
+func (t *Ticket[Conn]) releaseBytes() {
+	t.limiter.all.bytes.Release(t.bytes - t.laneBytes)
+	t.limiter.lane.Release(t.laneBytes)
+	t.bytes, t.laneBytes = 0, 0
 }
 
 func (t *Ticket[Conn]) releasePlace() {

@@ -3,7 +3,6 @@ package resources
 import (
 	"context"
 	"iter"
-	"maps"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -12,6 +11,8 @@ import (
 
 // A topic is one resource that has subscribers, under any spellings.
 type topic struct {
+	caller    string // whose it is, if the route has WatchPerCaller
+	id        string
 	key       topicKey
 	changes   queue.Coalescer
 	inProcess Notifier // caches and waiting reads
@@ -27,21 +28,15 @@ type topicKey struct {
 	uri   string
 }
 
-func newTopic(owner *subscriptions, key topicKey) *topic {
-	t := &topic{key: key, subs: map[*subscription]bool{}}
-	t.changes.Pause = owner.mux.opts.NotifyInterval
-	t.changes.Run = func() { owner.announce(maps.Keys(t.subs)) }
-	return t
-}
-
 // changed tells caches first, so that subscribers read no stale copy.
 func (t *topic) changed() {
 	t.inProcess.Notify(nil)
 	t.changes.Trigger()
 }
 
-// announce tells subscribers of a change. subs is read under the lock.
-func (s *subscriptions) announce(subs iter.Seq[*subscription]) {
+// announce tells subscribers of a change. subs is read under the lock. They
+// are those of the topic with that id, or of any if it is "".
+func (s *subscriptions) announce(subs iter.Seq[*subscription], topicID string) {
 	type audience struct {
 		server *mcp.Server
 		rawURI string
@@ -53,7 +48,7 @@ func (s *subscriptions) announce(subs iter.Seq[*subscription]) {
 	}
 	s.mu.Unlock()
 	for a := range audiences {
-		s.announceOn(a.server, a.rawURI)
+		s.announceOn(a.server, a.rawURI, topicID)
 	}
 }
 
@@ -66,9 +61,10 @@ type watch struct {
 	err   error
 }
 
-// startWatch calls setUp, which may be nil, in the background.
-func startWatch(setUp func(context.Context, *Request, func()) error, req *Request, changed func()) *watch {
-	ctx, stop := context.WithCancel(withRequest(context.Background(), req))
+// startWatch calls setUp, which may be nil, in the background. The watch has the
+// values of ctx, and lasts until it is stopped.
+func startWatch(ctx context.Context, setUp func(context.Context, *Request, func()) error, req *Request, changed func()) *watch {
+	ctx, stop := context.WithCancel(withRequest(context.WithoutCancel(ctx), req))
 	w := &watch{req: req, stop: stop, ready: make(chan struct{})}
 	if setUp == nil {
 		close(w.ready)
@@ -105,5 +101,29 @@ func isClosed(ch <-chan struct{}) bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// watch has changed called at each change to a resource until ctx ends, before
+// subscribers are told. It returns once changes are sure to be heard, or wait ends.
+func (s *subscriptions) watch(ctx, wait context.Context, req *Request, changed func()) error {
+	s.mu.Lock()
+	t := s.topicFor(wait, req)
+	t.readers++
+	w := t.watch
+	s.mu.Unlock()
+
+	t.inProcess.WatchVars(ctx, nil, changed)
+	context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		t.readers--
+		s.dropIfUnused(t)
+	})
+	select {
+	case <-w.ready:
+		return w.err
+	case <-wait.Done():
+		return wait.Err()
 	}
 }

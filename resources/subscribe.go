@@ -1,14 +1,17 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/resources/internal/queue"
 )
 
@@ -20,7 +23,7 @@ type subscriptions struct {
 
 	mu     sync.Mutex
 	conns  map[*mcp.ServerSession]*conn
-	topics map[topicKey]*topic
+	topics map[topicKey]map[string]*topic // and then by caller, or ""
 	count  int
 }
 
@@ -51,7 +54,7 @@ func (s *subscriptions) init(m *Mux) {
 	s.mux, s.id = m, rand.Text()
 	s.rematch.Run = s.followRoutes
 	s.conns = map[*mcp.ServerSession]*conn{}
-	s.topics = map[topicKey]*topic{}
+	s.topics = map[topicKey]map[string]*topic{}
 }
 
 // add returns once changes are sure to be heard.
@@ -79,7 +82,7 @@ func (s *subscriptions) add(t *turn, server *mcp.Server, session *mcp.ServerSess
 // record counts a subscription against the limits, and returns the watch that
 // will hear of its changes.
 func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, sub *subscription) (*watch, error) {
-	resource, opts := sub.req.resource(), &s.mux.opts
+	opts := &s.mux.opts
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.conns[session]
@@ -101,7 +104,7 @@ func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, s
 	sub.conn = c
 	c.subs[sub.rawURI] = sub
 	s.conns[session] = c
-	s.join(sub, resource)
+	s.join(sub)
 	if known != nil { // the new one takes its place
 		sub.count += known.count
 		s.leave(known)
@@ -113,22 +116,34 @@ func (s *subscriptions) record(server *mcp.Server, session *mcp.ServerSession, s
 	return sub.topic.watch, nil
 }
 
-// topicFor returns a resource's topic, with a watch under way.
-func (s *subscriptions) topicFor(resource *Request) *topic {
-	key := topicKey{resource.Route, resource.URI}
-	t := s.topics[key]
+// topicFor returns the topic of a request's resource, with a watch under way.
+func (s *subscriptions) topicFor(ctx context.Context, req *Request) *topic {
+	resource := req.resource()
+	key, caller := topicKey{resource.Route, resource.URI}, ""
+	if req.Route.WatchPerCaller {
+		caller = cmp.Or(req.CallerKey(), rand.Text()) + req.URI
+		resource = &Request{URI: req.URI, Route: req.Route, Token: req.Token, Header: req.Header, values: req.values}
+	} else {
+		ctx = context.Background() // the watch is shared, so it sees nobody's values
+	}
+	if s.topics[key] == nil {
+		s.topics[key] = map[string]*topic{}
+	}
+	t := s.topics[key][caller]
 	if t == nil {
-		t = newTopic(s, key)
-		s.topics[key] = t
+		t = &topic{key: key, caller: caller, id: rand.Text(), subs: map[*subscription]bool{}}
+		t.changes.Pause = s.mux.opts.NotifyInterval
+		t.changes.Run = func() { s.announce(maps.Keys(t.subs), t.id) }
+		s.topics[key][caller] = t
 	}
 	if t.watch == nil || t.watch.failed() {
-		t.watch = startWatch(resource.Route.Watch, resource, t.changed)
+		t.watch = startWatch(ctx, resource.Route.Watch, resource, t.changed)
 	}
 	return t
 }
 
-func (s *subscriptions) join(sub *subscription, resource *Request) {
-	sub.topic = s.topicFor(resource)
+func (s *subscriptions) join(sub *subscription) {
+	sub.topic = s.topicFor(sub.ctx, sub.req)
 	sub.topic.subs[sub] = true
 }
 
@@ -145,7 +160,10 @@ func (s *subscriptions) leave(sub *subscription) {
 func (s *subscriptions) dropIfUnused(t *topic) {
 	if len(t.subs) == 0 && t.readers == 0 {
 		t.watch.stop()
-		delete(s.topics, t.key)
+		delete(s.topics[t.key], t.caller)
+		if len(s.topics[t.key]) == 0 {
+			delete(s.topics, t.key)
+		}
 	}
 }
 
@@ -216,8 +234,118 @@ func (s *subscriptions) renew(session *mcp.ServerSession, latest caller) {
 	}
 }
 
-func (s *subscriptions) topic(resource *Request) *topic {
+// hears reports whether a connection is subscribed to a spelling, and if topicID
+// is not "", whether that is by way of that topic.
+func (s *subscriptions) hears(session *mcp.ServerSession, rawURI, topicID string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.topics[topicKey{resource.Route, resource.URI}]
+	c := s.conns[session]
+	if c == nil || c.subs[rawURI] == nil {
+		return false
+	}
+	t := c.subs[rawURI].topic
+	return topicID == "" || t != nil && t.id == topicID
+}
+
+// Notify tells the subscribers of a resource that it has changed. Each hears it
+// under the spelling that it subscribed with, whatever optional query keys that
+// has. Notify never waits for a client. It fails only if [Mux.Lookup] does.
+func (m *Mux) Notify(uri string) error {
+	req, err := m.Lookup(uri)
+	if err != nil {
+		return err
+	}
+	m.subs.mu.Lock()
+	topics := slices.Collect(maps.Values(m.subs.topics[topicKey{req.Route, req.resource().URI}]))
+	m.subs.mu.Unlock()
+	for _, t := range topics {
+		t.changed()
+	}
+	return nil
+}
+
+// admit returns the request to subscribe to, if the caller may. read is the
+// client's request, as if it were a read.
+func (found *matchResult) admit(t *turn, c caller, read *mcp.ReadResourceRequest) (*Request, error) {
+	if found.req == nil {
+		return nil, found.err
+	}
+	e := found.req.Route.entry
+	req, err := guarded(t, &e.stuckLookups, func(ctx context.Context) (*Request, error) {
+		req, err := found.authorize(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		return req, e.checkRequest(req)
+	})
+	if err == nil && found.mux.opts.Authorize != nil && len(req.resource().values) > 0 {
+		// A denied instance is refused, so a missing one must be too.
+		whole := *found.req
+		whole.viewKeys = nil // one of them might wait
+		probe := &matchResult{mux: found.mux, rawURI: found.rawURI, req: &whole}
+		if _, failed := probe.read(t, c, read, 0); asNotFound(failed) != nil {
+			return nil, ErrNotFound
+		}
+	}
+	return req, err
+}
+
+// routesChanged starts followRoutes, which takes time for each subscription and
+// so runs once for many changes.
+func (s *subscriptions) routesChanged() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.count > 0 {
+		s.rematch.Trigger()
+	}
+}
+
+// followRoutes moves each subscription to the route that its URI has now, if
+// any, and tells those that moved.
+func (s *subscriptions) followRoutes() {
+	var all, moved []*subscription
+	s.mu.Lock()
+	for _, c := range s.conns {
+		all = slices.AppendSeq(all, maps.Values(c.subs))
+	}
+	s.mu.Unlock()
+
+	watches := map[*watch]bool{}
+	for _, sub := range all {
+		req, _ := s.mux.Lookup(sub.rawURI)
+		if w, ok := s.move(sub, req); ok {
+			moved = append(moved, sub)
+			watches[w] = true
+		}
+	}
+	delete(watches, nil)
+	for w := range watches {
+		<-w.ready
+		if w.err != nil {
+			s.mux.log(context.Background(), slog.LevelError, "Watch failed", w.err, "uri", redact.URI(w.req.URI))
+		}
+	}
+	s.announce(slices.Values(moved), "")
+}
+
+// move reports whether req, which is nil for no route, is a change. It returns
+// the new watch, if there is one.
+func (s *subscriptions) move(sub *subscription, req *Request) (*watch, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case sub.conn.subs[sub.rawURI] != sub: // it has ended
+		return nil, false
+	case req == nil:
+		had := sub.topic != nil
+		s.leave(sub)
+		return nil, had
+	case sub.topic != nil && req.Route == sub.req.Route:
+		return nil, false
+	}
+	s.leave(sub)
+	req.setCaller(sub.req.caller())
+	sub.req = req
+	s.join(sub)
+	return sub.topic.watch, true
 }

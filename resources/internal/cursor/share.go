@@ -6,23 +6,6 @@ import (
 	"slices"
 )
 
-// Room is what a page can still hold.
-type Room struct {
-	Entries, Bytes int
-	taken          int
-}
-
-// Take makes room for an entry, and reports whether it fits.
-func (r *Room) Take(entry any) bool {
-	r.Bytes -= Size(entry)
-	r.taken++
-	return r.taken <= r.Entries && r.Bytes >= 0
-}
-
-// Hopeless reports whether the entry that did not fit was the first, in which
-// case paging could never end.
-func (r *Room) Hopeless() bool { return r.taken == 1 }
-
 // Size returns the bytes that an entry takes in a JSON array.
 func Size(entry any) int {
 	data, _ := json.Marshal(entry) // the SDK reports one that does not encode
