@@ -1,7 +1,6 @@
-// Package kit holds what any provider of resources needs: reading a folder's
-// files without leaving it, watching them, and masking secrets.
+// Package kit reads and watches the files of a folder for a provider of
+// resources: without leaving the folder, and only those that the [Policy] serves.
 //
-// A [Folder] does the first two. A handler can return its errors as they are:
-// they name the file, hold no path of the machine, and are fit to show to a
-// client.
+// A handler can return the errors of a [Folder] as they are: they name the file,
+// hold no path of the machine, and are fit to show to a client.
 package kit

@@ -61,7 +61,8 @@ func (f *Folder) Own(names ...string) *Folder {
 func (f *Folder) Dir() string { return f.place.Dir }
 
 // ReadFile returns the bytes of a regular file. Before it reads a large one, it
-// waits for room with [resources.Reserve].
+// waits for room with [resources.Reserve]. It reads again if the file was written
+// meanwhile.
 func (f *Folder) ReadFile(ctx context.Context, name string) ([]byte, error) {
 	return withRoot(ctx, f, name, func(root *confine.Root) ([]byte, error) {
 		return root.Read(ctx, name, f.maxFileBytes)

@@ -13,22 +13,16 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func save(t *testing.T, name, text string) {
 	t.Helper()
-	noError(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	noError(t, os.WriteFile(name, []byte(text), 0o600))
+	check.Must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	check.Must(t, os.WriteFile(name, []byte(text), 0o600))
 }
 
 // makeRoot makes the folder "root" in a new working directory.
@@ -49,7 +43,7 @@ func makeRoot(t *testing.T) {
 
 func serveFolder(t *testing.T, folder *kit.Folder) *resourcetest.Client {
 	mux := resources.NewMux(nil)
-	noError(t, mux.Add("app://", resources.Route{
+	check.Must(t, mux.Add("app://", resources.Route{
 		Pattern: "f/{+name}",
 		Name:    "file",
 		Read: func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
@@ -96,11 +90,11 @@ func TestFolderReads(t *testing.T) {
 		}
 	}
 	entries, err := folder.ReadDir(t.Context(), ".")
-	noError(t, err)
+	check.Must(t, err)
 	var names []string
 	for _, e := range entries {
 		info, err := e.Info()
-		noError(t, err)
+		check.Must(t, err)
 		names = append(names, e.Name())
 		if e.Name() == "large" && info.Size() != 9 {
 			t.Errorf("large has %d bytes", info.Size())
@@ -118,7 +112,7 @@ func TestFolderWatchStaysInside(t *testing.T) {
 	for _, name := range []string{"in", "out", "up", "up/outside", "env"} {
 		var err error
 		updates[name], err = c.Watch("app://f/" + name)
-		noError(t, err)
+		check.Must(t, err)
 	}
 	await := func(name string) {
 		t.Helper()
@@ -132,7 +126,8 @@ func TestFolderWatchStaysInside(t *testing.T) {
 	save(t, "root/.env", "new")
 	save(t, "root/sub/b", "new")
 	await("in")
-	time.Sleep(200 * time.Millisecond)
+	save(t, "root/sub/b", "newer") // By its second update, the others have had their turn.
+	await("in")
 	for name, update := range updates {
 		if name != "in" && len(update) > 0 {
 			t.Errorf("%s told of a change to a file that cannot be read", name)
@@ -140,6 +135,21 @@ func TestFolderWatchStaysInside(t *testing.T) {
 	}
 
 	// The link itself is inside.
-	noError(t, os.Remove("root/out"))
+	check.Must(t, os.Remove("root/out"))
 	await("out")
+}
+
+func TestOwnAndPolicyLiftARefusal(t *testing.T) {
+	makeRoot(t)
+	strict := kit.NewFolder("root", nil)
+	included := kit.NewFolder("root", &kit.FolderOptions{Policy: kit.Policy{Include: []string{".env"}}})
+	for _, folder := range []*kit.Folder{strict.Own(".env"), included} {
+		if got := serveFolder(t, folder).Text("app://f/.env"); got != "e" {
+			t.Errorf("got %q", got)
+		}
+	}
+	// A provider that takes a missing file for an empty one must not do so with this.
+	if _, err := strict.ReadFile(t.Context(), ".env"); !errors.Is(err, resources.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -23,7 +23,12 @@ func (f *Folder) Watch(names ...string) func(ctx context.Context, req *resources
 // is not followed, and a change to a file that f refuses is no change.
 //
 // names is asked again after each change, so the set may depend on the files.
-// A burst of changes gives few calls, the last of them after the last change.
+// A burst of changes gives few calls, the last of them after the last change; a
+// call with nothing changed is possible.
+//
+// All watches in a process share one system watcher. A folder is polled once a
+// second if the system will not watch it, and outside Linux if only its names
+// matter. Polling sees every entry come and go, but writes to only 5,000 of them.
 func (f *Folder) WatchFunc(ctx context.Context, names func() []string, changed func()) error {
 	return f.place.Watch(ctx, names, changed)
 }

@@ -5,6 +5,9 @@
 // resource, such as skill://review/SKILL.md. The extension adds methods by which
 // a client lists the skills, with a digest of every file.
 //
+// A skill whose front matter the extension does not allow is left out of its
+// methods skills/list and skills/get, but is still served as resources.
+//
 // Add [Library.Routes] to a Mux, and then call [Library.AddExtension].
 package skills
 
@@ -47,6 +50,10 @@ type Options struct {
 
 // A Library is the skills at some locations. Every request sees them as they are
 // now. It is safe for concurrent use.
+//
+// A digest is kept until its file's size, time of modification or time of status
+// change differs. Windows and most [fs.FS] have no time of status change, so there
+// a program that rewrites a file must not restore both of the others.
 type Library struct {
 	locations    []*Location
 	logger       *slog.Logger

@@ -14,21 +14,16 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-)
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/mcpres/mcpres/internal/testing/check"
+)
 
 // newTree returns a root folder with links of every kind. It is reached
 // through a link itself, and has a secret beside it.
 func newTree(t *testing.T) string {
 	top := t.TempDir()
 	dir := filepath.Join(top, "real")
-	must(t, os.CopyFS(top, fstest.MapFS{
+	check.Must(t, os.CopyFS(top, fstest.MapFS{
 		"secret":           {Data: []byte("secret")},
 		"real2/secret":     {Data: []byte("secret")},
 		"real/a.txt":       {Data: []byte("a")},
@@ -67,7 +62,7 @@ func newTree(t *testing.T) string {
 
 func open(t *testing.T, dir string) *Root {
 	r, err := Open(dir)
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { r.Close() })
 	return r
 }
@@ -156,13 +151,13 @@ func TestReadTrusted(t *testing.T) {
 func TestLimit(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "big")
-	must(t, os.WriteFile(file, nil, 0o600))
-	must(t, os.Truncate(file, DefaultLimit))
+	check.Must(t, os.WriteFile(file, nil, 0o600))
+	check.Must(t, os.Truncate(file, DefaultLimit))
 	if got, err := readIn(t, dir, "big", 0); len(got) != DefaultLimit {
 		t.Errorf("at the limit: %d bytes, %v", len(got), err)
 	}
 	for _, size := range []int64{DefaultLimit + 1, 1 << 32} {
-		must(t, os.Truncate(file, size))
+		check.Must(t, os.Truncate(file, size))
 		_, err := readIn(t, dir, "big", 0)
 		if !errors.Is(err, ErrTooLarge) || err.Error() != "big: file is larger than the limit of 8388608 bytes (8 MiB)" {
 			t.Errorf("%d bytes: %v", size, err)
@@ -204,11 +199,11 @@ func TestMisbehavingFS(t *testing.T) {
 func TestWrittenDuringRead(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "f")
-	must(t, os.WriteFile(file, []byte("old"), 0o600))
+	check.Must(t, os.WriteFile(file, []byte("old"), 0o600))
 	reads := 0
 	fsys := hookFS{os.DirFS(dir), func(f fs.File, p []byte) (int, error) {
 		if reads++; reads == 2 {
-			must(t, os.WriteFile(file, []byte("NEW TEXT"), 0o600))
+			check.Must(t, os.WriteFile(file, []byte("NEW TEXT"), 0o600))
 		}
 		return f.Read(p[:1])
 	}}
@@ -232,14 +227,14 @@ func TestWalk(t *testing.T) {
 		"no/such/file": nil,
 	} {
 		var got []string
-		must(t, r.Walk(t.Context(), prefix, func(e Entry) error { got = append(got, e.Path); return nil }))
+		check.Must(t, r.Walk(t.Context(), prefix, func(e Entry) error { got = append(got, e.Path); return nil }))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("prefix %q (-want +got):\n%s", prefix, diff)
 		}
 	}
 
 	visits := 0
-	must(t, r.Walk(t.Context(), "sub/", func(Entry) error { visits++; return fs.SkipAll }))
+	check.Must(t, r.Walk(t.Context(), "sub/", func(Entry) error { visits++; return fs.SkipAll }))
 	if visits != 1 {
 		t.Errorf("%d visits, want SkipAll to stop at 1", visits)
 	}
@@ -258,10 +253,10 @@ func TestWalkFrom(t *testing.T) {
 		}
 	}
 	d, err := FromFS(fsys).OpenDir(t.Context(), ".")
-	must(t, err)
+	check.Must(t, err)
 	for _, from := range append([]string{"", "a-", "a/", "a/b/d", "z"}, all...) {
 		var got []string
-		must(t, d.WalkFrom(t.Context(), from, func(e Entry) error {
+		check.Must(t, d.WalkFrom(t.Context(), from, func(e Entry) error {
 			if e.Path >= from {
 				got = append(got, e.Path)
 			} else if !e.IsDir() {
@@ -278,13 +273,13 @@ func TestWalkFrom(t *testing.T) {
 func TestLargeFolderIsShared(t *testing.T) {
 	dir := t.TempDir()
 	for i := range largeFolder + 1 {
-		must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
+		check.Must(t, os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), nil, 0o600))
 	}
 	time.Sleep(60 * time.Millisecond) // so that its stamp has settled
 	r := open(t, dir)
 	names := func() []dirName {
 		d, err := r.OpenDir(t.Context(), ".")
-		must(t, err)
+		check.Must(t, err)
 		d.Close()
 		return d.names
 	}
@@ -292,7 +287,7 @@ func TestLargeFolderIsShared(t *testing.T) {
 		t.Error("the folder was read twice")
 	}
 	for i := range 5 { // faster than file times tick
-		must(t, os.WriteFile(filepath.Join(dir, "new"+strconv.Itoa(i)), nil, 0o600))
+		check.Must(t, os.WriteFile(filepath.Join(dir, "new"+strconv.Itoa(i)), nil, 0o600))
 		if got := len(names()); got != largeFolder+2+i {
 			t.Fatalf("%d names after %d new files", got, i+1)
 		}

@@ -82,25 +82,27 @@ const (
 // ends. It returns once the watch is in place. It covers the 20,000 entries and
 // 1,000 folders nearest the root, which is more than a list of resources shows.
 func (f Folder) WatchTree(ctx context.Context, changed func()) error {
-	return watch.Tree(ctx, f.Dir, func() watch.Plan {
-		var plan watch.Plan
-		f.survey(ctx, &plan, func(root *Root) {
-			queue := []string{"."}
-			for seen := 0; len(queue) > 0 && seen < maxWatchedEntries && len(plan.Folders) < maxWatchedFolders; queue = queue[1:] {
-				plan.Folders = append(plan.Folders, queue[0])
-				entries, _ := root.List(queue[0])
-				seen += len(entries)
-				for _, e := range entries {
-					if !e.IsDir() {
-						plan.Sum += maphash.String(seed, e.Path)
-					} else if !e.Link {
-						queue = append(queue, e.Path)
-					}
+	return watch.Tree(ctx, f.Dir, func() watch.Plan { return f.planTree(ctx) }, changed)
+}
+
+func (f Folder) planTree(ctx context.Context) watch.Plan {
+	var plan watch.Plan
+	f.survey(ctx, &plan, func(root *Root) {
+		queue := []string{"."}
+		for seen := 0; len(queue) > 0 && seen < maxWatchedEntries && len(plan.Folders) < maxWatchedFolders; queue = queue[1:] {
+			plan.Folders = append(plan.Folders, queue[0])
+			entries, _ := root.List(queue[0])
+			seen += len(entries)
+			for _, e := range entries {
+				if !e.IsDir() {
+					plan.Sum += maphash.String(seed, e.Path)
+				} else if !e.Link {
+					queue = append(queue, e.Path)
 				}
 			}
-		})
-		return plan
-	}, changed)
+		}
+	})
+	return plan
 }
 
 var seed = maphash.MakeSeed()

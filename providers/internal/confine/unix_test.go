@@ -11,12 +11,14 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestSpecialFiles(t *testing.T) {
 	dir := t.TempDir()
 	fifo := filepath.Join(dir, "fifo")
-	must(t, unix.Mkfifo(fifo, 0o600))
+	check.Must(t, unix.Mkfifo(fifo, 0o600))
 	for _, r := range []*Root{open(t, dir), open(t, dir).Visible(), FromFS(os.DirFS(dir))} {
 		if _, err := r.Read(t.Context(), "fifo", 0); !errors.Is(err, ErrNotRegular) {
 			t.Errorf("reading: %v", err)
@@ -46,8 +48,8 @@ func TestSpecialFiles(t *testing.T) {
 func TestSwappedDuringRead(t *testing.T) {
 	top := t.TempDir()
 	dir := filepath.Join(top, "root")
-	must(t, os.Mkdir(dir, 0o700))
-	must(t, os.WriteFile(filepath.Join(top, "secret"), []byte("secret"), 0o600))
+	check.Must(t, os.Mkdir(dir, 0o700))
+	check.Must(t, os.WriteFile(filepath.Join(top, "secret"), []byte("secret"), 0o600))
 	done := make(chan error)
 	go func() {
 		var err error
@@ -71,7 +73,7 @@ func TestSwappedDuringRead(t *testing.T) {
 		}
 		select {
 		case err := <-done:
-			must(t, err)
+			check.Must(t, err)
 			return
 		default:
 		}
@@ -83,13 +85,13 @@ func TestUnreadable(t *testing.T) {
 		t.Skip("root reads everything")
 	}
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "f"), nil, 0))
-	must(t, os.Mkdir(filepath.Join(dir, "d"), 0))
+	check.Must(t, os.WriteFile(filepath.Join(dir, "f"), nil, 0))
+	check.Must(t, os.Mkdir(filepath.Join(dir, "d"), 0))
 	if _, err := readIn(t, dir, "f", 0); !errors.Is(err, fs.ErrPermission) || err.Error() != "f: permission denied" {
 		t.Errorf("got %v", err)
 	}
 	var got []string
-	must(t, open(t, dir).Walk(t.Context(), "", func(e Entry) error { got = append(got, e.Path); return nil }))
+	check.Must(t, open(t, dir).Walk(t.Context(), "", func(e Entry) error { got = append(got, e.Path); return nil }))
 	if strings.Join(got, " ") != "d f" {
 		t.Errorf("walked %q", got)
 	}

@@ -15,41 +15,27 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"go.uber.org/goleak"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t testing.TB, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !ok(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("timed out waiting for", what)
-		}
-	}
-}
 
 // useHub gives the test a hub of its own and a fresh working directory, and
 // checks that the hub goes away with the test's subscriptions.
 func useHub(t testing.TB) *hub {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	check.Must(t, err)
 	t.Chdir(dir)
 	h := acquireHub()
 	t.Cleanup(func() {
-		eventually(t, "all watches to go", func() bool {
+		check.Eventually(t, "all watches to go", func() bool {
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			return len(h.folders) == 0 && (h.watcher == nil || len(h.watcher.WatchList()) == 0)
 		})
 		h.release()
-		eventually(t, "the watcher to close", func() bool {
+		check.Eventually(t, "the watcher to close", func() bool {
 			shared.Lock()
 			defer shared.Unlock()
 			return shared.hub == nil
@@ -67,15 +53,15 @@ func pollOften(t *testing.T) {
 
 func write(t testing.TB, name, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-	must(t, os.WriteFile(name, []byte(text), 0o600))
+	check.Must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+	check.Must(t, os.WriteFile(name, []byte(text), 0o600))
 }
 
 func link(t *testing.T, target, name string) {
 	if err := os.Symlink(target, name+".new"); err != nil {
 		t.Skip("no symbolic links:", err)
 	}
-	must(t, os.Rename(name+".new", name))
+	check.Must(t, os.Rename(name+".new", name))
 }
 
 // A reader reads a file at each announcement, as a client would.
@@ -89,7 +75,7 @@ const missing = "(missing)"
 
 func follow(t testing.TB, file string, paths func() []string) *reader {
 	r := &reader{t: t}
-	must(t, Paths(t.Context(), paths, func() {
+	check.Must(t, Paths(t.Context(), paths, func() {
 		r.calls.Add(1)
 		data, err := os.ReadFile(file)
 		if err != nil {
@@ -102,7 +88,7 @@ func follow(t testing.TB, file string, paths func() []string) *reader {
 
 func (r *reader) sees(text string) {
 	r.t.Helper()
-	eventually(r.t, strconv.Quote(text), func() bool { return r.text.Load() == text })
+	check.Eventually(r.t, strconv.Quote(text), func() bool { return r.text.Load() == text })
 }
 
 // stillSees shows that the watch outlived whatever came before.
@@ -119,31 +105,31 @@ func TestChanges(t *testing.T) {
 		"write": func(t *testing.T, _ *reader) { write(t, file, "new") },
 		"save by rename": func(t *testing.T, _ *reader) {
 			write(t, file+"~", "new")
-			must(t, os.Rename(file+"~", file))
+			check.Must(t, os.Rename(file+"~", file))
 		},
 		"delete and create": func(t *testing.T, r *reader) {
-			must(t, os.Remove(file))
+			check.Must(t, os.Remove(file))
 			r.sees(missing)
 			write(t, file, "new")
 		},
 		"parents come later": func(t *testing.T, r *reader) {
-			must(t, os.RemoveAll("a"))
+			check.Must(t, os.RemoveAll("a"))
 			r.sees(missing)
 			write(t, file, "new")
 		},
 		"parents made again at once": func(t *testing.T, _ *reader) {
-			must(t, os.RemoveAll("a"))
+			check.Must(t, os.RemoveAll("a"))
 			write(t, file, "new")
 		},
 		"ancestor swapped": func(t *testing.T, _ *reader) {
 			write(t, "next/b/c/f", "new")
-			must(t, errors.Join(os.Rename("a", "old"), os.Rename("next", "a")))
+			check.Must(t, errors.Join(os.Rename("a", "old"), os.Rename("next", "a")))
 		},
 		"ancestor was a file": func(t *testing.T, r *reader) {
-			must(t, os.RemoveAll("a"))
+			check.Must(t, os.RemoveAll("a"))
 			write(t, "a", "")
 			r.sees(missing)
-			must(t, os.Remove("a"))
+			check.Must(t, os.Remove("a"))
 			write(t, file, "new")
 		},
 		"link target written": func(t *testing.T, r *reader) {
@@ -165,7 +151,7 @@ func TestChanges(t *testing.T) {
 			link(t, "f", "a/b/c/g")
 			link(t, "g", file)
 			r.sees(missing)
-			must(t, os.Remove("a/b/c/g"))
+			check.Must(t, os.Remove("a/b/c/g"))
 			write(t, "a/b/c/g", "new")
 		},
 	} {
@@ -185,15 +171,23 @@ func TestOnlyTheWatchedTriggers(t *testing.T) {
 	write(t, "d/f", "")
 	write(t, "d/sub/g", "")
 	file, folder := follow(t, "d/f", Fixed("d/f")), follow(t, "d/sibling", Fixed("d"))
+	// By a second call of this one, the others have had their turn.
+	last := follow(t, "beside", Fixed("beside"))
+	waitTurn := func() {
+		for range 2 {
+			text := strconv.Itoa(int(last.calls.Load()))
+			write(t, "beside", text)
+			last.sees(text)
+		}
+	}
 	write(t, "d/sub/g", "deeper")
-	write(t, "beside", "")
-	time.Sleep(10 * settle)
+	waitTurn()
 	if n := folder.calls.Load(); n != 0 {
 		t.Errorf("folder: %d calls", n)
 	}
 	write(t, "d/sibling", "new")
 	folder.sees("new")
-	time.Sleep(10 * settle)
+	waitTurn()
 	if n := file.calls.Load(); n != 0 {
 		t.Errorf("file: %d calls", n)
 	}
@@ -239,13 +233,13 @@ func TestOverflow(t *testing.T) {
 	}
 	err := errors.Join(os.RemoveAll("d"), os.Mkdir("d", 0o700), os.WriteFile("d/f", []byte("new"), 0o600))
 	h.mu.Unlock()
-	must(t, err)
+	check.Must(t, err)
 	r.sees("new")
 	r.stillSees("d/f")
 
 	calls := r.calls.Load()
 	h.watcher.Errors <- fsnotify.ErrEventOverflow
-	eventually(t, "a call after the system's overflow", func() bool { return r.calls.Load() > calls })
+	check.Eventually(t, "a call after the system's overflow", func() bool { return r.calls.Load() > calls })
 }
 
 func TestPolledAncestors(t *testing.T) {
@@ -257,7 +251,7 @@ func TestPolledAncestors(t *testing.T) {
 	if list := h.watcher.WatchList(); len(list) != 1 {
 		t.Errorf("watching %q, want only the file's folder", list)
 	}
-	must(t, os.Rename("a", "old"))
+	check.Must(t, os.Rename("a", "old"))
 	write(t, "a/b/c/f", "new")
 	r.sees("new")
 	r.stillSees("a/b/c/f")
@@ -269,7 +263,7 @@ func TestWatchLostInSilence(t *testing.T) {
 	write(t, "d/f", "old")
 	file, folder := follow(t, "d/f", Fixed("d/f")), follow(t, "d/f", Fixed("d"))
 	for _, path := range h.watcher.WatchList() {
-		must(t, h.watcher.Remove(path))
+		check.Must(t, h.watcher.Remove(path))
 	}
 	write(t, "d/f", "new")
 	file.sees("new")
@@ -279,7 +273,7 @@ func TestWatchLostInSilence(t *testing.T) {
 
 func TestSlowSubscriberDelaysNobody(t *testing.T) {
 	useHub(t)
-	must(t, Paths(t.Context(), Fixed("f"), func() { <-t.Context().Done() }))
+	check.Must(t, Paths(t.Context(), Fixed("f"), func() { <-t.Context().Done() }))
 	r := follow(t, "f", Fixed("f"))
 	write(t, "f", "new")
 	r.sees("new")
@@ -289,7 +283,7 @@ func TestSlowSubscriberDelaysNobody(t *testing.T) {
 func TestEnd(t *testing.T) {
 	useHub(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	must(t, Paths(ctx, Fixed("f"), func() { t.Error("called after the end") }))
+	check.Must(t, Paths(ctx, Fixed("f"), func() { t.Error("called after the end") }))
 	r := follow(t, "f", Fixed("f"))
 	cancel()
 	r.stillSees("f")
@@ -306,7 +300,7 @@ func TestManySubscriptions(t *testing.T) {
 		write(t, fmt.Sprintf("%d/f", i), "old")
 		for range each {
 			told.Add(1)
-			must(t, Paths(t.Context(), Fixed(fmt.Sprintf("%d/f", i)), sync.OnceFunc(told.Done)))
+			check.Must(t, Paths(t.Context(), Fixed(fmt.Sprintf("%d/f", i)), sync.OnceFunc(told.Done)))
 		}
 	}
 	for i := range folders {
@@ -321,17 +315,17 @@ func BenchmarkSave(b *testing.B) {
 		b.Run(fmt.Sprint("subscriptions=", n), func(b *testing.B) {
 			useHub(b)
 			f, err := os.Create("f")
-			must(b, err)
+			check.Must(b, err)
 			defer f.Close()
 			var told atomic.Int64
 			for range n {
-				must(b, Paths(b.Context(), Fixed("f"), func() { told.Add(1) }))
+				check.Must(b, Paths(b.Context(), Fixed("f"), func() { told.Add(1) }))
 			}
 			for b.Loop() {
 				told.Store(0)
 				_, err := f.WriteString("x")
-				must(b, err)
-				eventually(b, "all calls", func() bool { return told.Load() >= int64(n) })
+				check.Must(b, err)
+				check.Eventually(b, "all calls", func() bool { return told.Load() >= int64(n) })
 			}
 		})
 	}
@@ -346,15 +340,18 @@ func TestNoWatcherLeft(t *testing.T) {
 	}
 	write(t, "d/f", "one")
 	past := time.Now().Add(-time.Minute) // so that a new name is sure to change the folder's time
-	must(t, os.Chtimes("d", past, past))
+	check.Must(t, os.Chtimes("d", past, past))
 	r := follow(t, "d/f", Fixed("d/f"))
 	dir, err := os.Getwd()
-	must(t, err)
+	check.Must(t, err)
 	var added atomic.Bool
-	must(t, Root{Dir: dir}.Tree(t.Context(), func() (files, folders []string) { return nil, []string{"d"} }, func() { added.Store(true) }))
+	check.Must(t, Tree(t.Context(), dir, func() Plan {
+		entries, _ := os.ReadDir("d")
+		return Plan{Folders: []string{"d"}, Sum: uint64(len(entries))}
+	}, func() { added.Store(true) }))
 
 	write(t, "d/f", "second")
 	write(t, "d/g", "")
 	r.sees("second")
-	eventually(t, "the new name", added.Load)
+	check.Eventually(t, "the new name", added.Load)
 }
