@@ -1,168 +1,251 @@
 package redact
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // This file finds the value that belongs to a name in a line of text.
 
-var (
-	// typedLiteral matches from a name to its string, as in `: str = "` and ` string = "`.
-	typedLiteral = regexp.MustCompile(`^(?::\s*(?:&'static )?[\w&.<>\[\]?| ]{1,40}?|\s+[\w.\[\]*]{1,20}\s|\[\d*\])\s*=\s*[a-z@]?["'` + "`]")
-	// literalPrefix matches what may come before a string's quote, as in b"..." and []byte("...").
-	literalPrefix = regexp.MustCompile(`^(?:[bBrRuUfFL@]{1,2}|\[\]byte\(|(?:new )?(?:Secret\w*|String|String::from|Some|Buffer\.from)\(|\(\s*)["'` + "`]")
-	// expression matches the start of a call, an index or a field's name.
-	expression = regexp.MustCompile(`^[&*!@$]?[A-Za-z_][\w.:>?-]*[(\[{]|^[a-z_]+(\.[A-Za-z_]+)+$`)
+// An operator is what joins a name to the next thing.
+type operator uint8
 
-	// yamlMarker matches an anchor or a tag before a value.
-	yamlMarker = regexp.MustCompile(`^(&|!!?)[A-Za-z][\w-]* +`)
+const (
+	nothing  operator = iota
+	equals            // =, := and =>
+	colon             // :
+	argument          // ==, ( and a comma, after which only a string counts
+	tagEnd            // >
+	space
+)
+
+var (
+	closingSigns  = bytesOf(`\]*` + quoteMark)
+	compareSigns  = bytesOf("!= ")
+	queryStarts   = bytesOf("?&#")
+	typeBytes     = bytesOf(alnum + "_&.<>[]?|*' ")
+	stringLetters = bytesOf("bBrRuUfFL@")
+	calleeBytes   = bytesOf(alnum + "_.:>?-")
+	calleeSigns   = bytesOf("&*!@$")
+	fieldBytes    = bytesOf(lowerCase + upperCase + "_.")
+	openers       = bytesOf("([{")
+	backslashes   = bytesOf(`\`)
+	bareEnds      = bytesOf(" \t;\"`")
+	afterBare     = bytesOf(`.,:)]}'\`)
+	afterSentence = bytesOf(" #|&;)}\\")
+	listGaps      = bytesOf(", \t")
+	itemEnds      = bytesOf(",]")
 
 	// authSchemes come before the credentials in an HTTP header.
-	authSchemes = set(`bearer basic token digest apikey ntlm negotiate bot splunk ssws`)
+	authSchemes = wordsOf(`bearer basic token digest apikey ntlm negotiate bot splunk ssws`)
 )
 
 // scanPair masks the value after a name, if the two together look like a
 // secret. It returns the end of what it masked, or 0.
-func (s *scanner) scanPair(name string, start, end int) int {
+func (s *scanner) scanPair(name string, end int) int {
 	key := s.key(name)
-	if strings.EqualFold(name, "key") && followsKind(s.before(start)) {
+	if key == (suspicion{}) && !s.blocks.matter(name, end) && len(name) != len("identified") {
+		return 0
+	}
+	op, at := s.operatorAfter(end)
+	switch {
+	case op == equals && s.text[end] == '=' && queryStarts.ends(s.before(s.name)) && key.level > harmless:
+		return s.maskQueryValue(name, end+1, s.text[end+1:s.end])
+	case len(name) == len("key") && strings.EqualFold(name, "key") && s.followsKind():
 		key.level = max(key.level, certain)
+	case len(name) == len("identified") && strings.EqualFold(name, "identified"): // SQL: IDENTIFIED BY 'password'
+		key = ownPassword.atMost(likely)
+	case op == colon && at == end+1 && strings.HasSuffix(s.before(s.name), " :"): // a role in reStructuredText
+		key = key.atMost(possible)
 	}
-	operator, at := s.operatorAfter(end)
-	isAssignment := operator == "=" || operator == ":"
-	if isAssignment && s.text[end] == '=' && s.isInQuery(start) {
-		return s.maskQueryValue(inQuery(name, key), at)
-	}
-	if isAssignment {
+	if op == equals || op == colon {
 		key = s.keyInBlock(name, key, at)
 	} else {
-		s.noteLabel(key, start)
+		s.noteLabel(key)
 	}
-	if strings.EqualFold(name, "identified") { // SQL: IDENTIFIED BY 'password'
-		key = suspicion{level: likely, password: true}
-	}
-	if operator == ":" && at == end+1 && strings.HasSuffix(s.before(start), " :") { // a role in reStructuredText
-		key = key.atMost(possible)
+	if key.registry && (op == equals || op == colon) {
+		s.maskRegistry(key, at)
 	}
 	if key.level == harmless {
 		return 0
 	}
+	s.suspects++
+	s.charge(32)
+	if s.isOverdrawn() && s.suspects > 2 {
+		s.mask(at, s.end)
+		return s.end
+	}
+	return s.scanValue(name, key, op, end, at)
+}
 
-	masked := 0
-	switch {
-	case isAssignment:
-		masked = s.maskValue(name, key, at, operator)
-	case operator == "==" || operator == "(" || operator == ",":
+// scanValue weighs what follows a secret's name, which ends at end, and its operator.
+func (s *scanner) scanValue(name string, key suspicion, op operator, end, at int) (masked int) {
+	if s.syntaxHere() == settings && (op == equals || op == colon || op == tagEnd) {
+		key = key.ofSetting()
+	}
+	switch op {
+	case equals, colon:
+		masked = s.maskValue(name, key, at, op)
+	case argument:
 		masked = s.maskLiteral(key.atMost(likely), at)
-	case operator == ">":
+	case tagEnd:
 		masked = s.maskElementText(key, at)
-	case operator == " ":
-		masked = s.maskArgument(name, key, start, at)
+	case space:
+		masked = s.maskArgument(name, key, at)
 	}
 	if masked > 0 || key.describes {
 		return masked
 	}
-	switch rest := s.after(end); {
+	switch rest := s.text[end:s.end]; {
 	case rest == "" || rest == "</key>" || rest == `",`:
 		s.blocks.lastName = key
-	case strings.IndexByte(separators+":=", rest[0]) >= 0: // Otherwise the name is part of a path.
-		return s.maskNearby(key, end, operator == " ")
+	case beforeNearby[rest[0]]: // Otherwise the name is part of a path.
+		return s.maskNearby(key, end, op == space)
 	}
 	return 0
 }
 
-// followsKind reports whether lead ends with a word such as "API ", which makes a secret of a "key" after it.
-func followsKind(lead string) bool {
-	lead, hasSpace := strings.CutSuffix(lead, " ")
-	return hasSpace && secretKeyKinds[strings.ToLower(lead[strings.LastIndexAny(lead, separators)+1:])]
+// followsKind reports whether a word such as "API " comes before the name, which makes a secret of a "key".
+func (s *scanner) followsKind() bool {
+	lead, hasSpace := strings.CutSuffix(s.before(s.name), " ")
+	return hasSpace && strings.HasSuffix(lead, s.previous[0]) && roles[strings.ToLower(s.previous[0])]&secretKind != 0
 }
 
 // operatorAfter returns what joins a name to the next thing, and where that
-// starts. It steps over the closing signs in env["KEY"] = and **Key**:. The
-// operator is "=", ":", "==", "(", ",", ">", " " or "".
-func (s *scanner) operatorAfter(end int) (operator string, next int) {
-	closed := s.skip(end, "\\\"'`]*")
-	at := s.skip(closed, " \t")
-	rest := s.after(at)
-	has := func(prefix string) bool { return strings.HasPrefix(rest, prefix) }
-	switch {
-	case rest == "", has("::"), has("://"):
-		return "", at
-	case has("=="), has("!="):
-		return "==", s.skip(at, "!= ")
-	case has(":=") && s.syntax == settings: // It is in a template.
-		return "", at
-	case has(":="), has("=>"), has("?="), has(":-") && strings.HasSuffix(strings.TrimRight(s.before(end), upperSnake), "${"):
-		return "=", s.skip(at+2, " \t")
-	case has("=") && at == closed && s.syntaxHere() == prose:
-		return "=", at + 1 // In a command, a space after the sign means an empty value.
-	case has("="):
-		return "=", s.skip(at+1, " \t")
-	case has(":** "):
-		return ":", at + len(":** ")
-	case has(":"):
-		return ":", s.skip(at+1, " \t")
-	case has("("), has(","), has(">") && at == closed:
-		return rest[:1], s.skip(at+1, " \t")
-	case at > closed:
-		return " ", at
+// starts. It steps over the closing signs in env["KEY"] = and **Key**:.
+func (s *scanner) operatorAfter(end int) (op operator, next int) {
+	closed := s.skip(end, closingSigns)
+	at := s.skip(closed, blanks)
+	if at == s.end {
+		return nothing, at
 	}
-	return "", at
+	switch clip(s.text[at:s.end], 2) {
+	case "::":
+		return nothing, at
+	case "==", "!=":
+		return argument, s.skip(at, compareSigns)
+	case ":=":
+		if s.syntax == settings && !strings.HasSuffix(s.before(s.name), "${") { // It is in a template.
+			return nothing, at
+		}
+		return equals, s.skip(at+2, blanks)
+	case "=>", "?=":
+		return equals, s.skip(at+2, blanks)
+	case ":-":
+		if strings.HasSuffix(s.before(s.name), "${") {
+			return equals, s.skip(at+2, blanks)
+		}
+	}
+	switch c := s.text[at]; {
+	case c == '=' && at == closed && s.syntaxHere() == prose:
+		return equals, at + 1 // In a command, a space after the sign means an empty value.
+	case c == '=':
+		return equals, s.skip(at+1, blanks)
+	case c == ':' && s.isAt(at, "://"):
+		return nothing, at
+	case c == ':' && s.isAt(at, ":** "):
+		return colon, at + len(":** ")
+	case c == ':':
+		return colon, s.skip(at+1, blanks)
+	case c == '(', c == ',':
+		return argument, s.skip(at+1, blanks)
+	case c == '>' && at == closed:
+		return tagEnd, s.skip(at+1, blanks)
+	case at > closed:
+		return space, at
+	}
+	return nothing, at
 }
 
-// isInQuery reports whether the name at the given offset is a key in a URL's query or fragment.
-func (s *scanner) isInQuery(start int) bool {
-	lead := s.before(start)
-	lead = lead[strings.LastIndexAny(lead, spaces)+1:]
-	return lead != "" && strings.ContainsAny(lead[len(lead)-1:], "?&#") || strings.HasSuffix(lead, ";") && strings.Contains(lead, "?")
+// maskRegistry masks a token in the path of the URL that is assigned to a key.
+func (s *scanner) maskRegistry(key suspicion, at int) {
+	if at == s.end {
+		s.openBlock(key, at)
+	}
+	value := s.text[at:s.end]
+	if at < s.blocks.urlsEnd || !strings.HasPrefix(quotes.trimLeft(value), "http") {
+		return
+	}
+	s.blocks.urlsEnd = s.end
+	for _, span := range generatedInURLs(value) {
+		s.mask(at+span.Start, at+span.End)
+	}
 }
-
-const upperSnake = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 // maskValue masks the value that is assigned to a key, and starts at the given offset.
-func (s *scanner) maskValue(name string, key suspicion, at int, operator string) int {
+func (s *scanner) maskValue(name string, key suspicion, at int, op operator) int {
+	if n := markerLen(s.after(at)); n > 0 && s.syntax != code && op == colon {
+		if s.text[at] == '!' && s.text[at+1] != '!' { // A tag such as !Ref says where the value is.
+			key = key.atMost(possible)
+		}
+		at += n
+	}
 	if s.openBlock(key, at) {
 		return 0
 	}
-	if operator == ":" && s.syntax != settings {
-		if typed := typedLiteral.FindString(":" + s.after(at)); typed != "" {
-			return s.maskLiteral(key, at+len(typed)-2)
+	if op == colon && s.syntax != settings {
+		if open := s.quoteAfterType(at); open >= 0 {
+			return s.maskLiteral(key, open)
 		}
-	}
-	if marker := yamlMarker.FindString(s.after(at)); marker != "" && s.syntax != code {
-		if marker[0] == '!' && marker[1] != '!' { // A tag such as !Ref says where the value is.
-			key = key.atMost(possible)
-		}
-		at += len(marker)
 	}
 	if open := s.quoteAt(at); open >= 0 {
-		if value := s.after(open + 1); s.syntax == code && namesItself(name, value[:indexAny(value, "\"'`")]) {
+		if s.syntax == code && namesItself(name, quotes.upTo(s.after(open+1))) {
 			return 0
 		}
 		return s.maskLiteral(key, at)
 	}
-	if s.text[at] == '{' {
-		s.blocks.inline, s.blocks.inlineEnd = key, at+indexAny(s.after(at), "}")
-	}
-	if s.text[at] == '[' && !placeholder.MatchString(s.after(at)) {
+	switch rest := s.after(at); {
+	case rest[0] == '{' && (!key.setting || rest == "{}" || has(rest, ':') || strings.Contains(rest, " =") || s.hasPair):
+		if at >= s.blocks.inlineEnd {
+			inside, _, _ := strings.Cut(rest, "}")
+			s.blocks.inline, s.blocks.inlineEnd = key, at+len(inside)
+		}
+		return 0
+	case rest[0] == '[' && !isVariable(rest) || rest[0] == '[' && key.setting:
 		return s.maskList(key, at)
 	}
-	return s.maskBare(name, key, at, operator)
+	return s.maskBare(name, key, at, op)
 }
 
-// quoteAt returns the offset of the quote of the string that starts at the given offset, or -1.
-func (s *scanner) quoteAt(at int) int {
-	rest := s.after(at)
-	if unescaped := strings.TrimLeft(rest, `\`); unescaped != "" && isQuote(unescaped[0]) {
-		return at + len(rest) - len(unescaped)
+// markerLen returns the length of the YAML anchor or tag that rest starts with, and of the space after it.
+func markerLen(rest string) int {
+	if rest == "" || rest[0] != '&' && rest[0] != '!' {
+		return 0
 	}
-	if s.syntax != settings {
-		if prefix := literalPrefix.FindString(rest); prefix != "" {
-			return at + len(prefix) - 1
+	name := strings.TrimPrefix(rest[1:], "!")
+	value := dashed.trimLeft(name)
+	if !letters.starts(name) || !blanks.starts(value) {
+		return 0
+	}
+	return len(rest) - len(blanks.trimLeft(value))
+}
+
+// quoteAfterType returns the offset of the string in `str = "x"`, where a type starts at the given offset, or -1.
+func (s *scanner) quoteAfterType(at int) int {
+	n := typeBytes.span(clip(s.text[at:s.end], 48))
+	s.charge(n / 4)
+	if n == 0 || !s.isAt(at+n, "=") {
+		return -1
+	}
+	return s.quoteAt(s.skip(at+n+1, blanks))
+}
+
+// quoteAt returns the offset of the quote of the string that starts at the given
+// offset, or -1. In code, something may come first, as in b"..." and []byte("...").
+func (s *scanner) quoteAt(at int) int {
+	rest := s.text[at:s.end]
+	value := backslashes.trimLeft(rest)
+	if s.syntax != settings && !quotes.starts(value) {
+		value = rest[stringLetters.span(clip(rest, 2)):]
+	}
+	if s.syntax != settings && !quotes.starts(value) && has(clip(rest, 24), '(') {
+		callee, inside, _ := strings.Cut(strings.TrimPrefix(rest, "new "), "(")
+		switch callee {
+		case "", "[]byte", "String", "String::from", "Some", "Buffer.from", "Secret", "SecretStr", "SecretString":
+			value = blanks.trimLeft(inside)
 		}
 	}
-	return -1
+	if !quotes.starts(value) {
+		return -1
+	}
+	return s.end - len(value)
 }
 
 // maskLiteral masks the inside of the string that starts at the given offset, if there is one.
@@ -172,16 +255,19 @@ func (s *scanner) maskLiteral(key suspicion, at int) int {
 		return 0
 	}
 	// Inside another string the quotes are escaped, as in "{\"key\": \"value\"}".
-	quote := s.text[open-(len(s.before(open))-len(strings.TrimRight(s.before(open), `\`))) : open+1]
-	if strings.HasPrefix(s.after(open), `"""`) || strings.HasPrefix(s.after(open), `'''`) {
+	quote := s.text[s.start+len(backslashes.trimRight(s.text[s.start:open])) : open+1]
+	if s.isAt(open, `"""`) || s.isAt(open, `'''`) {
+		quote = s.text[open : open+3]
 		open += 2
 	}
 	// In print("Password: " + name) the quote ends a string.
-	next := s.after(open + 1)
-	if len(quote) == 1 && quote[0] == s.quote && (next == "" || !isAlnum(next[0])) {
+	if len(quote) == 1 && quote[0] == s.quote && !alnums.starts(s.after(open+1)) {
 		return 0
 	}
 	end := s.maskIfSecret(key, open+1, func(rest string) int { return closingQuote(rest, quote) })
+	if end == s.end && key.setting { // The string goes on.
+		s.blocks.values = block{key: key, isScalar: true, quotes: quote}
+	}
 	if end > 0 {
 		return min(s.end, end+len(quote))
 	}
@@ -191,12 +277,12 @@ func (s *scanner) maskLiteral(key suspicion, at int) int {
 // closingQuote returns the index of the quote that ends a string, or len(rest).
 func closingQuote(rest, quote string) int {
 	for i := 0; i < len(rest); i++ {
-		switch {
-		case strings.HasPrefix(rest[i:], "''") && i > 0: // YAML and SQL write a quote twice.
+		switch c := rest[i]; {
+		case c == '\'' && i > 0 && quote == "'" && strings.HasPrefix(rest[i:], "''"): // YAML and SQL write a quote twice.
 			i++
-		case strings.HasPrefix(rest[i:], quote):
+		case c == quote[0] && strings.HasPrefix(rest[i:], quote):
 			return i
-		case rest[i] == '\\' && len(quote) == 1:
+		case c == '\\' && len(quote) == 1 && rest[i+1:] != quote:
 			i++
 		}
 	}
@@ -209,132 +295,152 @@ func closingQuote(rest, quote string) int {
 func (s *scanner) maskIfSecret(key suspicion, at int, valueLen func(rest string) int) int {
 	rest := s.after(at)
 	value := rest[:valueLen(rest)]
-	if scheme, credentials, found := strings.Cut(value, " "); found && authSchemes[strings.ToLower(scheme)] && !strings.Contains(credentials, " ") {
+	if scheme, credentials, found := strings.Cut(value, " "); found && authSchemes.has(scheme) && (!has(credentials, ' ') || isVariable(credentials)) {
 		at, value = at+len(scheme)+1, credentials
 		key.level = max(key.level, min(key.level+1, certain))
 	}
 	if !isSecret(key, value) {
+		s.charge(2 * len(value))
 		return 0
 	}
-	end := at + valueLen(s.text[at:s.end])
+	end := at + len(value)
+	if len(rest) == maxValueBytes {
+		end = at + valueLen(s.text[at:s.end])
+	}
 	s.mask(at, end)
 	return end
 }
 
 // maskBare masks a value that has no quotes.
-func (s *scanner) maskBare(name string, key suspicion, at int, operator string) int {
+func (s *scanner) maskBare(name string, key suspicion, at int, op operator) int {
 	rest := s.after(at)
 	syntax := s.syntaxHere()
-	if rest == "" || strings.IndexByte("{ ", rest[0]) >= 0 || strings.HasPrefix(rest, "$(") || strings.HasPrefix(rest, "${") {
-		return 0
+	if syntax == settings && !s.hasPair && name[0] != '-' {
+		end := s.maskIfSecret(key, at, lineValueLen)
+		if end == s.end && key.level >= certain { // The value may go on in lines that are indented further.
+			s.blocks.values = block{key: key, indent: s.keyIndent(), isScalar: true, isPlain: true}
+		}
+		return end
 	}
-	if syntax == settings && s.startsLine(name, at) {
-		return s.maskIfSecret(key, at, lineValueLen)
+	if rest[0] == '{' || rest[0] == ' ' || strings.HasPrefix(rest, "$(") || strings.HasPrefix(rest, "${") {
+		return 0
 	}
 
 	word := rest[:s.wordLen(rest)]
 	following := rest[len(word):]
-	if authSchemes[strings.ToLower(word)] && strings.HasPrefix(following, " ") && !key.password {
+	if strings.HasPrefix(following, " ") && authSchemes.has(word) && !key.password {
 		key.level = max(key.level, min(key.level+1, certain))
 		return s.maskIfSecret(key, at+len(word)+1, s.wordLen)
 	}
-	spaced := s.text[at-1] == ' ' || operator == ":"
-	sentenceGoesOn := len(following) > 1 && following[0] == ' ' && strings.IndexByte(" #|&;)}\\", following[1]) < 0
+	s.charge(len(word))
+	spaced := s.text[at-1] == ' ' || op == colon
+	sentenceGoesOn := len(following) > 1 && following[0] == ' ' && !afterSentence[following[1]]
+	// In the middle of a line of settings, only {a: b} and A=b are sure to be pairs.
+	key.setting = key.setting && !sentenceGoesOn && (op == equals && !spaced || following == "" && strings.HasSuffix(word, "}") || has(clip(blanks.trimLeft(following), 1), '}') || strings.HasPrefix(following, ","))
 	switch {
-	case expression.MatchString(rest) || expression.MatchString(word) || word != "" && (word[0] == '<' || word[0] == '('):
+	case key.setting:
+	case isExpression(rest, word):
 		if !looksGenerated(word) || syntax == code {
 			return 0
 		}
 	case syntax == code:
-		if !strings.ContainsAny(word, "0123456789") || strings.ContainsAny(word, "().[,:") {
+		if !digits.some(word) || strings.ContainsAny(word, "().[,:") {
 			return 0
 		}
 		key = key.atMost(possible)
-	case spaced && strings.Contains(strings.TrimRight(word, "="), "="): // The word is itself a key and a value.
+	case spaced && has(strings.TrimRight(word, "="), '='): // The word is itself a key and a value.
 		key = key.atMost(possible)
-	case spaced && sentenceGoesOn, operator == ":" && s.text[at-1] != ' ', isEcho(name, word):
+	case spaced && sentenceGoesOn, op == colon && s.text[at-1] != ' ', isEcho(name, word):
 		key = key.atMost(likely)
 	}
 	return s.maskIfSecret(key, at, s.wordLen)
 }
 
+// isExpression reports whether rest, whose first word is given, starts with a call, an index or a field's name.
+func isExpression(rest, word string) bool {
+	if calleeSigns[rest[0]] {
+		rest = rest[1:]
+	}
+	isCall := fieldBytes.starts(rest) && openers.starts(calleeBytes.trimLeft(rest))
+	isField := lowers.starts(word) && fieldBytes.all(word) && has(word, '.')
+	return isCall || isField || strings.HasPrefix(word, "<") || strings.HasPrefix(word, "(")
+}
+
 // isEcho reports whether a value repeats its key, as in connect(password=db_password).
 func isEcho(name, value string) bool {
-	key := words(clip(name, maxKeyBytes))
-	return len(key) > 0 && strings.HasSuffix(joinWords(value), key[len(key)-1]) && (strings.Contains(value, "_") || len(value) == len(key[len(key)-1]))
+	last := underscores.afterLast(value)
+	return len(last) > 2 && len(last) <= len(name) && strings.EqualFold(name[len(name)-len(last):], last)
 }
+
+var underscores = bytesOf("_")
 
 // namesItself reports whether a constant holds its own name, as SET_TOKEN = "auth/SET_TOKEN" does.
 func namesItself(name, value string) bool {
-	return strings.Contains(name, "_") && isMadeOfWords(value) && strings.HasSuffix(joinWords(value), joinWords(clip(name, maxKeyBytes)))
-}
-
-// startsLine reports whether name, whose value is at the given offset, is the
-// key of the whole line, and not one in the middle of a command or a list.
-func (s *scanner) startsLine(name string, at int) bool {
-	lead, _, found := strings.Cut(clip(s.text[s.start:at], maxValueBytes), name)
-	lead = strings.TrimPrefix(strings.TrimLeft(lead, " \t-\ufeff"), "export ")
-	return found && !strings.HasPrefix(name, "-") && !strings.ContainsAny(lead, "={[") && !strings.Contains(lead, ": ")
+	return has(name, '_') && isMadeOfWords(value) && strings.HasSuffix(joinWords(value), joinWords(clip(name, maxKeyBytes)))
 }
 
 // lineValueLen returns the length of the rest of a line, less its comment.
 func lineValueLen(rest string) int {
 	value, _, _ := strings.Cut(rest, " #")
-	return len(strings.TrimRight(value, " \t,"))
+	return len(listGaps.trimRight(value))
 }
+
+func wholeLen(rest string) int { return len(rest) }
 
 // wordLen returns the length of a value that ends at a space, less the
 // punctuation of the sentence or the call around it.
 func (s *scanner) wordLen(rest string) int {
 	n := 0
-	for n < len(rest) && strings.IndexByte(" \t;\"`", rest[n]) < 0 && rest[n] != s.quote && !strings.HasPrefix(rest[n:], `\n`) {
+	for n < len(rest) && !bareEnds[rest[n]] && rest[n] != s.quote && !strings.HasPrefix(rest[n:], `\n`) && (n == 0 || !strings.HasPrefix(rest[n:], "</")) {
 		n++
 	}
 	word := rest[:n]
 	if strings.HasPrefix(word, "<") || strings.HasPrefix(word, "[") || strings.HasPrefix(word, "%(") {
 		return len(strings.TrimRight(word, ".,"))
 	}
-	word, _, _ = strings.Cut(word, "</")
-	return len(strings.TrimRight(word, ".,:)]}'\\"))
-}
-
-func (s *scanner) maskQueryValue(key suspicion, at int) int {
-	valueLen := func(rest string) int {
-		n := indexAny(rest, "&;#\"`<"+spaces)
-		return len(strings.TrimRight(rest[:n], `')\,`))
-	}
-	return s.maskIfSecret(key, at, valueLen)
+	return len(afterBare.trimRight(word))
 }
 
 // maskList masks the items of a list on one line, as in tokens = ["a", "b"].
-func (s *scanner) maskList(key suspicion, at int) int {
+func (s *scanner) maskList(key suspicion, at int) (masked int) {
 	if s.syntax == code {
 		key = key.atMost(likely)
 	}
-	masked := 0
-	for at = s.skip(at, "[ "); at < s.end; at = s.skip(masked, ", ") {
+	for at = s.skip(at+1, blanks); at < s.end; at = s.skip(masked, listGaps) {
 		end := s.maskLiteral(key, at)
 		if end == 0 && s.syntax == settings && s.quoteAt(at) < 0 && s.text[at] != '{' {
-			end = s.maskIfSecret(key, at, func(rest string) int { return indexAny(rest, ",]") })
+			end = s.maskIfSecret(key, at, itemEnds.index)
 		}
 		if end == 0 {
-			break
+			return masked
 		}
 		masked = end
 	}
+	s.openBlock(key, s.end) // The list goes on.
 	return masked
 }
 
 // maskElementText masks the text of an XML element, as in <password>x</password>.
 func (s *scanner) maskElementText(key suspicion, at int) int {
-	tag := s.before(at)
-	tag = tag[strings.LastIndexByte(tag, '<')+1:]
-	rest := s.after(at)
-	if strings.HasPrefix(tag, "/") || !strings.HasPrefix(rest[indexAny(rest, "<"):], "</") {
+	switch lead := s.before(s.name); {
+	case strings.HasSuffix(lead, "/"):
 		return 0
-	}
-	if strings.Contains(tag, " ") { // The name is an attribute's value, as in <label for="password">.
+	case quotes.ends(lead): // The name is an attribute's value, as in <label for="password">.
 		key = key.atMost(likely)
 	}
-	return s.maskIfSecret(key, at, func(rest string) int { return indexAny(rest, "<") })
+	const cdata = "<![CDATA["
+	closer := "<"
+	switch rest := s.after(at); {
+	case rest == "":
+		s.openBlock(key, at)
+		return 0
+	case strings.HasPrefix(rest, cdata):
+		at, closer = at+len(cdata), "]]>"
+	case !key.setting && !strings.Contains(rest, "</"):
+		return 0
+	}
+	return s.maskIfSecret(key, at, func(rest string) int {
+		text, _, _ := strings.Cut(rest, closer)
+		return len(text)
+	})
 }

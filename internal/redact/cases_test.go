@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 )
 
@@ -95,27 +96,22 @@ func madeUp(rng *rand.Rand, kind string) string {
 	panic("no such kind: " + kind)
 }
 
-var secretKind = regexp.MustCompile(`‹(\w+)›`)
+var secretMark = regexp.MustCompile(`‹(\w+)›`)
 
-// score returns the share of a file's cases that come out right, both as a file
-// and as a diff. Each case is tried with 20 made-up secrets.
-func score(t *testing.T, file string, wantMasked bool) float64 {
-	data, err := os.ReadFile("testdata/" + file)
-	if err != nil {
-		t.Fatal(err)
-	}
+// checkCases tries each of a file's cases with 20 made-up secrets, both as a
+// file and as a diff. Only those that are marked as known misses may be wrong.
+func checkCases(t *testing.T, file string, wantMasked bool) {
 	rng, r := rand.New(rand.NewPCG(1, 2)), new(Redactor)
-	const tries = 20
-	right, total := 0, 0
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(string(check.Value(os.ReadFile("testdata/" + file)))) {
 		name, template, isCase := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
 		if !isCase {
 			continue
 		}
-		wrong, example := 0, ""
-		for range tries {
+		name, isKnownMiss := strings.CutPrefix(name, "?")
+		wrong := ""
+		for range 20 {
 			secret := ""
-			text := secretKind.ReplaceAllStringFunc(strings.ReplaceAll(template, "⏎", "\n"), func(kind string) string {
+			text := secretMark.ReplaceAllStringFunc(strings.ReplaceAll(template, "⏎", "\n"), func(kind string) string {
 				secret = madeUp(rng, strings.Trim(kind, "‹›"))
 				return secret
 			})
@@ -126,27 +122,21 @@ func score(t *testing.T, file string, wantMasked bool) float64 {
 				ok = !strings.Contains(got, secret[:6]) && !strings.Contains(got, secret[len(secret)-6:])
 			}
 			if !ok {
-				wrong, example = wrong+1, fmt.Sprintf("%q, as a diff %q", asFile, patch[strings.Index(patch, "@@\n")+3:])
+				wrong = fmt.Sprintf("%q, as a diff %q", asFile, patch[strings.Index(patch, "@@\n")+3:])
 			}
 		}
-		if wrong > 0 {
-			t.Logf("%d of %d wrong: %s: %s", wrong, tries, name, example)
+		switch {
+		case wrong != "" && !isKnownMiss:
+			t.Errorf("%s: got %s", name, wrong)
+		case wrong == "" && isKnownMiss:
+			t.Errorf("%s: %s is no longer a miss; remove its mark", name, template)
 		}
-		right, total = right+tries-wrong, total+tries
 	}
-	t.Logf("%s: %.1f%% of %d cases", file, 100*float64(right)/float64(total), total/tries)
-	return float64(right) / float64(total)
 }
 
-// The rules were tuned on these cases, so the shares guard against a step back.
-// Run with -v to see the cases that are wrong.
 func TestLabelledCases(t *testing.T) {
-	if got := score(t, "secrets.txt", true); got < 0.97 {
-		t.Errorf("%.3f of the secrets are masked", got)
-	}
-	if got := score(t, "harmless.txt", false); got < 0.97 {
-		t.Errorf("%.3f of the harmless cases are kept", got)
-	}
+	checkCases(t, "secrets.txt", true)
+	checkCases(t, "harmless.txt", false)
 }
 
 // byName masks a text by forms and by names, as that of a resource is.

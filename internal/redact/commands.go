@@ -1,56 +1,44 @@
 package redact
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // This file finds the secrets that no "=" or ":" joins to a name: those in
 // commands and in sentences.
 
-// endsWithDeclaration reports whether a name after lead has its value next to
-// it, as in "ENV API_KEY x", "npm config set token x" and .netrc's "login bob password x".
-func endsWithDeclaration(lead string) bool {
-	lastWord := func() string {
-		lead = strings.TrimRight(lead, " \t")
-		start := strings.LastIndexAny(lead, " \t") + 1
-		word := lead[start:]
-		lead = lead[:start]
-		return word
-	}
-	lead = lead[:strings.LastIndexAny(lead, " \t")+1] // The name may end a longer word.
-	switch last, previous := lastWord(), lastWord(); last {
-	case "ENV", "#define", "setenv", "setx":
+// followsDeclaration reports whether the name has its value next to it, as in
+// "ENV API_KEY x", "npm config set token x" and .netrc's "login bob password x".
+func (s *scanner) followsDeclaration() bool {
+	switch s.previous[0] {
+	case "ENV", "define", "setenv", "setx":
 		return true
-	case "set":
-		return strings.HasPrefix(previous, "config")
-	default:
-		return previous == "login"
 	}
+	return s.command == "config set" || s.previous[1] == "login" && s.command == "login"
 }
 
 // maskArgument masks the word after a name and a space, as in "--token x".
-func (s *scanner) maskArgument(name string, key suspicion, start, at int) int {
+func (s *scanner) maskArgument(name string, key suspicion, at int) int {
 	rest := s.after(at)
-	if s.syntax == code {
-		if typed := typedLiteral.FindString(" " + rest); typed != "" {
-			return s.maskLiteral(key, at+len(typed)-2)
+	if s.syntax == code && !has(blanks.trimRight(rest[:typeBytes.span(clip(rest, 24))]), ' ') {
+		if open := s.quoteAfterType(at); open >= 0 {
+			return s.maskLiteral(key, open)
 		}
 	}
-	isFlag := strings.HasPrefix(name, "-")
+	isFlag, isQuoted := name[0] == '-', s.quoteAt(at) >= 0
 	switch {
 	case rest[0] == '-' || rest[0] == '<' || rest[0] == '$':
 		return 0
-	case endsWithDeclaration(s.before(start)):
-	case isFlag && s.quoteAt(at) >= 0, isFlag && endsCommand(rest[s.wordLen(rest):]):
-	case isFlag, strings.EqualFold(name, "bearer"), s.quoteAt(at) >= 0 && name == strings.ToUpper(name):
+	case s.followsDeclaration():
+	case isFlag && (isQuoted || endsCommand(rest[s.wordLen(rest):])):
+	case isFlag, strings.EqualFold(name, "bearer"), isQuoted && !lowers.some(name):
 		key = key.atMost(likely)
-	case s.syntax == settings && strings.TrimSpace(s.before(start)) == "": // requirepass x
-		key = key.atMost(likely)
+	case s.syntax == settings && s.name == s.start+s.indent: // requirepass x
+		if has(rest, ' ') {
+			key = key.atMost(likely)
+		}
 	default:
 		return 0
 	}
-	if s.quoteAt(at) >= 0 {
+	if isQuoted {
 		return s.maskLiteral(key, at)
 	}
 	return s.maskIfSecret(key, at, s.wordLen)
@@ -62,47 +50,72 @@ func endsCommand(rest string) bool {
 	return rest == "" || strings.HasPrefix(rest, " -") || strings.HasPrefix(rest, ` \`)
 }
 
+// noteCommand remembers a command that takes a secret after a flag that does not name it.
+func (s *scanner) noteCommand(name string) {
+	switch {
+	case len(name) < len("set"):
+	case name == "curl" || name == "wget" || name == "http" && s.command == "":
+		s.command = "curl"
+	case name == "sshpass" || name == "login" || strings.HasPrefix(name, "mongo"):
+		s.command = "login"
+	case strings.HasPrefix(name, "mysql") || strings.HasPrefix(name, "mariadb"):
+		s.command = "mysql"
+	case name == "redis-cli":
+		s.command = name
+	case name == "set" && strings.HasPrefix(s.previous[0], "config"):
+		s.command = "config set"
+	}
+}
+
 var (
-	userFlag = regexp.MustCompile(`^(?:-u|-U|--user|--proxy-user)[ =]?["']?[^\s:"'/]*:([^\s"']+)`)
-	// These commands take a password after -p, or after -a in the case of redis-cli.
-	passwordCommand = regexp.MustCompile(`\b(?:sshpass|login|mongo\w*|redis-cli)\b[^|;&]*$`)
-	mysqlCommand    = regexp.MustCompile(`\b(?:mysql|mariadb)\w* [^|;&]*$`)
-	httpCommand     = regexp.MustCompile(`\b(?:curl|wget|http)\b|^\s*$`)
+	beforeArgument = bytesOf(` ="'`)
+	userEnds       = bytesOf(white + `:"'/`)
 )
 
 // scanShortFlag masks the password after a flag that does not name it, as in
-// "curl -u bob:x" and "mysql -px". It reports whether the flag was one of those.
-func (s *scanner) scanShortFlag(start, end int) bool {
-	flag, lead := s.text[start:end], s.before(start)
-	password := suspicion{level: certain, password: true}
+// "curl -u bob:x" and "mysql -px". It returns the end of what it masked, or 0.
+func (s *scanner) scanShortFlag(flag string, end int) int {
+	at := s.name + len("-p")
 	switch {
-	case len(flag) < 2:
-	case flag[1] == 'u' || flag[1] == 'U' || flag == "--user" || flag == "--proxy-user":
-		m := userFlag.FindStringSubmatchIndex(s.after(start))
-		if m == nil {
-			return false
-		}
-		// "docker run -u 1000:1000" names a user and a group.
-		if !httpCommand.MatchString(lead) || isNumber(s.text[start+m[2]:start+m[3]]) && strings.TrimSpace(lead) == "" {
-			password = suspicion{level: likely}
-		}
-		return s.maskIfSecret(password, start+m[2], s.wordLen) > 0
-	case flag == "-p" && !strings.Contains(lead, "redis-cli"), flag == "-a" && strings.Contains(lead, "redis-cli"):
-		if passwordCommand.MatchString(lead) {
-			at := s.skip(end, " ")
-			if s.quoteAt(at) >= 0 {
-				return s.maskLiteral(password, at) > 0
-			}
-			return s.maskIfSecret(password, at, s.wordLen) > 0
-		}
-	case flag[1] == 'p' && mysqlCommand.MatchString(lead):
-		return s.maskLiteral(password, start+2) > 0 || s.maskIfSecret(password, start+2, s.wordLen) > 0
+	case flag == "--user" || flag == "--proxy-user":
+		return s.maskUser(end)
+	case strings.HasPrefix(flag, "-u") || strings.HasPrefix(flag, "-U"):
+		return s.maskUser(at)
+	case flag == "-p" && s.command == "login", flag == "-a" && s.command == "redis-cli":
+		at = s.skip(end, blanks)
+	case !strings.HasPrefix(flag, "-p") || s.command != "mysql":
+		return 0
 	}
-	return false
+	if s.quoteAt(at) >= 0 {
+		return s.maskLiteral(ownPassword, at)
+	}
+	return s.maskIfSecret(ownPassword, at, s.wordLen)
 }
 
-// separators lie between the words of a sentence, a table's row or a call.
-const separators = " \t\"'`,;()[]{}|<>*\\"
+// maskUser masks the password in the user:password that follows an offset.
+func (s *scanner) maskUser(at int) int {
+	at = s.skip(at, beforeArgument)
+	at += userEnds.index(clip(s.text[at:s.end], 64))
+	if !s.isAt(at, ":") {
+		return 0
+	}
+	s.suspects++
+	// "docker run -u 1000:1000" names a user and a group. A flag that starts a line may belong to curl.
+	key := suspicion{level: likely}
+	if s.command == "curl" || s.name == s.start+s.indent && !digits.starts(s.after(at+1)) || s.isOverdrawn() {
+		key = ownPassword
+	}
+	return s.maskIfSecret(key, at+1, s.wordLen)
+}
+
+// separator lists what lies between the words of a sentence, a table's row or a call.
+const separator = " \t,;()[]{}|<>*\\" + quoteMark
+
+var (
+	separators   = bytesOf(separator)
+	beforeNearby = bytesOf(separator + ":=")
+	pairSigns    = bytesOf(":=")
+)
 
 // maskNearby masks a word that looks like a secret by itself, and comes soon
 // after a secret's name: "the staging token is x", or get("API_TOKEN", "x").
@@ -111,25 +124,26 @@ func (s *scanner) maskNearby(key suspicion, at int, inSentence bool) int {
 	if key.level >= likely {
 		maxWords = 5
 	}
-	wordLen := func(rest string) int { return len(strings.TrimRight(rest[:indexAny(rest, separators)], ".:")) }
-	at = s.skip(at, separators+":=")
+	wordIn := func(whole string) string { return sentenceEnds.trimRight(whole) }
+	at = s.skip(at, beforeNearby)
 	for passed := 0; passed <= maxWords && at < s.end; passed++ {
-		rest := s.after(at)
-		whole, word := rest[:indexAny(rest, separators)], rest[:wordLen(rest)]
+		whole := separators.upTo(s.after(at))
+		s.charge(len(whole))
+		word := wordIn(whole)
 		signs := strings.TrimRight(whole, "=") // base64 may end with these
 		if inSentence && s.syntaxHere() == prose {
 			signs = strings.TrimSuffix(signs, ":") // as in "password for staging: x"
 		}
 		// What follows another key, or a word such as "commit", belongs to that.
-		if whole == "" || len(whole) > 1 && strings.ContainsAny(signs, "=:") || startsOtherSubject(word) {
+		if len(whole) > 1 && pairSigns.some(signs) || otherSubjects.has(digits.trimRight(word)) {
 			return 0
 		}
-		isQuoted := at > 0 && isQuote(s.text[at-1])
+		isQuoted := at > 0 && quotes[s.text[at-1]]
 		isName := s.syntaxHere() == code && !isQuoted
 		// Further off, hex is more often a commit or an id.
 		isNear := passed <= 2 || !isHex(word) || isQuoted
 		if !isName && isNear && isSecretByItself(key, word) {
-			end := at + wordLen(s.text[at:s.end])
+			end := at + len(wordIn(separators.upTo(s.text[at:s.end])))
 			s.mask(at, end)
 			return end
 		}
@@ -138,14 +152,11 @@ func (s *scanner) maskNearby(key suspicion, at int, inSentence bool) int {
 	return 0
 }
 
+var otherSubjects = wordsOf(`checksum sha md digest fingerprint integrity etag commit revision id`)
+
 func isSecretByItself(key suspicion, word string) bool {
 	if looksGenerated(word) {
 		return !isPath(word) && !isDigest(word) && !isPlaceholder(word)
 	}
 	return looksChosen(word) && (key.password && key.level >= likely || strings.ContainsAny(word, "!#$"))
-}
-
-func startsOtherSubject(word string) bool {
-	word = strings.ToLower(word)
-	return digestWords[strings.TrimRight(word, "0123456789")] || word == "id"
 }

@@ -5,7 +5,7 @@ import "strings"
 // Diff masks a patch as git prints it. Each file is masked by its own syntax,
 // and the lines stay in step with the hunk headers.
 func (r *Redactor) Diff(patch string) string {
-	if r.isOff() {
+	if !r.Masks() {
 		return patch
 	}
 	j := r.newJudge()
@@ -42,8 +42,7 @@ func (r *Redactor) Diff(patch string) string {
 		}
 	}
 	restart(prose)
-	masked, _ := apply(patch, append(before.edits, after.edits...))
-	return masked
+	return apply(patch, merge(append(before.spans, after.spans...)))
 }
 
 // scanHunkHeader scans the line from above the hunk that git puts after
@@ -53,7 +52,15 @@ func (s *scanner) scanHunkHeader(start, end int) {
 	_, above, _ = strings.Cut(above, "@@ ")
 	start = end - len(above)
 	s.scanLine(start, end)
-	if n := base64Len(above); n == len(strings.TrimSpace(above)) && isKeyText(above[:n]) {
+	if n := base64s.span(above); n == len(strings.TrimSpace(above)) && isKeyText(above[:n]) {
 		s.mask(start, start+n)
 	}
+}
+
+// scanLine scans one line of a hunk, which may include its line end.
+func (s *scanner) scanLine(start, end int) {
+	end = start + len(lineEnds.trimRight(s.text[start:end]))
+	s.scanForms(start, end)
+	s.scanPEM(start, end)
+	s.scanNames(start, end)
 }

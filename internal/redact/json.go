@@ -1,163 +1,236 @@
 package redact
 
 import (
-	"encoding/json"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
-// The keys inside these objects are names, and not settings: a dependency
-// called "secret" has a version, and a script called "reset-password" a command.
-var nameMaps = set(`dependencies devDependencies dev-dependencies peerDependencies optionalDependencies peerDependenciesMeta
-	requires overrides resolutions scripts exports imports bin files artifacts vocab added_tokens`)
+var (
+	// The keys inside these objects are names, and not settings: a dependency
+	// called "secret" has a version, and a script called "reset-password" a command.
+	nameMaps = wordsOf(`peerdependenciesmeta requires overrides resolutions catalog scripts exports imports bin files artifacts vocab added_tokens`)
+	// The same holds for these, where the value is a list or an object.
+	nameGroups = wordsOf(`features patch sources extras dependency-groups`)
 
-// These are the private members of a JSON Web Key, which is an object with "kty".
-var privateKeyParts = set(`d p q dp dq qi k`)
+	// These are the private members of a JSON Web Key, which is an object with "kty".
+	privateKeyParts = wordsOf(`d p q dp dq qi k`)
 
-const quotedMask = `"` + Mask + `"`
+	jsonGaps    = bytesOf(white + ",:")
+	stringStops = bytesOf("\"\\\n")
+	numberBytes = bytesOf(decimal + "+-.eE")
+)
 
-// A walker finds the secrets in JSON that is known to be valid.
+const maxJSONDepth = 10_000
+
+// A walker finds the secrets in JSON. It checks only as much of the syntax as
+// it needs to tell keys from values.
 type walker struct {
 	*judge
-	text  string
-	at    int
-	edits []edit
+	text    string
+	at      int
+	depth   int
+	invalid bool
+	spans   []Span
+	inner   scanner // for the text inside strings
 
 	pagePrefix string // If set, a "next" that starts with it is not masked.
 }
 
-func (j *judge) findInJSON(text, pagePrefix string) []edit {
-	w := walker{judge: j, text: text, pagePrefix: pagePrefix}
-	w.value(suspicion{}, false)
-	return w.edits
+// find returns the secrets, and whether the text is JSON.
+func (w *walker) find(root suspicion) (spans []Span, isJSON bool) {
+	w.value(root, "")
+	return w.spans, !w.invalid && spaces.all(w.text[w.at:])
 }
 
-// next steps over spaces, commas and colons, and returns the byte after them.
+// next steps over spaces, commas and colons, and returns the byte after them, or 0.
 func (w *walker) next() byte {
-	for strings.IndexByte(spaces+",:", w.text[w.at]) >= 0 {
-		w.at++
+	w.at += jsonGaps.span(w.text[w.at:])
+	if w.at == len(w.text) || w.invalid {
+		w.invalid = true
+		return 0
 	}
 	return w.text[w.at]
 }
 
 // A scalar is a string or a number, and its place in the text.
 type scalar struct {
-	text       string // decoded
-	start, end int
-	isNumber   bool
+	text string // decoded
+	Span
 }
 
-// value walks one value whose key has the given suspicion. The result is zero
-// unless the value is a string or a number. Booleans, null and empty values
-// are never masked, since they only say whether a secret is set.
-func (w *walker) value(key suspicion, isNameMap bool) scalar {
+// value walks the value of the named key. The result is zero unless the value
+// is a string or a number. Booleans, null and empty values are never masked,
+// since they only say whether a secret is set.
+func (w *walker) value(key suspicion, name string) scalar {
 	first := w.next()
-	start, editsBefore := w.at, len(w.edits)
-	switch first {
-	case '{':
-		w.object(key, isNameMap)
-	case '[':
-		w.array(key)
-	default:
+	if first != '{' && first != '[' {
 		v := w.scalar()
 		w.maskScalar(key, v)
 		return v
 	}
+	start, spansBefore := w.at, len(w.spans)
+	w.at++
+	w.depth++
+	w.invalid = w.depth > maxJSONDepth
+	isEmpty := w.next() == first+2 // } or ]
+	if first == '{' {
+		w.object(key, name)
+	} else {
+		w.array(key)
+	}
+	if w.invalid {
+		return scalar{}
+	}
+	w.at++
+	w.depth--
 	// A secret's object or list goes as a whole, since its keys may be secrets too.
-	isEmpty := strings.Trim(w.text[start+1:w.at-1], spaces) == ""
-	if key.level >= certain && len(w.edits) > editsBefore || key.level == always && !isEmpty {
-		w.edits = append(w.edits[:editsBefore], edit{start, w.at, quotedMask})
+	if key.level >= certain && len(w.spans) > spansBefore || key.level == always && !isEmpty {
+		w.spans = append(w.spans[:spansBefore], Span{start, w.at, true})
 	}
 	return scalar{}
 }
 
 func (w *walker) scalar() scalar {
-	start := w.at
-	if w.text[start] != '"' {
-		w.at += indexAny(w.text[start:], spaces+",]}")
-		if isLetter(w.text[start]) {
+	start, rest := w.at, w.text[w.at:]
+	if !strings.HasPrefix(rest, `"`) {
+		word := rest[:lowers.span(rest)]
+		if word == "true" || word == "false" || word == "null" {
+			w.at += len(word)
 			return scalar{}
 		}
-		return scalar{w.text[start:w.at], start, w.at, true}
+		w.at += numberBytes.span(rest)
+		w.invalid = w.invalid || word != "" || w.at == start
+		return scalar{w.text[start:w.at], Span{start, w.at, true}}
 	}
-	for w.at++; w.text[w.at] != '"'; w.at++ {
-		if w.text[w.at] == '\\' {
-			w.at++
+	end, hasEscape := 1+stringStops.index(rest[1:]), false
+	for end+1 < len(rest) && rest[end] == '\\' {
+		end, hasEscape = end+2+stringStops.index(rest[end+2:]), true
+	}
+	if end == len(rest) || rest[end] != '"' {
+		w.invalid = true
+		return scalar{}
+	}
+	w.at += end + 1
+	text := rest[1:end]
+	if hasEscape {
+		text = decode(text)
+	}
+	return scalar{text, Span{start, w.at, true}}
+}
+
+// decode undoes the escapes in the inside of a string.
+func decode(raw string) string {
+	text := make([]byte, 0, len(raw))
+	for raw != "" {
+		plain := backslashes.index(raw)
+		text, raw = append(text, raw[:plain]...), raw[plain:]
+		if raw != "" {
+			char, n := escapeAt(raw)
+			text, raw = utf8.AppendRune(text, char), raw[n:]
 		}
 	}
-	w.at++
-	text := w.text[start+1 : w.at-1]
-	if strings.Contains(text, `\`) {
-		var decoded string
-		_ = json.Unmarshal([]byte(w.text[start:w.at]), &decoded) // It is valid, as all of the text is.
-		text = decoded
+	return string(text)
+}
+
+// escapeAt returns the character of the escape that raw starts with, and the escape's length.
+func escapeAt(raw string) (char rune, n int) {
+	if i := strings.IndexByte("bfnrt", raw[1]); i >= 0 {
+		return rune("\b\f\n\r\t"[i]), 2
 	}
-	return scalar{text, start, w.at, false}
+	if raw[1] == 'u' && len(raw) >= 6 {
+		if number, err := strconv.ParseUint(raw[2:6], 16, 16); err == nil {
+			return rune(number), 6
+		}
+	}
+	return rune(raw[1]), 2
 }
 
 // maskScalar masks all of v if its key gives it away, or else the secrets inside it.
 func (w *walker) maskScalar(key suspicion, v scalar) {
 	if isSecret(key, v.text) {
-		w.edits = append(w.edits, edit{v.start, v.end, quotedMask})
+		w.spans = append(w.spans, v.Span)
 		return
 	}
 	// A short string needs a sign to hold both a name and a secret.
-	if v.isNumber || len(v.text) < 18 && !strings.ContainsAny(v.text, "=: ") || isDigest(v.text) {
+	if len(v.text) < 4 || len(v.text) < shortestToken && !beforeNearby.some(v.text) || w.text[v.Start] != '"' || isDigest(v.text) {
 		return
 	}
-	if masked, count := apply(v.text, w.findInLines(v.text, prose)); count > 0 {
-		var quoted strings.Builder
-		enc := json.NewEncoder(&quoted)
-		enc.SetEscapeHTML(false)
-		_ = enc.Encode(masked) // A string always encodes.
-		w.edits = append(w.edits, edit{v.start, v.end, strings.TrimSuffix(quoted.String(), "\n")})
+	w.inner = scanner{judge: w.judge, text: v.text, spans: w.inner.spans[:0]}
+	w.inner.scanAll()
+	if key.registry {
+		w.inner.spans = append(w.inner.spans, generatedInURLs(v.text)...)
+	}
+	// The offsets are in the decoded text, so go through both in step.
+	raw, decoded := v.Start+1, 0
+	rawOffset := func(offset int) int {
+		for decoded < offset {
+			n, size := 1, 1
+			if w.text[raw] == '\\' {
+				var char rune
+				char, n = escapeAt(w.text[raw : v.End-1])
+				size = len(string(char))
+			}
+			raw, decoded = raw+n, decoded+size
+		}
+		return raw
+	}
+	for _, span := range merge(w.inner.spans) {
+		w.spans = append(w.spans, Span{Start: rawOffset(span.Start), End: rawOffset(span.End)})
 	}
 }
 
-func (w *walker) object(parent suspicion, isNameMap bool) {
+// object walks the members of the object that is the value of the named key.
+func (w *walker) object(parent suspicion, parentName string) {
 	// In {"name": "API_KEY", "value": "x"}, in either order, the name is the value's key.
-	labels := make([]string, 0, 2)
+	var label suspicion
 	var labelled scalar
-	var keyParts []edit
+	var keyParts []Span
 	isWebKey := false
+	ofNames := suspicion{level: possible}
 	if parent.level < certain {
 		parent = parent.atMost(possible) // "auth" may be a section, with a user's name in it.
+		ofNames.level = harmless
 	}
-	for w.at++; w.next() != '}'; {
+	for w.next() == '"' {
 		name := w.scalar()
-		if parent.level >= certain {
-			w.maskScalar(suspicion{level: possible}, name)
-		} else {
-			w.maskScalar(suspicion{}, name)
-		}
+		key := w.key(name.text).within(parent).ofSetting()
+		ofNames.registry = key.registry
+		w.maskScalar(ofNames, name)
 		if name.text == "next" && w.skipPageLink() {
 			continue
 		}
-		key := w.key(name.text).within(parent)
-		isFile := strings.Contains(name.text, "/") && !strings.Contains(name.text, ":")
-		if isNameMap || isFile {
+		if key.level > possible && w.isName(name.text, parentName) {
 			key = key.atMost(possible)
 		}
-		v := w.value(key, nameMaps[name.text])
+		v := w.value(key, name.text)
 		switch {
+		case v.text == "":
 		case name.text == "kty":
 			isWebKey = true
-		case privateKeyParts[name.text] && v.text != "" && len(keyParts) < len(privateKeyParts):
-			keyParts = append(keyParts, edit{v.start, v.end, quotedMask})
+		case isWebKeyPart(name.text, v.text):
+			keyParts = append(keyParts, v.Span)
 		case isValueKey(name.text):
 			labelled = v
-		case isLabelKey(name.text) && !strings.Contains(v.text, " "):
-			labels = append(labels, v.text)
+		case isLabelKey(name.text) && !has(v.text, ' '):
+			label = label.within(w.key(v.text))
 		}
 	}
-	w.at++
+	w.invalid = w.next() != '}'
 	if isWebKey {
-		w.edits = append(w.edits, keyParts...)
+		w.spans = append(w.spans, keyParts...)
 	}
-	for _, label := range labels {
-		if labelled.text != "" && isSecret(w.key(label), labelled.text) {
-			w.edits = append(w.edits, edit{labelled.start, labelled.end, quotedMask})
-		}
+	if isSecret(label.ofSetting(), labelled.text) {
+		w.spans = append(w.spans, labelled.Span)
 	}
+}
+
+func isWebKeyPart(name, value string) bool { return len(value) > 4 && privateKeyParts.has(name) }
+
+// isName reports whether the key of the next value names a file or a package.
+func (w *walker) isName(key, parent string) bool {
+	isFile := has(key, '/') && !has(key, ':')
+	return isFile || nameMaps.has(parent) || strings.HasSuffix(parent, "ependencies") || nameGroups.has(parent) && openers[w.next()]
 }
 
 // skipPageLink steps over the next value if it is a link to another page of the same resource.
@@ -169,22 +242,17 @@ func (w *walker) skipPageLink() bool {
 	return true
 }
 
-func isLabelKey(key string) bool {
-	return strings.EqualFold(key, "name") || strings.EqualFold(key, "key") || strings.HasSuffix(key, "Key") || strings.HasSuffix(key, "Name")
-}
-
 func (w *walker) array(key suspicion) {
 	item := key
-	for w.at++; w.next() != ']'; {
-		if w.text[w.at] == '"' && strings.HasPrefix(w.text[w.at+1:], "--") {
+	for w.next() != ']' && !w.invalid {
+		if strings.HasPrefix(w.text[w.at:], `"--`) {
 			item = key // This is the next flag, and not the value of the last.
 		}
-		v := w.value(item, false)
+		v := w.value(item, "")
 		item = key
 		// In ["--token", "x"] the flag is the key of the next item.
-		if strings.HasPrefix(v.text, "--") && !strings.ContainsAny(v.text, "= ") {
+		if strings.HasPrefix(v.text, "--") && nameBytes.all(v.text) {
 			item = w.key(v.text).within(key)
 		}
 	}
-	w.at++
 }

@@ -1,10 +1,8 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A level says how strongly a key's name suggests that its value is a secret.
@@ -25,7 +23,13 @@ type suspicion struct {
 	counts    bool // A number here is a count, as under "tokens".
 	describes bool // The key is a fact about its parent, such as "type" or "name".
 	exempt    bool // Its section does not count: it is a checksum, or the host wants it left alone.
+	registry  bool // It is about a package registry, whose URL may have a token in its path.
+	user      bool // It is a user's name, which a registry may take as the token.
+	isPackage bool // It may be the name of a package, as jsonwebtoken is.
+	setting   bool // It is surely a key with its value, and not a word in a sentence or in code.
 }
+
+var ownPassword = suspicion{level: certain, password: true}
 
 // atMost returns s with its level lowered to limit. The host's keys keep theirs.
 func (s suspicion) atMost(limit level) suspicion {
@@ -35,65 +39,49 @@ func (s suspicion) atMost(limit level) suspicion {
 	return s
 }
 
+func (s suspicion) ofSetting() suspicion {
+	s.setting = true
+	return s
+}
+
 // within returns the suspicion of a key inside a section whose own is parent.
 func (s suspicion) within(parent suspicion) suspicion {
+	registry := s.registry || parent.registry
 	switch {
+	case s.user && registry:
+		s.level = max(s.level, certain)
 	case s.exempt && parent.level != always, s.level >= parent.level:
-		return s
 	case s.describes:
-		return suspicion{level: max(s.level, min(parent.level, possible))}
+		s = suspicion{level: max(s.level, min(parent.level, possible))}
+	default:
+		s = parent
 	}
-	return parent
+	s.registry = registry
+	return s
 }
 
-var (
-	// These also match inside a longer word, as in PGPASSWORD and passwordagain.
-	passwordWord  = regexp.MustCompile(`pa?ss?w(o?r)?[dt]|passphrase|passcode|pwd$|^(db|my?sql|pg|root|admin|user|smtp|ftp|ssh|store|key|require)pass$`)
-	secretEndings = strings.Fields(`secret token credential`)
-
-	passwordWords = set(`pass pw psk masterauth rootpw bindpw`)
-	secretWords   = set(`pat jwt otp creds bearer mnemonic`)
-	likelyWords   = set(`auth authorization authentication cookie key totp pepper`)
-	possibleWords = set(`session sessionid sid jsessionid phpsessid salt seed hmac oauth recovery license licence`)
-	// These are too common to count before another word.
-	possibleAsLast = set(`api access admin code login encrypt fernet`)
-
-	// Before "key" these make it certain, also when run together, as in apikey.
-	secretKeyKinds = set(`api access secret private priv signing encryption master ssh auth app license licence
-		account client session shared deploy hmac admin subscription service consumer crypto aes jwt`)
-	// Before "key", "token", "pass" or "secret", these make it something else.
-	otherKinds = set(`public pub publishable site host sort primary foreign unique partition index cache group lookup id
-		name project issue object row hot shortcut modifier leader first second single multi render proxy fastcgi uwsgi
-		page next continuation sync cancel cancellation eos bos pad unk sep cls mask special start end stop design
-		pull from progress idempotency routing`)
-	// After a secret's word these only say which one, or in what form.
-	qualifiers = set(`prod production live dev development test staging stage local old new current default again confirm
-		confirmation repeat value val plain plaintext raw text string str data b base hex hash hashed encrypted enc key code`)
-
-	describingFirst = set(`max min num total has is use enable disable require allow show hide skip no`)
-	describingLast  = set(`type kind name file filename path dir directory env var url uri endpoint count limit budget length
-		size ttl timeout lifetime expiry expires expiration at in days hours minutes seconds ms policy format prefix suffix
-		provider helper store method mode scope required enabled usage used duration interval threshold cost id ref header
-		field label title description pattern regex re algorithm backend issuer audience class version namespace template
-		message error placeholder hint param command cmd annotation selector hasher arn rotation rate time mtime address`)
-	// A value under these is public, though it looks generated.
-	publicIDs   = set(`client tenant app application project user account`)
-	digestWords = set(`checksum sha md digest fingerprint integrity etag commit revision`)
-)
-
-// A judge is a Redactor with a memory, for one call. Texts repeat their keys.
+// A judge is a Redactor at work on one text.
 type judge struct {
 	secretKeys, harmlessKeys []string // as joinWords gives them
-	known                    map[string]suspicion
+
+	// credit bounds the work on lines that are crowded with secrets' names, where
+	// each byte is weighed again for each name. Each byte scanned earns one.
+	credit int
+
+	// Texts repeat their keys.
+	recent [64]struct {
+		key string
+		is  suspicion
+	}
 }
 
-const (
-	maxKnownKeys = 4096
-	maxKeyBytes  = 128 // Only the end of a longer key is judged.
-)
+var packageBytes = bytesOf(lowerCase + "-")
+
+// maxKeyBytes is how much of the end of a key is judged.
+const maxKeyBytes = 128
 
 func (r *Redactor) newJudge() *judge {
-	j := &judge{known: map[string]suspicion{}}
+	j := &judge{}
 	if r == nil {
 		return j
 	}
@@ -111,167 +99,155 @@ func (r *Redactor) newJudge() *judge {
 // key judges a key by its words, so that apiKey, API-KEY and api_key are one
 // name, while "keywords" and "tokenizer" are not secrets.
 func (j *judge) key(key string) suspicion {
-	key = key[max(0, len(key)-maxKeyBytes):]
-	s, ok := j.known[key]
-	if !ok {
-		if len(j.known) == maxKnownKeys {
-			clear(j.known)
-		}
-		s = j.judgeKey(key)
-		j.known[key] = s
+	if key == "" || len(key) == 1 && j.secretKeys == nil {
+		return suspicion{}
 	}
-	return s
+	slot := &j.recent[(len(key)*31+int(key[0])*7+int(key[len(key)-1]))%len(j.recent)]
+	if slot.key != key {
+		slot.key, slot.is = key, j.judgeKey(key[max(0, len(key)-maxKeyBytes):])
+	}
+	return slot.is
 }
 
-func (r *judge) judgeKey(key string) suspicion {
-	w := words(key)
-	for _, name := range r.secretKeys {
+func (j *judge) judgeKey(key string) suspicion {
+	w := appendWords(make([]word, 0, 8), key)
+	for _, name := range j.secretKeys {
 		if name == key || hasRun(w, name) {
 			return suspicion{level: always}
 		}
 	}
-	if len(r.harmlessKeys) > 0 && slices.Contains(r.harmlessKeys, joinWords(key)) {
-		return suspicion{exempt: true}
+	exempt := suspicion{exempt: true}
+	if len(j.harmlessKeys) > 0 && slices.Contains(j.harmlessKeys, joinWords(key)) {
+		return exempt
 	}
 	if len(w) == 0 {
 		return suspicion{}
 	}
-	last := w[len(w)-1]
-	if digestWords[last] || w[0] == "checksum" || len(w) > 1 && last == "id" && publicIDs[w[len(w)-2]] || strings.Contains(key, ".") && fileName.MatchString(key) {
-		return suspicion{exempt: true}
+	first, last := w[0], w[len(w)-1]
+	if last.is(digest) || first.text == "checksum" || len(w) > 1 && last.text == "id" && w[len(w)-2].is(hasPublicID) || isFileName(key) {
+		return exempt
 	}
-	if w[0] == "existing" { // In Helm charts these name a Kubernetes Secret, or a key in one.
+	if first.text == "existing" { // In Helm charts these name a Kubernetes Secret, or a key in one.
 		return suspicion{describes: true}
 	}
 	var best suspicion
+	// npm's keys for a registry start with its address, as //host/:username does.
+	registry := strings.HasPrefix(key, "//")
 	for i := range w {
-		s := judgeWord(w, i)
-		if s.level > best.level {
+		if s := judgeWord(w, i); s.level > best.level {
 			best = s
 		}
+		registry = registry || w[i].is(namesRegistry)
 	}
-	if describingFirst[w[0]] || describingLast[last] || describingLast[strings.TrimSuffix(last, "s")] {
+	if first.is(describesIfFirst) || last.is(describesIfLast) {
 		best = best.atMost(possible)
 		best.describes = true
 	}
-	return best
+	best.registry = registry
+	best.isPackage = best.level == certain && !best.password && len(key) > len("credentials") && packageBytes.all(key)
+	best.user = last.text == "username" || last.text == "user" || last.text == "name" && len(w) > 1 && w[len(w)-2].text == "user"
+	return best.within(suspicion{})
 }
 
 // judgeWord judges the word at i by itself and its neighbours. In
 // "stripe_key_live" the word "key" is likely, and "live" does not change that.
-func judgeWord(w []string, i int) suspicion {
-	word, before, after := strings.TrimSuffix(w[i], "s"), "", w[i+1:]
+func judgeWord(w []word, i int) suspicion {
+	this, after := w[i], w[i+1:]
+	if this.roles == 0 && len(this.text) < len("pwd") {
+		return suspicion{}
+	}
+	var before word
 	if i > 0 {
 		before = w[i-1]
 	}
-	kind, isKey := strings.CutSuffix(word, "key")
-	endsWith := func(ending string) bool { return strings.HasSuffix(word, ending) }
+	one := strings.TrimSuffix(this.text, "s")
+	kind, isKey := strings.CutSuffix(one, "key")
 
 	var s suspicion
 	switch {
-	case (word == "token" || word == "password") && slices.Equal(after, []string{"key"}): // It says where one is stored.
+	case (one == "token" || one == "password") && len(after) == 1 && after[0].text == "key": // It says where one is stored.
 		s.level = likely
-	case strings.Contains(w[i], "p") && passwordWord.MatchString(w[i]) && !strings.HasSuffix(w[i], "less"):
-		return withTail(suspicion{level: certain, password: true}, after)
-	case passwordWords[w[i]]:
-		s = suspicion{level: certain, password: true}
-	case word == "pin":
-		s = suspicion{level: likely, password: true}
-	case w[i] == "tokens" && (before != "" || len(after) > 0) && !secretKeyKinds[before]: // It is usually a count.
+	case spellsPassword(this.text):
+		return withTail(ownPassword, after)
+	case this.is(passwordName):
+		s = ownPassword
+	case one == "pin":
+		s = ownPassword.atMost(likely)
+	case this.text == "tokens" && len(w) > 1 && !before.is(secretKind): // It is usually a count.
 		s.level = likely
-	case w[i] == "pat" && len(w) == 1: // In code it is a pattern.
+	case this.text == "pat" && len(w) == 1: // In code it is a pattern.
 		s.level = likely
-	case word == "phrase" && possibleWords[before]:
+	case one == "phrase" && before.is(possibleName), one == "community" && before.is(hasPassword):
 		s.level = certain
-	case slices.ContainsFunc(secretEndings, endsWith), secretWords[w[i]]:
+	case this.is(secretName), strings.HasSuffix(one, "secret"), strings.HasSuffix(one, "token"), strings.HasSuffix(one, "credential"):
 		s.level = certain
-	case isKey && (secretKeyKinds[kind] || kind == "" && secretKeyKinds[before]):
+	case isKey && (kind == "" && before.is(secretKind) || kind != "" && roles[kind]&secretKind != 0):
 		s.level = certain
-	case word == "key" && len(after) > 0 && describingLast[after[0]]: // A key's id or name is public.
+	case one == "key" && len(after) > 0 && after[0].is(describesIfLast): // A key's id or name is public.
 		return suspicion{}
-	case word == "key" && i == 0:
+	case one == "key" && i == 0:
 		s.level = possible
-	case likelyWords[word]:
+	case this.is(likelyName):
 		s.level = likely
-	case possibleAsLast[w[i]] && len(after) == 0:
+	case this.is(possibleName), this.is(possibleIfLast) && len(after) == 0, isKey && len(kind) > 3:
 		s.level = possible
-	case possibleWords[word], isKey && len(kind) > 3:
-		s.level = possible
+	default:
+		s = judgeEnding(this.text)
 	}
-	s.counts = w[i] == "tokens"
+	s.counts = this.text == "tokens"
 	switch {
-	case before == "id" && word == "token": // OpenID's
-	case before == "primary" || before == "host": // Azure's, and a database's or ssh's
+	case s.level == harmless, before.text == "id" && one == "token": // OpenID's
+	case before.text == "primary" || before.text == "host": // Azure's, and a database's or ssh's
 		s = s.atMost(possible)
-	case otherKinds[before] && (word == "key" || word == "token" || word == "pas" || word == "secret"):
+	case before.is(otherKind) && (one == "key" || one == "token" || this.text == "pass" || one == "secret"):
 		return suspicion{}
 	}
 	return withTail(s, after)
 }
 
+// spellsPassword finds the words that count even inside a longer one, as in
+// PGPASSWORD and passwordagain.
+func spellsPassword(word string) bool {
+	if strings.HasSuffix(word, "pwd") {
+		return true
+	}
+	if len(word) < len("pswd") || !has(word, 'p') || strings.HasSuffix(word, "less") {
+		return false
+	}
+	_, rest, _ := strings.Cut(word, "p")
+	for ; rest != ""; _, rest, _ = strings.Cut(rest, "p") {
+		for _, ending := range [...]string{"asswor", "asswd", "asswrd", "asword", "aswd", "sswd", "swd", "ssword", "assphrase", "asscode"} {
+			if rest[0] == ending[0] && strings.HasPrefix(rest, ending) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// judgeEnding judges a name that is run together from an owner and a short word
+// for a secret, as dbpass, bindpw and SNMP's rocommunity are.
+func judgeEnding(word string) suspicion {
+	for _, ending := range [...]string{"pass", "pw", "psk", "community", "creds", "auth"} {
+		owner, found := strings.CutSuffix(word, ending)
+		switch {
+		case !found:
+		case roles[owner]&hasPassword != 0:
+			return ownPassword
+		case roles[owner]&otherKind == 0:
+			return suspicion{level: likely}
+		}
+	}
+	return suspicion{}
+}
+
 // withTail lowers s if the words that follow may change the meaning, as in
 // "token_issuer". Those in "token_prod" do not.
-func withTail(s suspicion, after []string) suspicion {
-	for _, word := range after {
-		if !qualifiers[word] {
+func withTail(s suspicion, after []word) suspicion {
+	for _, w := range after {
+		if !w.is(qualifier) {
 			return s.atMost(max(likely, s.level) - 1)
 		}
 	}
 	return s
-}
-
-// words splits a key at punctuation, digits and changes of case, in lower case.
-func words(key string) []string {
-	var out []string
-	runes, start := []rune(key), 0
-	cut := func(end, next int) {
-		if end > start {
-			out = append(out, strings.ToLower(string(runes[start:end])))
-		}
-		start = next
-	}
-	for i, r := range runes {
-		switch {
-		case !unicode.IsLetter(r):
-			cut(i, i+1)
-		case unicode.IsUpper(r) && i > start && unicode.IsLower(runes[i-1]):
-			cut(i, i)
-		case unicode.IsUpper(r) && i > start && i+1 < len(runes) && unicode.IsLower(runes[i+1]):
-			cut(i, i)
-		}
-	}
-	cut(len(runes), 0)
-	// PassWord is one word.
-	for i := 1; i < len(out); i++ {
-		if out[i-1] == "pass" && (out[i] == "word" || out[i] == "phrase") {
-			out = slices.Replace(out, i-1, i+1, "pass"+out[i])
-		}
-	}
-	return out
-}
-
-// joinWords gives all spellings of a key one form. A key with no letters stays as it is.
-func joinWords(key string) string {
-	if joined := strings.Join(words(key), ""); joined != "" {
-		return joined
-	}
-	return key
-}
-
-// hasRun reports whether neighbouring words, joined, spell name or its plural.
-func hasRun(words []string, name string) bool {
-	for i := range words {
-		rest := name
-		for _, word := range words[i:] {
-			after, ok := strings.CutPrefix(rest, word)
-			if ok && after == "" || len(word) == len(rest)+1 && strings.TrimSuffix(word, "s") == rest {
-				return true
-			}
-			if !ok {
-				break
-			}
-			rest = after
-		}
-	}
-	return false
 }

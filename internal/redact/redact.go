@@ -5,21 +5,27 @@
 // (urls.go), private keys (pem.go) and vendors' tokens (tokens.go). For the
 // rest, a key's name gives a level of suspicion (keys.go), and the shape of its
 // value decides at that level (values.go). Pairs of key and value come from JSON
-// (json.go) or from lines of text (scan.go, assign.go and blocks.go).
+// (json.go) or from lines of text (scan.go, assign.go, commands.go, blocks.go).
+//
+// Every byte that is served passes through here, so no text may be slow: there
+// are no regular expressions, and each look ahead or back is bounded.
 //
 // Package resources imports this one, so it uses only the standard library.
 package redact
 
 import (
 	"cmp"
-	"encoding/json"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 )
 
 // Mask stands in for a secret. It is valid in every part of a URL.
 const Mask = "***"
+
+// Reach is the furthest that a byte can be from the signs that show it to be
+// part of a secret, in a file that is not a settings file.
+const Reach = 64 << 10
 
 // A Redactor masks secrets. Nil and the zero value know the usual names of
 // secrets. Its fields are those of mask.Options, which converts to it.
@@ -34,23 +40,32 @@ func New(secretKeys, harmlessKeys []string) *Redactor {
 	return &Redactor{SecretKeys: secretKeys, HarmlessKeys: harmlessKeys}
 }
 
-func (r *Redactor) isOff() bool { return r != nil && r.Off }
+// Masks reports whether r masks anything.
+func (r *Redactor) Masks() bool { return r == nil || !r.Off }
 
 // Text masks free text, such as a message or a note. It keeps the line ends.
 func (r *Redactor) Text(s string) string {
-	if r.isOff() {
+	if !r.Masks() {
 		return s
 	}
-	masked, _ := apply(s, r.newJudge().findInLines(s, prose))
-	return masked
+	return apply(s, merge(r.newJudge().findInLines(s, prose)))
 }
 
 // Text masks free text by the default rules.
 func Text(s string) string { return new(Redactor).Text(s) }
 
+// ForLog masks a URL, a URI or a message for a log. It masks what [Text] does,
+// and also whatever looks generated in the path or the query of a URL.
+func ForLog(s string) string {
+	return apply(s, merge(append(new(judge).findInLines(s, prose), generatedInURLs(s)...)))
+}
+
+// URI is [ForLog], until its callers have moved.
+func URI(s string) string { return ForLog(s) }
+
 // Value masks one setting: all of it if its key gives it away, or else the secrets inside it.
 func (r *Redactor) Value(key, value string) string {
-	if !r.isOff() && isSecret(r.newJudge().key(key), value) {
+	if r.Masks() && isSecret(r.newJudge().key(key).ofSetting(), value) {
 		return Mask
 	}
 	return r.Text(value)
@@ -62,100 +77,99 @@ func (r *Redactor) JSON(text string) string {
 	return masked
 }
 
-// File masks the whole text of a file, and counts the masks. Names count only in a settings file.
-func (r *Redactor) File(name, text string) (masked string, count int) {
-	switch {
-	case r.isOff():
-		return text, 0
-	case syntaxOf(name) != settings:
-		return apply(text, r.newJudge().findInLines(text, formsOnly))
-	}
-	return r.Resource(name, text)
-}
-
 // Resource masks the text of the resource at uri by forms and by names, and
 // counts the masks. In JSON it leaves alone a "next" that links to another page
 // of that resource, which only repeats the caller's own query and must keep working.
 func (r *Redactor) Resource(uri, text string) (masked string, count int) {
-	path, _, _ := strings.Cut(uri, "?")
+	if !r.Masks() {
+		return text, 0
+	}
+	name, _, _ := strings.Cut(uri, "?")
+	w := walker{judge: r.newJudge(), text: text, pagePrefix: name + "?"}
+	spans, isJSON := w.find(suspicion{registry: w.key(path.Base(name)).registry})
+	if !isJSON {
+		spans = w.findInLines(text, syntaxOf(unescape(name)))
+	}
+	spans = merge(spans)
+	return apply(text, spans), len(spans)
+}
+
+// File masks the text of a file where [Redactor.Spans] says, and counts the
+// masks. Each line keeps its number, and valid JSON stays valid. All that it
+// adds to the text is masks, and quotes around them.
+func (r *Redactor) File(name, text string) (masked string, count int) {
+	spans := r.Spans(name, text)
+	return apply(text, spans), len(spans)
+}
+
+// Spans returns the secrets in the text of a file, in order. Names count only in
+// a settings file, of which it needs the whole text. For any other file, a part
+// with [Reach] bytes on each side will do.
+func (r *Redactor) Spans(name, text string) []Span {
 	switch {
-	case r.isOff():
-		return text, 0
-	case json.Valid([]byte(text)):
-		return apply(text, r.newJudge().findInJSON(text, path+"?"))
+	case !r.Masks():
+		return nil
+	case !IsSettings(name):
+		return merge(r.newJudge().findInLines(text, formsOnly))
 	}
-	return apply(text, r.newJudge().findInLines(text, syntaxOf(unescape(path))))
+	w := walker{judge: r.newJudge(), text: text}
+	spans, isJSON := w.find(suspicion{})
+	if !isJSON {
+		spans = w.findInLines(text, settings)
+	}
+	return merge(spans)
 }
 
-var queryValue = regexp.MustCompile(`=[^&#]+`)
+// IsSettings reports whether a name is that of a settings file.
+func IsSettings(name string) bool { return syntaxOf(name) == settings }
 
-// URI masks a URI for a log. It masks what [Text] does, and also each query
-// value that looks generated, whatever its key.
-func URI(uri string) string {
-	path, query, hasQuery := strings.Cut(Text(uri), "?")
-	if !hasQuery {
-		return path
-	}
-	return path + "?" + queryValue.ReplaceAllStringFunc(query, func(match string) string {
-		if looksGenerated(unescape(match[1:])) {
-			return "=" + Mask
+// A Span is the bytes of a text from Start to End that are a secret.
+type Span struct {
+	Start, End int
+	isJSON     bool // It is a whole JSON value, so its mask needs quotes.
+}
+
+// merge sorts spans, and joins those that overlap.
+func merge(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int {
+		if a.Start != b.Start {
+			return cmp.Compare(a.Start, b.Start)
 		}
-		return match
+		return cmp.Compare(b.End, a.End)
 	})
-}
-
-// An edit replaces the bytes from start to end of a text.
-type edit struct {
-	start, end int
-	with       string
-}
-
-// apply makes the edits. Where they overlap, the one that starts first covers
-// them all. Of two that start together, the one that was added last does.
-func apply(text string, edits []edit) (edited string, count int) {
-	if len(edits) == 0 {
-		return text, 0
+	merged := spans[:0]
+	for _, s := range spans {
+		if last := len(merged) - 1; last >= 0 && s.Start < merged[last].End {
+			merged[last].End = max(merged[last].End, s.End)
+		} else {
+			merged = append(merged, s)
+		}
 	}
-	slices.Reverse(edits)
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	return merged
+}
+
+// apply puts a mask for each of the merged spans, and keeps their line ends.
+func apply(text string, spans []Span) string {
+	if len(spans) == 0 {
+		return text
+	}
 	var b strings.Builder
 	b.Grow(len(text))
 	done := 0
-	for _, e := range edits {
-		if e.start >= done {
-			b.WriteString(text[done:e.start])
-			b.WriteString(e.with)
-			count++
+	for _, s := range spans {
+		b.WriteString(text[done:s.Start])
+		if s.isJSON {
+			b.WriteString(`"` + Mask + `"`)
+		} else {
+			b.WriteString(Mask)
 		}
-		done = max(done, e.end)
+		for _, c := range []byte(text[s.Start:s.End]) {
+			if lineEnds[c] {
+				b.WriteByte(c)
+			}
+		}
+		done = s.End
 	}
 	b.WriteString(text[done:])
-	return b.String(), count
+	return b.String()
 }
-
-// indexAny is strings.IndexAny with the end of s in place of -1.
-func indexAny(s, chars string) int {
-	if i := strings.IndexAny(s, chars); i >= 0 {
-		return i
-	}
-	return len(s)
-}
-
-// clip returns at most the first n bytes of s.
-func clip(s string, n int) string { return s[:min(len(s), n)] }
-
-// set returns the words of a list.
-func set(list string) map[string]bool {
-	words := map[string]bool{}
-	for word := range strings.FieldsSeq(list) {
-		words[word] = true
-	}
-	return words
-}
-
-func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isQuote(c byte) bool  { return c == '"' || c == '\'' || c == '`' }

@@ -44,14 +44,14 @@ func TestKeySpellings(t *testing.T) {
 }
 
 func TestJSON(t *testing.T) {
-	r := New([]string{"pin", "webhookURL", "007", ""}, nil)
+	r := &Redactor{SecretKeys: []string{"pin", "webhookURL", "007", ""}}
 	for _, c := range [][2]string{
 		{`{"z": 123456789012345678901234567890, "a": 1.50, "h": "<&>"}`, `{"z":123456789012345678901234567890,"a":1.50,"h":"<&>"}`},
 		{`[{"a":[{"token":"x","b":1}]}]`, `[{"a":[{"token":"***","b":1}]}]`},
 		{`{"password":1234,"secrets":{"a":["}\"x",1]},"tokens":["a"],"z":0}`, `{"password":"***","secrets":"***","tokens":"***","z":0}`},
 		{`{"token":null,"secret":false,"password":"","tokens":12,"secrets":[]}`, ``},
 		{`{"auth":{"user":"u","pass":"p"},"cookie":["a1b2c3"]}`, `{"auth":{"user":"u","pass":"***"},"cookie":["***"]}`},
-		{`{"t\u006fken":"x","u":"https:\/\/u:p\u0040h.io?a&b"}`, `{"t\u006fken":"***","u":"https://***@h.io?a&b"}`},
+		{`{"t\u006fken":"x","u":"https:\/\/u:p\u0040h.io?a&b"}`, `{"t\u006fken":"***","u":"https:\/\/***\u0040h.io?a&b"}`},
 		{`{"https://u:p@h.io":1}`, `{"https://***@h.io":1}`},
 		{`[{"name":"API_KEY","value":"x"},{"name":"HOME","value":"x"}]`, `[{"name":"API_KEY","value":"***"},{"name":"HOME","value":"x"}]`},
 		{`["--token","x","--port","1","--api-key=x","y"]`, `["--token","***","--port","1","--api-key=***","y"]`},
@@ -131,7 +131,7 @@ func TestEscapedCredentialsNeverSurvive(t *testing.T) {
 }
 
 func TestHarmlessKeys(t *testing.T) {
-	r := New([]string{"tenant"}, []string{"design-secret", "launchToken", "tenant_name"})
+	r := &Redactor{SecretKeys: []string{"tenant"}, HarmlessKeys: []string{"design-secret", "launchToken", "tenant_name"}}
 	const doc = `{"launch_token":"hunter2","launch_token_old":"hunter2","tenantName":"a","DESIGN_SECRET":"https://u:p@h.io"}`
 	const want = `{"launch_token":"hunter2","launch_token_old":"***","tenantName":"***","DESIGN_SECRET":"https://***@h.io"}`
 	if got := r.JSON(doc); got != want {
@@ -142,9 +142,9 @@ func TestHarmlessKeys(t *testing.T) {
 	}
 }
 
-func TestURI(t *testing.T) {
+func TestForLog(t *testing.T) {
 	const uri = "app://u:p@h/a?token=abc&limit=5&x=Zq8vN3kT1xWm5Rb7&q=two%20words"
-	if got, want := URI(uri), "app://***@h/a?token=***&limit=5&x=***&q=two%20words"; got != want {
+	if got, want := ForLog(uri), "app://***@h/a?token=***&limit=5&x=***&q=two%20words"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -235,10 +235,10 @@ func FuzzMask(f *testing.F) {
 		}
 		for line := range strings.Lines(string(data)) {
 			_, text, _ := strings.Cut(strings.ReplaceAll(line, "⏎", "\n"), "\t")
-			f.Add(secretKind.ReplaceAllString(strings.TrimSpace(text), "Xk3vP9qL2mZt7Bw4"))
+			f.Add(secretMark.ReplaceAllString(strings.TrimSpace(text), "Xk3vP9qL2mZt7Bw4"))
 		}
 	}
-	r := New([]string{"tenant"}, []string{"launch_token"})
+	r := &Redactor{SecretKeys: []string{"tenant"}, HarmlessKeys: []string{"launch_token"}}
 	f.Fuzz(func(t *testing.T, text string) {
 		if json.Valid([]byte(text)) && !json.Valid([]byte(r.JSON(text))) {
 			t.Errorf("invalid JSON: %s", r.JSON(text))
@@ -255,23 +255,75 @@ func FuzzMask(f *testing.F) {
 			}
 		}
 		r.Diff(text)
-		URI(text)
+		ForLog(text)
 	})
 }
 
-// BenchmarkText shows, by its rates, that no shape takes quadratic time.
-func BenchmarkText(b *testing.B) {
-	for name, unit := range map[string]string{
-		"urls": "a://b:c @", "pairs": "a=%41", "bare": "(a:b", "key": "aB", "secret": "token=", "words": "password ",
-		"references": "token=$A ", "flags": "-u ", "lists": "token=[", "labels": "value:a name:token ", "prefixes": "sk-", "slashes": "ab12/",
-		"code": "\tif err := json.Unmarshal(data, &cases); err != nil { // a comment\n",
-	} {
-		s := strings.Repeat(unit, 1<<20/len(unit)) + "=@"
-		b.Run(name, func(b *testing.B) {
-			b.SetBytes(int64(len(s)))
-			for b.Loop() {
-				Text(s)
+func TestFileGoesByKind(t *testing.T) {
+	const url, name = "u = 'https://bob:hunter2@h.io/?token=hunter2&key=value'\n", "password = 'hunter2'\n"
+	const maskedURL = "u = 'https://***@h.io/?token=***&key=value'\n"
+	for _, file := range []string{"a.py", "a.md", "run.sh", "Dockerfile", "app.config.js", "a.log", "env.md"} {
+		if got, count := new(Redactor).File(file, url+name); got != maskedURL+name || count != 2 {
+			t.Errorf("%s: got %q with %d masks", file, got, count)
+		}
+	}
+	for _, file := range []string{"a.toml", "A.INI", "a.yml.j2", ".env.local.sample", "env.example", "a.xml", "a.properties"} {
+		for _, end := range []string{"\n", "\r\n", "\r"} {
+			if got, count := new(Redactor).File(file, "a = 1"+end+"password = two words"+end+"b = 2"); got != "a = 1"+end+"password = ***"+end+"b = 2" || count != 1 {
+				t.Errorf("%s: got %q with %d masks", file, got, count)
 			}
-		})
+		}
+	}
+	if got, _ := new(Redactor).File("a.json", "{\"secrets\": {\n\"a\": 1\n},\n\"b\": 2}"); got != "{\"secrets\": \"***\"\n\n,\n\"b\": 2}" {
+		t.Errorf("the lines have moved: %q", got)
+	}
+	if got, count := (&Redactor{Off: true}).File("a.toml", url+name); got != url+name || count != 0 {
+		t.Errorf("got %q with masking off", got)
+	}
+}
+
+func TestEveryValueOfASecretGoes(t *testing.T) {
+	for _, value := range []string{`"AQID"`, `[1,0,3]`, `"2026-01-02"`, `"/a/b"`, `"$ecret"`, `"1.2.3"`, `0`, `"default"`, `"Open sesame."`, `"a${b"`, `"<a1b2c3>"`} {
+		for _, key := range []string{"password", "SigningKey"} {
+			if got := new(Redactor).JSON(`{"` + key + `":` + value + `}`); got != `{"`+key+`":"***"}` {
+				t.Errorf("got %s", got)
+			}
+			if got, _ := new(Redactor).File("a.yaml", key+": "+strings.Trim(value, `"`)); strings.Trim(got[len(key):], ": [*,]") != "" {
+				t.Errorf("got %s", got)
+			}
+		}
+	}
+}
+
+// BenchmarkWorstTexts masks a megabyte of each shape that makes the most work,
+// as a settings file, as a message and as source code. A # is another word each time.
+func BenchmarkWorstTexts(b *testing.B) {
+	for _, unit := range []string{
+		"auth:", "auth:\n", "auth: #\n", "token=", "token=$A ", "token=[", "token=#\n", "password ", "password #\n", "#_token=\n", "pw:a\n", "key:{",
+		"value:a name:token ", "<token>", "-u a:", "#", "# ", "a ", "aB", "\n", "\"", "ab12/", "-", "sk-", "eyJ.", "ghp_#", "a://b:c @", "://", "a:b@",
+		"a:b@c.de ", "(a:b", "?key=", "?a=%41%41%41%41", "&pw=#", "registry:http://#/", "-----BEGIN PRIVATE" + " KEY-----\n#\n", "PRIVATE KEY\n#\n",
+		"secrets:\n a: #\n b: #\n", `{"token":"#"},`, `"a b c",`, `"\n\n",`, "\tif err := json.Unmarshal(data, &cases); err != nil { // a comment\n",
+	} {
+		rng := rand.New(rand.NewPCG(1, 2))
+		var text strings.Builder
+		for text.Len() < 1<<20 {
+			text.WriteString(strings.ReplaceAll(unit, "#", madeUp(rng, "random")[:7]))
+		}
+		s := text.String()
+		if strings.HasSuffix(s, ",") {
+			s = "[" + s + "1]"
+		}
+		for kind, mask := range map[string]func(){
+			"settings": func() { new(Redactor).File("a.yaml", s) },
+			"message":  func() { Text(s) },
+			"source":   func() { new(Redactor).File("a.go", s) },
+		} {
+			b.Run(fmt.Sprintf("%s/%.20q", kind, unit), func(b *testing.B) {
+				b.SetBytes(int64(len(s)))
+				for b.Loop() {
+					mask()
+				}
+			})
+		}
 	}
 }

@@ -16,20 +16,29 @@ const (
 )
 
 var (
-	settingsEndings = set(`yaml yml ini cfg cnf conf config toml properties env npmrc pypirc yarnrc credentials json jsonc json5`)
-	codeEndings     = set(`c cc cpp cs cjs clj dart ex exs go gradle groovy h hcl hpp hs java js jsx kt kts lua m mjs php pl
+	settingsEndings = wordsOf(`yaml yml ini cfg cnf conf config toml properties env envrc npmrc pypirc yarnrc gitconfig credentials
+		json jsonc json5 xml plist props pubxml cscfg xcconfig tfvars pipfile`)
+	codeEndings = wordsOf(`c cc cpp cs cjs clj dart ex exs go gradle groovy h hcl hpp hs java js jsx kt kts lua m mjs mts php pl
 		proto py pyi r rb rs scala sql svelte swift tf ts tsx vue zig`)
+	proseEndings = wordsOf(`md mdx rst html`)
 )
 
 // syntaxOf goes by a file's name. That of values.yaml.j2 or .env.local is settings.
 func syntaxOf(name string) syntax {
-	parts := strings.Split(strings.ToLower(path.Base(name)), ".")
+	parts := strings.Split(path.Base(name), ".")
 	last := len(parts) - 1
 	switch {
-	case last > 0 && codeEndings[parts[last]]:
+	case last > 0 && codeEndings.has(parts[last]):
 		return code
-	case settingsEndings[parts[last]], last > 1 && settingsEndings[parts[last-1]] && parts[last] != "md":
+	case proseEndings.has(parts[last]):
+		return prose
+	case settingsEndings.has(parts[last]), parts[0] == "env":
 		return settings
+	}
+	for _, part := range parts[1:] {
+		if settingsEndings.has(part) {
+			return settings
+		}
 	}
 	return prose
 }
@@ -41,56 +50,73 @@ type scanner struct {
 	syntax  syntax
 	partial bool // The lines are a hunk of a diff.
 	depth   int  // how many layers of percent-encoding lie around the text
-	edits   []edit
+	spans   []Span
 
 	pem    pemState
 	blocks blockState
-
-	// These describe the current line.
-	start, end int
-	quote      byte // the quote of the string that the scan is in, or 0
-	inComment  bool
+	line
 }
 
-func (j *judge) findInLines(text string, syntax syntax) []edit {
+// A line is what the scanner knows of the current one.
+type line struct {
+	start, end int
+	indent     int
+	quote      byte // the quote of the string that the scan is in, or 0
+	inComment  bool
+	hasPair    bool      // A sign before the scan shows that the line's own key has passed.
+	suspects   int       // how many secrets' names it has had
+	command    string    // the latest word that takes a password after a short flag
+	name       int       // the offset of the latest name
+	previous   [2]string // the two names before that, the nearest first
+}
+
+func (j *judge) findInLines(text string, syntax syntax) []Span {
 	s := scanner{judge: j, text: text, syntax: syntax}
 	s.scanAll()
-	return s.edits
+	return s.spans
 }
 
 func (s *scanner) scanAll() {
-	at := 0
-	for line := range strings.Lines(s.text) {
-		s.scanLine(at, at+len(line))
-		at += len(line)
+	s.scanForms(0, len(s.text))
+	hasKey := mayHoldKey(s.text)
+	if s.syntax == formsOnly && !hasKey {
+		return
 	}
+	for at := 0; at < len(s.text); at++ {
+		start := at
+		at += lineEnds.index(s.text[at:])
+		if hasKey && at > start {
+			s.scanPEM(start, at)
+		}
+		if s.syntax != formsOnly {
+			s.scanNames(start, at)
+		}
+	}
+}
+
+func (s *scanner) scanForms(start, end int) {
+	s.scanTokens(start, end)
+	s.scanURLs(start, end)
 }
 
 func (s *scanner) mask(start, end int) {
-	if start < end {
-		s.edits = append(s.edits, edit{start, end, Mask})
+	if start < end && s.text[start:end] != Mask {
+		s.spans = append(s.spans, Span{Start: start, End: end})
 	}
 }
 
-// scanLine scans the line from start to end, which may include its line end.
-func (s *scanner) scanLine(start, end int) {
-	line := strings.TrimRight(s.text[start:end], spaces)
-	if line == "" {
+var nameBytes = bytesOf(alnum + "_-.%")
+
+// scanNames masks the values of the secrets' names in one line.
+func (s *scanner) scanNames(start, end int) {
+	text := spaces.trimRight(s.text[start:end])
+	if text == "" {
 		return
 	}
-	s.start, s.end, s.quote, s.inComment = start, start+len(line), 0, false
-	s.scanPEM(s.start, s.end)
-	if strings.Contains(line, ":") {
-		s.scanURLs(s.start, s.end)
-		if strings.Contains(line, "@") {
-			s.scanBareUserInfo(s.start, s.end)
-		}
-	}
-	if s.syntax != formsOnly {
-		s.scanBlock()
-	}
-	for at := s.start; at < s.end; {
-		if isNameByte(s.text[at]) {
+	s.line = line{start: start, end: start + len(text), indent: blanks.span(text)}
+	s.credit += len(text)
+	for at := max(start+s.indent, s.scanBlock()); at < s.end; {
+		if nameBytes[s.text[at]] {
 			at = s.scanName(at)
 		} else {
 			at = s.skipPunctuation(at)
@@ -98,20 +124,23 @@ func (s *scanner) scanLine(start, end int) {
 	}
 }
 
-func isNameByte(c byte) bool { return isAlnum(c) || c == '_' || c == '-' || c == '.' || c == '%' }
-
 // skipPunctuation steps over one sign, and notes where strings and comments begin.
 func (s *scanner) skipPunctuation(at int) (next int) {
 	switch c := s.text[at]; {
-	case c == '\\' && at+1 < s.end && strings.IndexByte(`nrt"'\`, s.text[at+1]) >= 0:
+	case c == ' ':
+	case c == '\\' && at+1 < s.end && has(`nrt"'\`, s.text[at+1]):
 		return at + 2
+	case c == '=', c == '{', c == '[', c == ':' && s.isAt(at, ": "):
+		s.hasPair = true
 	case c == s.quote:
 		s.quote = 0
 	case s.quote != 0:
-	case isQuote(c) && (c != '\'' || at == s.start || !isLetter(s.text[at-1]) || s.syntax == code):
+	case quotes[c] && (c != '\'' || at == s.start || !letters[s.text[at-1]] || s.syntax == code):
 		s.quote = c
-	case c == '#', strings.HasPrefix(s.text[at:s.end], "// "):
+	case c == '#', c == '/' && s.isAt(at, "// "):
 		s.inComment = true
+	case c == '|', c == ';', c == '&':
+		s.command = ""
 	}
 	return at + 1
 }
@@ -128,58 +157,36 @@ func (s *scanner) syntaxHere() syntax {
 // that follows it. It returns where the scan goes on.
 func (s *scanner) scanName(start int) (next int) {
 	end := start
-	for end < s.end && (isNameByte(s.text[end]) || s.text[end] >= 0x80 && s.hasHostKeys()) {
+	for end < s.end && (nameBytes[s.text[end]] || s.text[end] >= 0x80 && s.secretKeys != nil) {
 		end++
 	}
-	// A token may follow a dash or a dot, as in ${VAR:-token}.
-	first := end - len(strings.TrimLeft(s.text[start:end], "-._"))
-	if n := tokenLen(s.text[first:s.end]); n > 0 {
-		s.mask(first, first+n)
-		return max(end, first+n)
-	}
-	if s.syntax == formsOnly {
-		return end
-	}
 	name := s.text[start:end]
-	if strings.Contains(name, "%") {
-		if n := s.scanEscaped(start); n > 0 {
-			return max(end, start+n)
+	s.name, next = start, end
+	if name[0] == '-' {
+		next = max(end, s.scanShortFlag(name, end))
+	}
+	if next == end {
+		if end < s.end && s.quote != 0 && s.text[end] == s.quote {
+			// The name ends a string, so its value is outside that string.
+			s.quote = 0
+			next++
 		}
-		name = unescape(name)
+		next = max(next, s.scanPair(name, end))
 	}
-	if name[0] == '-' && s.scanShortFlag(start, end) {
-		return end
-	}
-	next = end
-	if end < s.end && s.quote != 0 && s.text[end] == s.quote {
-		// The name ends a string, so its value is outside that string.
-		s.quote = 0
-		next++
-	}
-	return max(next, s.scanPair(name, start, end))
+	s.noteCommand(name)
+	s.previous = [2]string{name, s.previous[0]}
+	return next
 }
 
-func (r *judge) hasHostKeys() bool { return len(r.secretKeys) > 0 }
-
-// scanEscaped masks a query's value in which a secret is percent-encoded, such
-// as a whole URL with its password. It returns the length that it masked.
-func (s *scanner) scanEscaped(start int) int {
-	const maxDepth = 2
-	if s.depth == maxDepth || start == s.start || s.text[start-1] != '=' {
-		return 0
+// charge counts the work for a name in a crowded line. Real text never uses up
+// its credit, and what does is masked to the end of the line.
+func (s *scanner) charge(bytes int) {
+	if s.suspects > 2 {
+		s.credit -= bytes
 	}
-	value := s.text[start : start+indexAny(s.text[start:s.end], "=&\"'"+spaces)]
-	inner := scanner{judge: s.judge, text: unescape(value), depth: s.depth + 1}
-	if inner.text == value {
-		return 0
-	}
-	inner.scanAll()
-	if len(inner.edits) == 0 {
-		return 0
-	}
-	s.mask(start, start+len(value))
-	return len(value)
 }
+
+func (s *scanner) isOverdrawn() bool { return s.credit < -64<<10 }
 
 // before returns the last few bytes of the line before an offset.
 func (s *scanner) before(at int) string { return s.text[max(s.start, at-maxValueBytes):at] }
@@ -187,11 +194,9 @@ func (s *scanner) before(at int) string { return s.text[max(s.start, at-maxValue
 // after returns the next few bytes of the line from an offset.
 func (s *scanner) after(at int) string { return clip(s.text[at:s.end], maxValueBytes) }
 
-// skip returns the first offset from at whose byte is not one of chars.
-func (s *scanner) skip(at int, chars string) int {
-	rest := s.after(at)
-	for len(rest) > 0 && strings.IndexByte(chars, rest[0]) >= 0 {
-		rest, at = rest[1:], at+1
-	}
-	return at
+func (s *scanner) isAt(at int, prefix string) bool {
+	return strings.HasPrefix(s.text[at:s.end], prefix)
 }
+
+// skip returns the first offset from at whose byte is not in the set.
+func (s *scanner) skip(at int, set *byteSet) int { return at + set.span(s.text[at:s.end]) }

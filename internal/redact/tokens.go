@@ -2,69 +2,119 @@ package redact
 
 import (
 	"encoding/base64"
-	"regexp"
 	"strings"
 )
 
-// vendorToken matches the tokens whose issuers mark them with a prefix.
-var vendorToken = regexp.MustCompile(`^(?:` + strings.Join([]string{
-	`(?:gh[pousr]|github_pat)_\w{16,}`,                    // GitHub
-	`gl(?:pat|dt|rt|ptt|cbt|oas|soat)-[\w.-]{16,}`,        // GitLab
-	`(?:xox[abeprs]|xapp)-[\w-]{16,}`,                     // Slack
-	`(?:[sr]k_(?:live|test)|whsec)_\w{12,}`,               // Stripe
-	`(?:sk|xai|pplx|nvapi)-[\w-]{20,}`,                    // Anthropic, OpenAI and others
-	`(?:AKIA|ASIA)[A-Z0-9]{16}`,                           // AWS
-	`(?:AIza|GOCSPX-|ya29\.)[\w-]{20,}`,                   // Google
-	`(?:npm|hf|gsk|r8|sbp|ntn|pul|glsa|glc|figd)_\w{20,}`, // npm, Hugging Face, Groq and others
-	`(?:do[por]_v1|shp(?:at|ss|ca|pa)|lin_api|dckr_pat|rubygems|sntry[su])_[\w-]{20,}`,
-	`(?:pypi-|hv[sb]\.|PMAK-|ATATT|tskey-|sq0(?:atp|csp)-|AGE-SECRET-KEY-1)[\w=-]{20,}`,
-	`dapi[0-9a-f]{32}`,                      // Databricks
-	`SG\.[\w-]{16,}\.[\w-]{16,}`,            // SendGrid
-	`(?:bot)?\d{8,10}:AA[\w-]{30,}`,         // Telegram
-	`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}`, // a signed JSON Web Token
-}, "|") + `)`)
+// A tokenForm is a prefix with which an issuer marks its tokens, and what follows it.
+type tokenForm struct {
+	prefix   string
+	body     *byteSet
+	shortest int
+}
 
-// tokenLen returns the length of the well-known token that s starts with, or 0.
-func tokenLen(s string) int {
-	// Each is one long run of such bytes, and few runs are that long.
-	const shortest = 18
-	if len(s) < shortest {
-		return 0
-	}
-	for i := range shortest {
-		if !isAlnum(s[i]) && strings.IndexByte("_-.:", s[i]) < 0 {
-			return 0
+const (
+	// Each token has a run of at least this many letters, digits, dashes and dots.
+	shortestToken = 18
+
+	webToken   = "eyJ"            // {" in base64
+	encodedPEM = "LS0tLS1CRUdJTi" // -----BEGIN in base64, as Kubernetes stores a key
+)
+
+// tokenForms holds the forms by their first byte.
+var tokenForms = func() (forms [256][]tokenForm) {
+	add := func(prefixes string, body *byteSet, shortest int) {
+		for prefix := range strings.FieldsSeq(prefixes) {
+			forms[prefix[0]] = append(forms[prefix[0]], tokenForm{prefix, body, shortest})
 		}
 	}
-	if isEncodedPrivateKey(s) {
-		return base64Len(s)
+	add(`ghp_ gho_ ghu_ ghs_ ghr_ github_pat_`, wordLike, 16)          // GitHub
+	add(`glpat- gldt- glrt- glptt- glcbt- gloas- glsoat-`, dotted, 16) // GitLab
+	add(`xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-`, dashed, 16)       // Slack
+	add(`sk_live_ sk_test_ rk_live_ rk_test_ whsec_`, wordLike, 12)    // Stripe
+	add(`sk- xai- pplx- nvapi-`, dashed, 20)                           // Anthropic, OpenAI and others
+	add(`AKIA ASIA`, bytesOf(upperCase+decimal), 16)                   // AWS
+	add(`AIza GOCSPX- ya29.`, dashed, 20)                              // Google
+	add(`SG.`, dotted, 33)                                             // SendGrid
+	add(`dapi`, hexLike, 32)                                           // Databricks
+	add(`npm_ hf_ gsk_ r8_ sbp_ ntn_ pul_ glsa_ glc_ figd_`, wordLike, 20)
+	add(`dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ lin_api_ dckr_pat_ rubygems_ sntrys_ sntryu_`, dashed, 20)
+	add(`pypi- hvs. hvb. PMAK- ATATT tskey- sq0atp- sq0csp- AGE-SECRET-KEY-1`, bytesOf(alnum+"_-="), 20)
+	add(webToken, dotted, 24)
+	add(encodedPEM, base64s, 34)
+	return forms
+}()
+
+// scanTokens masks the well-known tokens in a part of the text.
+func (s *scanner) scanTokens(start, end int) {
+	text := s.text[:end]
+	// Few runs are long enough, and looking at where one would end skips most bytes.
+	for at := start; at+shortestToken <= end; {
+		run := at + shortestToken
+		for run > at && dotted[text[run-1]] {
+			run--
+		}
+		if run > at {
+			at = run
+		} else {
+			at = s.scanRun(text, at)
+		}
 	}
-	token := vendorToken.FindString(s)
-	if token == "" || isMadeOfWords(clip(token, maxValueBytes)) && !strings.HasPrefix(token, "xox") {
-		return 0 // It is a name, such as npm_config_registry_address.
-	}
-	if tail := token[len(token)-8:]; strings.Trim(tail, "xX*") == "" {
-		return 0 // It only shows the form.
-	}
-	return len(token)
 }
 
-// isEncodedPrivateKey reports whether s starts with a PEM private key in
-// base64, as Kubernetes stores one.
-func isEncodedPrivateKey(s string) bool {
-	const encodedDashes, headerBytes = "LS0tLS1CRUdJTi", 48
-	if !strings.HasPrefix(s, encodedDashes) {
+// scanRun looks for a token at the start of each word in a run, and returns where the run ends.
+func (s *scanner) scanRun(text string, start int) (end int) {
+	at := start
+	// The letters of an escape, as in \n and %3D, are no part of a token.
+	switch {
+	case start > 0 && text[start-1] == '\\' && lowers[text[start]] && !lowers[text[start+1]] || strings.HasSuffix(text[:start+1], `\n`):
+		at++
+	case start > 0 && text[start-1] == '%' && digits[text[start]]:
+		at += 2
+	case isTelegramToken(text, start):
+		s.mask(len(digits.trimRight(text[:start-1])), start+dashed.span(text[start:]))
+	}
+	for at < len(text) && dotted[text[at]] {
+		n, isToken := tokenAt(text[at:])
+		if isToken {
+			s.mask(at, at+n)
+		}
+		at += max(n, alnums.span(text[at:]), 1)
+	}
+	return at
+}
+
+// isTelegramToken reports whether the run at start is the second half of 12345678:AAxyz.
+func isTelegramToken(text string, start int) bool {
+	const id = len("12345678:")
+	return start >= id && strings.HasPrefix(text[start-1:], ":AA") && isNumber(text[start-id:start-1]) && dashed.span(text[start:]) >= 32
+}
+
+// tokenAt returns the length of what has a token's form at the start of s, and
+// whether it is one.
+func tokenAt(s string) (n int, isToken bool) {
+	for _, form := range tokenForms[s[0]] {
+		if len(s) < len(form.prefix)+form.shortest || s[1] != form.prefix[1] || !strings.HasPrefix(s, form.prefix) {
+			continue
+		}
+		n = len(form.prefix) + form.body.span(s[len(form.prefix):])
+		token := strings.TrimRight(s[:n], ".")
+		return len(token), len(token) >= len(form.prefix)+form.shortest && isRealToken(form.prefix, token)
+	}
+	return 0, false
+}
+
+func isRealToken(prefix, token string) bool {
+	switch {
+	case prefix == encodedPEM:
+		header, _ := base64.StdEncoding.DecodeString(clip(token, 48)) // It returns what it could decode.
+		return strings.Contains(string(header), "PRIVATE")
+	case prefix == webToken:
+		_, claims, _ := strings.Cut(token, "."+webToken)
+		_, signature, _ := strings.Cut(claims, ".")
+		return len(signature) >= 8
+	case crosses.all(token[len(token)-8:]): // It only shows the form.
 		return false
 	}
-	header, _ := base64.StdEncoding.DecodeString(clip(s, headerBytes)) // It returns what it could decode.
-	return strings.Contains(string(header), "PRIVATE")
-}
-
-// base64Len returns the length of the base64 text that s starts with.
-func base64Len(s string) int {
-	n := 0
-	for n < len(s) && (isAlnum(s[n]) || s[n] == '+' || s[n] == '/' || s[n] == '=') {
-		n++
-	}
-	return n
+	// One of words is a name, such as npm_config_registry_address.
+	return strings.HasPrefix(prefix, "xox") || !isMadeOfWords(clip(token, maxValueBytes))
 }

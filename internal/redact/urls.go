@@ -2,7 +2,6 @@ package redact
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 )
 
@@ -10,65 +9,100 @@ import (
 // with an unescaped password, hold secrets too.
 
 const (
-	spaces = " \t\r\n"
 	// maxPassword bounds the search for the end of an unescaped password.
 	maxPassword = 512
+	// maxUserInfo leaves room for a password that is a long token.
+	maxUserInfo = 8 << 10
 )
 
 var (
-	hostPort   = regexp.MustCompile(`^(\[[^\]]*\]|[^:]*)(:\d*|:\$?\{.*\}|:\$\w+|:%[sd]|:<\w+>)?[.,;:)\]>"'` + "`" + `\\]*$`)
-	likelyHost = regexp.MustCompile(`^(localhost|\[.*\]|[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}|\d+(\.\d+){3}|[\w-]+:\d+)(:\d+)?$`)
-	// bareHost matches what follows the @ of user:password@host with no scheme.
-	bareHost = regexp.MustCompile(`^((?:tcp|unix)\(|/\w|localhost\b|[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}\b|\d+(?:\.\d+){3}|[\w-]+:\d+\b)`)
-	bareUser = regexp.MustCompile(`^(?://)?([\w.%+-]+):([^/].*)$`)
+	addressEnds   = bytesOf(white + quoteMark + `<>\`)
+	authorityEnds = bytesOf(white + "/?#")
+	hostEnds      = bytesOf(white + `/?#"'`)
+	afterURL      = bytesOf(`.,;:)]>\` + quoteMark)
+	pathEnds      = bytesOf("?#)")
+	pairEnds      = bytesOf("?&;#")
+	valueEnds     = bytesOf(white + "&;#\"`<")
+	afterValue    = bytesOf(`')\,`)
+	weighedEnds   = bytesOf(white + "?&;#\"`<")
+	userBytes     = bytesOf(alnum + "_.%+-")
+	beforeUser    = bytesOf("=(,")
+	segmentEnds   = bytesOf("/?&=#;,|)")
 
 	// These take user:thing@host with no secret in it.
-	addressSchemes = set(`mailto acct sip xmpp npm`)
+	addressSchemes = wordsOf(`mailto acct sip xmpp npm`)
 	// These are harmless as settings, but grant access in a URL's query.
-	secretInQuery = set(`key sig signature code hmac sessionid jsessionid ticket`)
+	secretInQuery = wordsOf(`key sig signature x-amz-signature x-goog-signature oauth_signature code hmac sessionid jsessionid ticket`)
 )
 
-// scanURLs masks the user info of the URLs in a line, and the secret in the
-// path of a webhook's.
+// scanURLs masks the credentials in the URLs in a part of the text.
 func (s *scanner) scanURLs(start, end int) {
-	for at := start; ; {
-		i := strings.Index(s.text[at:end], "://")
-		if i < 0 {
-			return
+	text := s.text[:end]
+	scanned := start // the end of the last query
+	for at := after(text, start, "://"); at >= 0; {
+		next := after(text, at, "://")
+		rest := text[at:]
+		if next >= 0 {
+			rest = text[at : next-len("://")]
 		}
-		scheme := strings.ToLower(s.text[max(start, at+i-len("ssh+git")) : at+i])
-		at += i + len("://")
-		rest := s.text[at:end]
-		if next := strings.Index(rest, "://"); next >= 0 {
-			rest = rest[:next]
+		s.scanWebhook(at, pathEnds.upTo(addressEnds.upTo(rest)))
+		s.scanUserInfo(at, clip(rest, maxUserInfo))
+		if at > scanned {
+			scanned = s.scanQuery(text, at)
 		}
-		s.scanWebhook(at, rest[:indexAny(rest, spaces+"\"'`<>?)")])
-		n := userInfoLen(rest)
-		if n <= 0 {
-			continue
-		}
-		user, password, hasPassword := strings.Cut(rest[:n], ":")
-		isSSH := strings.HasSuffix(scheme, "ssh") || scheme == "ssh+git"
-		switch {
-		case !hasPassword && isVariable(user), isVariable(password) && !looksGenerated(user):
-		case !isSSH: // The user name is often the token, so it goes too.
-			s.mask(at, at+n)
-		case hasPassword:
-			s.mask(at+len(user)+1, at+n)
+		at = next
+	}
+	// A log has URLs with no scheme or host.
+	for at := after(text, start, "?"); at >= 0; at = after(text, at, "?") {
+		at = max(at, s.scanQuery(text, at-1))
+	}
+	for at := after(text, start, "@"); at >= 0; at = after(text, at, "@") {
+		from := at - len(wordEnds.afterLast(text[max(start, at-maxPassword):at]))
+		at += wordEnds.index(clip(text[at:], maxPassword))
+		if word := text[from:at]; !strings.Contains(word, "://") {
+			user, to := bareUserInfo(word)
+			s.mask(from+user, from+to)
 		}
 	}
 }
 
-// isVariable reports whether a part of a URL is filled in later, as ${TOKEN} is.
-func isVariable(part string) bool {
-	return part != "" && strings.IndexByte("${<%#", part[0]) >= 0 && placeholder.MatchString(clip(part, maxValueBytes))
+// after returns the offset that follows the next mark in text from an offset, or -1.
+func after(text string, from int, mark string) int {
+	i := strings.Index(text[from:], mark)
+	if i < 0 {
+		return -1
+	}
+	return from + i + len(mark)
 }
+
+// scanUserInfo masks the user info at the start of rest, which follows a scheme.
+func (s *scanner) scanUserInfo(at int, rest string) {
+	n := userInfoLen(lineEnds.upTo(rest))
+	if n <= 0 {
+		return
+	}
+	user, password, hasPassword := strings.Cut(rest[:n], ":")
+	isSSH := strings.HasSuffix(s.text[:at], "ssh://") || strings.HasSuffix(s.text[:at], "ssh+git://")
+	switch {
+	case !hasPassword && isFilledIn(user), isFilledIn(password) && !looksGenerated(user):
+	case !isSSH: // The user name is often the token, so it goes too.
+		s.mask(at, at+n)
+	case hasPassword:
+		s.mask(at+len(user)+1, at+n)
+	}
+}
+
+// isFilledIn reports whether a part of a URL is filled in later, as ${TOKEN} is.
+func isFilledIn(part string) bool { return isVariable(clip(part, maxValueBytes)) }
 
 // scanWebhook masks the generated end of a webhook's address, which starts at the given offset.
 func (s *scanner) scanWebhook(at int, address string) {
 	last := strings.LastIndexByte(address, '/') + 1
+	if last == 0 {
+		return
+	}
 	isWebhook := strings.HasPrefix(address, "hooks.") || strings.Contains(address[:last], "/webhook") || strings.Contains(address[:last], "/hooks/")
-	if last > 0 && isWebhook && looksGenerated(address[last:]) {
+	if isWebhook && looksGenerated(address[last:]) {
 		s.mask(at+last, at+len(address))
 	}
 }
@@ -76,11 +110,11 @@ func (s *scanner) scanWebhook(at int, address string) {
 // userInfoLen returns the index of the @ that ends the user info at the start
 // of s, or -1. It is 6 for "u:p/w#@h.io/a".
 func userInfoLen(s string) int {
-	if !strings.Contains(s, "@") {
+	if !has(s, '@') {
 		return -1
 	}
-	authority := s[:indexAny(s, "/?#"+spaces)]
-	if quote := strings.IndexByte(authority, '"'); quote >= 0 && !strings.Contains(authority[:quote], ":") {
+	authority := authorityEnds.upTo(s)
+	if quote := quotes.index(authority); quote < len(authority) && !has(authority[:quote], ':') {
 		authority, s = authority[:quote], s[:quote]
 	}
 	at := strings.LastIndexByte(authority, '@')
@@ -88,11 +122,11 @@ func userInfoLen(s string) int {
 	rest := clip(s[len(authority):], maxPassword)
 	needsHost := false
 	switch {
-	case !hostPort.MatchString(host): // user:pass/word@host
-	case at >= 0 && strings.Contains(authority[:at], ":") && !likelyHost.MatchString(host): // user:p@ss/word@host
-		rest = rest[:indexAny(rest, spaces)]
-	case at < 0 && strings.Contains(host, ":") && !strings.Contains(host, "."): // user:1234/word@host
-		rest = rest[:indexAny(rest, spaces+"=")]
+	case !hasPlainPort(host): // user:pass/word@host
+	case at >= 0 && has(authority[:at], ':') && !isLikelyHost(host): // user:p@ss/word@host
+		rest = spaces.upTo(rest)
+	case at < 0 && has(host, ':') && !has(host, '.'): // user:1234/word@host
+		rest, _, _ = strings.Cut(spaces.upTo(rest), "=")
 		needsHost = true
 	default:
 		return at
@@ -102,63 +136,143 @@ func userInfoLen(s string) int {
 		return at
 	}
 	// After a slash the @ may begin a scope instead, as in host/@scope/name.
-	if later > 0 && rest[later-1] == '/' && at >= 0 {
-		needsHost = true
-	}
-	after := rest[later+1:]
-	if needsHost && !likelyHost.MatchString(after[:indexAny(after, "/?#\"'"+spaces)]) {
+	needsHost = needsHost || later > 0 && rest[later-1] == '/' && at >= 0
+	if needsHost && !isLikelyHost(hostEnds.upTo(rest[later+1:])) {
 		return at
 	}
 	return len(authority) + later
 }
 
-// scanBareUserInfo masks user:password@host where no scheme comes before it.
-func (s *scanner) scanBareUserInfo(start, end int) {
-	for at := start; at < end; {
-		word := s.text[at : at+indexAny(s.text[at:end], spaces+"\"'`")]
-		if strings.Contains(word, "@") && !strings.Contains(word, "://") {
-			from, to := bareUserInfo(word)
-			s.mask(at+from, at+to)
-		}
-		at += len(word) + 1
-	}
+// hasPlainPort reports whether host has no port, or a number or a variable for one.
+func hasPlainPort(host string) bool {
+	_, port, _ := strings.Cut(host[strings.IndexByte(host, ']')+1:], ":")
+	port = quotes.upTo(port)
+	return digits.all(afterURL.trimRight(port)) || isFilledIn(port) || isFilledIn(afterURL.trimRight(port)) || port[0] == '{'
 }
 
-// bareUserInfo returns where the user info in a word is, or an empty range.
+// isLikelyHost reports whether s is localhost, an address, or has a domain or a port.
+func isLikelyHost(s string) bool {
+	return s != "" && hostLen(s) == len(s) || strings.HasPrefix(s, "[")
+}
+
+// hostLen returns the length of the likely host that s starts with, or 0.
+func hostLen(s string) int {
+	name := strings.TrimRight(s[:dotted.span(s)], ".")
+	port, _ := strings.CutPrefix(s[len(name):], ":")
+	if n := digits.span(port); n > 0 && name != "" {
+		return len(name) + len(":") + n
+	}
+	dot := strings.LastIndexByte(name, '.')
+	domain := name[dot+1:]
+	if name == "localhost" || dot > 0 && (len(domain) > 1 && letters.all(domain) || strings.Count(name, ".") == 3 && !letters.some(name)) {
+		return len(name)
+	}
+	return 0
+}
+
+// bareUserInfo returns where user:password is in a word that has user:password@host
+// with no scheme, or an empty range.
 func bareUserInfo(word string) (from, to int) {
 	colon := strings.IndexByte(word, ':')
 	to = strings.LastIndexByte(word, '@')
-	if colon < 0 || colon > to {
+	if colon < 0 || colon+1 >= to {
 		return 0, 0
 	}
-	from = strings.LastIndexAny(word[:colon], "=(") + 1
-	m := bareUser.FindStringSubmatchIndex(clip(word[from:to], maxPassword))
-	after := clip(word[to+1:], maxPassword)
-	host := bareHost.FindString(after)
-	if m == nil || host == "" || strings.HasPrefix(host, "sha256:") {
+	user, password := strings.TrimPrefix(beforeUser.afterLast(word[:colon]), "//"), word[colon+1:to]
+	if user == "" || !userBytes.all(user) || password[0] == '/' || addressSchemes.has(user) || isFilledIn(password) {
 		return 0, 0
 	}
-	user, password := word[from+m[2]:from+m[3]], word[from+m[4]:from+m[5]]
+	rest := word[to+1:]
+	host := rest[:hostLen(rest)]
+	// Go's MySQL driver has tcp(host), or no host.
+	isDatabase := strings.HasPrefix(rest, "tcp(") || strings.HasPrefix(rest, "unix(") || strings.HasPrefix(rest, "/") && wordLike.starts(rest[1:])
 	// "Contact:bob@example.com" is a label and a mail address.
-	isMail := strings.Contains(host, ".") && !isDigit(host[0]) && strings.Trim(after[len(host):], ".,;)>") == "" && isMadeOfWords(password)
-	if isMail || addressSchemes[strings.ToLower(user)] || isVariable(password) {
+	isMail := has(host, '.') && !has(host, ':') && !digits[host[0]] && afterURL.all(rest[len(host):]) && isMadeOfWords(password)
+	if host == "" && !isDatabase || isMail || strings.HasPrefix(host, "sha256:") {
 		return 0, 0
 	}
-	return from + m[2], to
+	return colon - len(user), to
 }
 
-// inQuery returns the suspicion of a key in a URL's query.
-func inQuery(key string, s suspicion) suspicion {
-	lower := strings.ToLower(key)
-	if !s.exempt && (s.level >= likely || secretInQuery[lower] || strings.HasSuffix(lower, "signature")) {
-		s.level = max(s.level, certain)
+// scanQuery masks the secret values in the address that goes on from an offset, and returns its end.
+func (s *scanner) scanQuery(text string, at int) (end int) {
+	end = at + addressEnds.index(text[at:])
+	for at += pairEnds.index(text[at:end]); at < end; at += pairEnds.index(text[at:end]) {
+		at++
+		name := text[at : at+userBytes.span(text[at:end])]
+		at += len(name)
+		if name != "" && strings.HasPrefix(text[at:end], "=") {
+			at = max(at, s.maskQueryValue(unescape(name), at+1, text[at+1:end]))
+		}
 	}
-	return s
+	return end
+}
+
+// maskQueryValue weighs the value at the start of rest, which is at the given
+// offset. It returns the end of what it masked, or 0.
+func (s *scanner) maskQueryValue(name string, at int, rest string) int {
+	key := s.key(name)
+	// In source code, ?key=value is an example.
+	least := certain
+	if s.syntax == formsOnly {
+		least = likely
+	}
+	if !key.exempt && (key.level >= likely || secretInQuery.has(name)) {
+		key.level = max(key.level, least)
+	}
+	// A nested URL's own pairs are weighed later, so each byte is weighed once.
+	value := afterValue.trimRight(weighedEnds.upTo(rest))
+	if !isSecret(key, value) && !s.hasEscapedSecret(value) {
+		return 0
+	}
+	end := at + len(afterValue.trimRight(valueEnds.upTo(rest)))
+	s.mask(at, end)
+	return end
+}
+
+// hasEscapedSecret reports whether a secret is percent-encoded in a value, as in
+// a whole URL with its password.
+func (s *scanner) hasEscapedSecret(value string) bool {
+	const maxDepth = 2
+	if s.depth == maxDepth || len(value) < 12 || !has(value, '%') {
+		return false
+	}
+	inner := scanner{judge: s.judge, text: unescape(value), syntax: formsOnly, depth: s.depth + 1}
+	if s.syntax != formsOnly {
+		inner.syntax = prose
+	}
+	if inner.text != value {
+		inner.scanAll()
+	}
+	return len(inner.spans) > 0
+}
+
+// generatedInURLs finds what looks generated in the paths and queries of a text's URLs.
+func generatedInURLs(text string) (spans []Span) {
+	for at := after(text, 0, ":/"); at >= 0; at = after(text, at, ":/") {
+		end := at + addressEnds.index(text[at:])
+		if strings.HasPrefix(text[at:], "/") {
+			at += 1 + segmentEnds.index(text[at+1:end]) // the host
+		}
+		for at < end {
+			segment := afterURL.trimRight(segmentEnds.upTo(text[at:end]))
+			isCommit := len(segment) == 40 && at+len(segment) == end && isHex(segment)
+			// A name with a dot is that of a file or a host, unless it is very long.
+			isName := has(segment, '.') && (len(segment) < 64 || len(segment)-strings.LastIndexByte(segment, '.') <= len(".json"))
+			if !isCommit && !isName && looksGenerated(unescape(segment)) {
+				spans = append(spans, Span{Start: at, End: at + len(segment)})
+			}
+			at += max(len(segment), 1)
+		}
+	}
+	return spans
 }
 
 func unescape(s string) string {
-	if plain, err := url.PathUnescape(s); err == nil {
-		return plain
+	if has(s, '%') {
+		if plain, err := url.PathUnescape(s); err == nil {
+			return plain
+		}
 	}
 	return s
 }
