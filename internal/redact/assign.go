@@ -52,6 +52,8 @@ func (s *scanner) scanPair(name string, end int) int {
 		key.level = max(key.level, certain)
 	case len(name) == len("identified") && strings.EqualFold(name, "identified"): // SQL: IDENTIFIED BY 'password'
 		key = ownPassword.atMost(likely)
+	case key.user && strings.HasSuffix(s.before(s.name), "/:"): // npm's //host/:username
+		key.level = certain
 	case op == colon && at == end+1 && strings.HasSuffix(s.before(s.name), " :"): // a role in reStructuredText
 		key = key.atMost(possible)
 	}

@@ -149,7 +149,7 @@ func escapeAt(raw string) (char rune, n int) {
 // maskScalar masks all of v if its key gives it away, or else the secrets inside it.
 func (w *walker) maskScalar(key suspicion, v scalar) {
 	if isSecret(key, v.text) {
-		w.spans = append(w.spans, v.Span)
+		w.spans = add(w.spans, v.Span)
 		return
 	}
 	// A short string needs a sign to hold both a name and a secret.
@@ -176,7 +176,7 @@ func (w *walker) maskScalar(key suspicion, v scalar) {
 		return raw
 	}
 	for _, span := range merge(w.inner.spans) {
-		w.spans = append(w.spans, Span{Start: rawOffset(span.Start), End: rawOffset(span.End)})
+		w.spans = add(w.spans, Span{Start: rawOffset(span.Start), End: rawOffset(span.End)})
 	}
 }
 

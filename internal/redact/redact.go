@@ -129,6 +129,16 @@ type Span struct {
 	isJSON     bool // It is a whole JSON value, so its mask needs quotes.
 }
 
+// add appends a span. To bound memory, past a million the last one grows to cover the rest.
+func add(spans []Span, s Span) []Span {
+	if len(spans) < 1<<20 {
+		return append(spans, s)
+	}
+	last := &spans[len(spans)-1]
+	last.Start, last.End = min(last.Start, s.Start), max(last.End, s.End)
+	return spans
+}
+
 // merge sorts spans, and joins those that overlap.
 func merge(spans []Span) []Span {
 	slices.SortFunc(spans, func(a, b Span) int {

@@ -101,7 +101,7 @@ func (s *scanner) scanForms(start, end int) {
 
 func (s *scanner) mask(start, end int) {
 	if start < end && s.text[start:end] != Mask {
-		s.spans = append(s.spans, Span{Start: start, End: end})
+		s.spans = add(s.spans, Span{Start: start, End: end})
 	}
 }
 
