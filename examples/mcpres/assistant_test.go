@@ -267,8 +267,12 @@ func (w *walk) read(uri string) {
 		}
 		w.fits(next, size)
 		first := res.Contents[0]
-		joined = append(append(joined, first.Text...), first.Blob...)
-		part, _ := view.PartOf(first)
+		data := first.Text + string(first.Blob)
+		part, isPart := view.PartOf(first)
+		if isPart {
+			data = data[:part.End-part.Start]
+		}
+		joined = append(joined, data...)
 		if part.Next != "" && next == uri {
 			w.cuts++
 		}

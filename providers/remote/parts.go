@@ -79,8 +79,13 @@ func (r *pageReader) ReadResource(ctx context.Context, params *mcp.ReadResourceP
 	if r.started {
 		res, err = r.upstream.fetch(ctx, params.URI)
 	}
+	isFirst := !r.started
 	r.started = true
-	if part, ok := partOf(res); ok && part.Total > int64(r.limit) {
+	switch part, ok := partOf(res); {
+	case !ok:
+	case isFirst && part.Start != 0, part.Next == "" && part.End != part.Total:
+		return nil, resources.Failf("the upstream server sent parts that do not join into the whole")
+	case part.Total > int64(r.limit):
 		return nil, resources.Failf("the resource is %d bytes, over the limit of %d (MaxResultBytes)", part.Total, r.limit)
 	}
 	return res, err

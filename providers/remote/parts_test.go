@@ -47,24 +47,31 @@ func documents(t *testing.T, v *resources.View) (*upstream, *atomic.Int32) {
 	return startUpstream(t, inMemory, mux.NewServer(impl, nil)), &reads
 }
 
-// follow joins the parts of a resource, and checks each against the budget.
+// A checkedReader checks each reply against the budget.
+type checkedReader struct {
+	t      *testing.T
+	client *resourcetest.Client
+	budget int
+}
+
+func (r checkedReader) ReadResource(ctx context.Context, params *mcp.ReadResourceParams) (*mcp.ReadResourceResult, error) {
+	res, err := r.client.ReadResource(ctx, params)
+	if err == nil && r.budget > 0 {
+		if c := res.Contents[0]; len(res.Contents) > 1 || len(c.Text)+len(c.Blob)*4/3 > r.budget {
+			r.t.Errorf("%s: over the budget of %d", params.URI, r.budget)
+		}
+	}
+	return res, err
+}
+
+// follow joins the parts of a resource.
 func follow(t *testing.T, c *resourcetest.Client, uri string, budget int) string {
 	t.Helper()
-	var whole strings.Builder
-	for uri != "" {
-		res := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri}))
-		size := 0
-		for _, content := range res.Contents {
-			size += len(content.Text) + len(content.Blob)*4/3
-		}
-		if budget > 0 && size > budget {
-			t.Errorf("%s: %d bytes, over the budget of %d", uri, size, budget)
-		}
-		whole.WriteString(res.Contents[0].Text + string(res.Contents[0].Blob))
-		part, _ := view.PartOf(res.Contents[0])
-		uri = part.Next
+	res, err := view.ReadAll(t.Context(), checkedReader{t, c, budget}, uri)
+	if err != nil {
+		t.Fatalf("%s: %v", uri, err)
 	}
-	return whole.String()
+	return res.Contents[0].Text + string(res.Contents[0].Blob)
 }
 
 func passThrough(next resources.Handler) resources.Handler { return next }

@@ -109,11 +109,14 @@ func diffText(a, b []byte) string {
 	head, tail := commonEnds(a, b)
 	start, end := skipContext(a, head, tail)
 	skipped := bytes.Count(a[:start], newline)
-	a, b = a[start:len(a)-end], b[start:len(b)-end]
+	hunks := hunksOf(a[start:len(a)-end], b[start:len(b)-end])
+	if end > 0 && !endsInContext(hunks) {
+		// Among lines that repeat, a change has slid into those kept for context.
+		hunks = hunksOf(a[start:], b[start:])
+	}
 
 	var out strings.Builder
 	out.WriteString("--- before\n+++ after\n")
-	hunks := hunksOf(a, b)
 	out.Grow(len(hunks))
 	for line := range bytes.Lines(hunks) {
 		if line[0] != '@' {
@@ -128,6 +131,19 @@ func diffText(a, b []byte) string {
 }
 
 const hunkHeader = "@@ -%d,%d +%d,%d @@\n"
+
+// endsInContext reports whether a patch tool would take the last hunk for one in
+// the middle of a text.
+func endsInContext(hunks []byte) bool {
+	for range contextLines {
+		start := bytes.LastIndexByte(hunks[:len(hunks)-1], '\n') + 1
+		if hunks[start] != ' ' {
+			return false
+		}
+		hunks = hunks[:start]
+	}
+	return true
+}
 
 // commonEnds returns how many bytes start both texts, and how many others end both.
 func commonEnds(a, b []byte) (head, tail int) {

@@ -28,10 +28,7 @@ func Forward(ctx context.Context, req *resources.Request) string {
 	q := c.query
 	fields := q.contentKeys(true)
 	if q.bytes != nil {
-		fields = append(fields, keyBytes+"="+formatBytes(*q.bytes, toTheEnd))
-	}
-	if q.rev != "" {
-		fields = append(fields, keyRev+"="+escape(q.rev))
+		fields = append(fields, linker{mux: c.read.mux}.rangeFields(*q.bytes, toTheEnd, q.rev))
 	}
 	if q.join {
 		fields = append(fields, joinField)

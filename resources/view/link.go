@@ -36,15 +36,23 @@ func (l linker) link(s span, total int64, rev string) string {
 	if q.join {
 		fields = append(fields, joinField)
 	}
+	return withQuery(l.uri, append(fields, l.rangeFields(s, total, rev))...)
+}
+
+// rangeFields returns bytes and rev, or what stands in for them on this route.
+func (l linker) rangeFields(s span, total int64, rev string) string {
 	key, revPrefix := keyBytes, "&"+keyRev+"="
 	if !l.offers(keyBytes) || !l.offers(keyRev) {
 		key, revPrefix = keyPart, escape("@")
 	}
-	bytes := key + "=" + formatBytes(s, total)
-	if rev != "" {
-		bytes += revPrefix + escape(rev)
+	fields := key + "=" + strconv.FormatInt(s.start, 10) + "-"
+	if s.end < total {
+		fields += strconv.FormatInt(s.end-1, 10)
 	}
-	return withQuery(l.uri, append(fields, bytes)...)
+	if rev != "" {
+		fields += revPrefix + escape(rev)
+	}
+	return fields
 }
 
 // contentKeys returns select, and lines if asked, as fields of a query.
@@ -67,13 +75,6 @@ func (l lineRange) String() string {
 		return strconv.FormatInt(l.first, 10) + "-"
 	}
 	return strconv.FormatInt(l.first, 10) + "-" + strconv.FormatInt(l.last, 10)
-}
-
-func formatBytes(s span, total int64) string {
-	if s.end >= total {
-		return strconv.FormatInt(s.start, 10) + "-"
-	}
-	return strconv.FormatInt(s.start, 10) + "-" + strconv.FormatInt(s.end-1, 10)
 }
 
 // withQuery adds fields, such as "lines=7", to the query of a URI.

@@ -122,10 +122,13 @@ func hashContent(sum hash.Hash, c *mcp.ResourceContents) {
 	}
 }
 
+// staleRefusal is how the error of checkRevision is known, from any server.
+const staleRefusal = "the content has changed since rev"
+
 func checkRevision(q query, current string) error {
 	if q.rev == "" || q.rev == current {
 		return nil
 	}
-	return resources.Invalidf("the content has changed since rev %.40q, so its parts would not join: "+
+	return resources.Invalidf(staleRefusal+" %.40q, so its parts would not join: "+
 		"start again without bytes and rev, or ask for a part that fits one reply, with select or lines", q.rev)
 }

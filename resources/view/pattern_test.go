@@ -26,7 +26,7 @@ func TestLongMatchStopsWhenCancelled(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	document := rawJSON(`["` + strings.Repeat("a", 4<<20) + `b"]`)
+	document := rawJSON(`["` + strings.Repeat("a", 1<<20) + `b"]`)
 	err = sel.find(&endsSoon{t.Context(), 1000}, document, func(rawJSON) error { return errors.New("it read to the end") })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)

@@ -46,22 +46,3 @@ func (r *read) until(ctx context.Context, q query) (*mcp.ReadResourceResult, err
 	}
 	return r.send(ctx, q, res, reminder, r.req.Budget())
 }
-
-// reminderFor returns a reminder if the document is one page of a list.
-func (r *read) reminderFor(document rawJSON) string {
-	next, _ := nextPage(document, r.req.SentURI())
-	if next == "" {
-		return ""
-	}
-	return pageReminder(next)
-}
-
-// send applies bytes and the budget to the answer of since or until.
-func (r *read) send(ctx context.Context, q query, res *mcp.ReadResourceResult, reminder string, budget int) (*mcp.ReadResourceResult, error) {
-	if asksForInput(res) || q.bytes == nil && reminder == "" && withinBudget(res, budget) {
-		return res, nil
-	}
-	p := r.pager(q, budget)
-	p.reminder = reminder
-	return narrow(ctx, p, query{bytes: q.bytes, rev: q.rev}, res)
-}

@@ -96,35 +96,6 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) {
 	}
 }
 
-// content reads all that select and lines leave, whatever its size. The reminder
-// is not "" if that is from one page of a list.
-func (r *read) content(ctx context.Context, q query) (res *mcp.ReadResourceResult, reminder string, err error) {
-	q = query{selector: q.selector, lines: q.lines}
-	var pages joiner
-	for {
-		res, err := r.fetch(ctx, q, 0)
-		if err != nil {
-			return nil, "", err
-		}
-		next, err := pages.add(res, r.req.URI)
-		if err != nil {
-			return nil, "", err
-		}
-		if next == "" {
-			break
-		}
-		// Another server has cut it, to a budget of its own.
-		if pages.last.End-pages.start > int64(r.req.MaxResultBytes()) {
-			return nil, "", resources.Failf("the content is over the limit of %d bytes (MaxResultBytes): %s", r.req.MaxResultBytes(), partHint)
-		}
-		rest, rev, _ := parseNext(next) // it is this server's own link
-		q.lines, q.bytes, q.rev = nil, &rest, rev
-	}
-	res = pages.result()
-	res.CacheScope, res.TTLMs = "private", 0 // a client that kept the answer would miss the next change
-	return res, pages.note, nil
-}
-
 // waiters counts the reads that wait.
 type waiters struct {
 	polling atomic.Int64

@@ -233,7 +233,10 @@ func (c *client) join(uri string) (whole string) {
 	c.t.Helper()
 	for uri != "" {
 		first := c.read(uri)[0]
-		part, _ := view.PartOf(first)
+		part, isPart := view.PartOf(first)
+		if isPart {
+			first.Text = first.Text[:part.End-part.Start]
+		}
 		whole, uri = whole+first.Text, part.Next
 	}
 	return whole

@@ -82,7 +82,7 @@ func testPages(t *testing.T, _ host, acme, _ *client) {
 
 func testStrictPages(t *testing.T, _ host, acme, bolt *client) {
 	next := acme.page("app://acme/notes?limit=2").Next
-	equal(t, "second page", acme.read(next + "&select=$.items[*].id")[0].Text, `["acme02","acme03"]`)
+	equal(t, "second page", acme.join(next+"&select=$.items[*].id"), `["acme02","acme03"]`)
 	for _, refused := range [][2]string{
 		{acme.refusal(next + "&tga=odd"), "takes tag, limit, cursor"},
 		{acme.refusal(next + "&tag=odd"), "the same query"},

@@ -156,7 +156,7 @@ func benchLargeFiles() error {
 					return err
 				}
 				part, _ := view.PartOf(res.Contents[0])
-				total, uri = total+len(res.Contents[0].Text), part.Next
+				total, uri = total+int(part.End-part.Start), part.Next
 			}
 			if total != size*megabyte*len(line) {
 				return fmt.Errorf("the parts make %d bytes", total)
