@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/gittest"
 )
 
@@ -257,4 +258,21 @@ func TestFailures(t *testing.T) {
 	problem(dir, Query{}, "cannot read its configuration")
 	t.Setenv("PATH", t.TempDir())
 	problem(dir, Query{}, "git is not installed")
+}
+
+func TestTracked(t *testing.T) {
+	for _, name := range []string{"plain", "line\nend"} {
+		if runtime.GOOS == "windows" && name != "plain" {
+			continue
+		}
+		dir := filepath.Join(t.TempDir(), name)
+		gittest.Write(t, dir, map[string]string{"a": "", "s/é b": ""})
+		gittest.Commit(t, dir)
+		gittest.Git(t, dir, "update-index", "--split-index")
+		gittest.Write(t, dir, map[string]string{"untracked": ""})
+		repo := check.Value(Open(t.Context(), filepath.Join(dir, "s")))
+		if got := string(check.Value(repo.Tracked(t.Context()))); got != "a\x00s/é b\x00" {
+			t.Errorf("%q: got %q", name, got)
+		}
+	}
 }

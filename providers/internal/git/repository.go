@@ -27,16 +27,11 @@ type setting struct {
 
 // Open returns the repository that dir is in.
 func Open(ctx context.Context, dir string) (*Repository, error) {
-	var places [3]string
-	// One call for each, since a path may hold a line end.
-	for i, option := range []string{"--show-toplevel", "--absolute-git-dir", "--git-common-dir"} {
-		path, err := newRunner(dir).output(ctx, "rev-parse", option)
-		if err != nil {
-			return nil, err
-		}
-		places[i] = absolute(dir, path)
+	places, err := newRunner(dir).paths(ctx, "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+	if err != nil {
+		return nil, err
 	}
-	r := &Repository{WorkTree: places[0], own: places[1], common: places[2]}
+	r := &Repository{WorkTree: absolute(dir, places[0]), own: absolute(dir, places[1]), common: absolute(dir, places[2])}
 	list, err := newRunner(dir).output(ctx, "config", "--list", "--show-origin", "-z")
 	if err != nil {
 		return nil, err
@@ -53,6 +48,23 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 		r.settings = append(r.settings, s)
 	}
 	return r, nil
+}
+
+// paths returns what rev-parse prints for each of the options.
+func (r *runner) paths(ctx context.Context, options ...string) ([]string, error) {
+	out, err := r.output(ctx, append([]string{"rev-parse"}, options...)...)
+	paths := strings.SplitN(out, "\n", len(options)+1)
+	if err != nil || len(paths) == len(options) {
+		return paths, err
+	}
+	// A path holds a line end.
+	paths = make([]string, len(options))
+	for i, option := range options {
+		if paths[i], err = r.output(ctx, "rev-parse", option); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
 }
 
 // Tracked returns the paths in the index, from the top of the work tree. Each

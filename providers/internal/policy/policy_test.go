@@ -188,6 +188,7 @@ func TestChangesCountAtOnce(t *testing.T) {
 		change()
 		wantServed(t, folder, want)
 	}
+	after("a b c d", func() { gittest.Write(t, dir, files{".git/": ""}) })
 	after("a b c d", func() { gittest.Init(t, dir) })
 	after("a b c d e", func() { gittest.Write(t, dir, files{"e": ""}) })
 	after(".dot a b c d e", func() { gittest.Git(t, dir, "add", ".dot") })

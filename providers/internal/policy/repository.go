@@ -32,11 +32,11 @@ func (j *Judge) repositoryAt(dir string) (_ *repository, failure string) {
 		return repo, ""
 	}
 	opened, err := openRepository(j.ctx, dir, marker)
-	if errors.Is(err, git.ErrNoWorkTree) || err == nil && !sameFolder(opened.WorkTree, dir) {
-		return nil, "" // Git passes over a .git that is no repository.
-	}
 	if err != nil {
 		return nil, describe("the repository", err)
+	}
+	if opened == nil {
+		return nil, ""
 	}
 	j.restsOn(opened.ConfigFiles()...)
 	repo := &repository{opened, sync.OnceValues(func() ([]string, error) {
@@ -72,7 +72,8 @@ type keptRepository struct {
 
 var keptRepositories = parsed.Cache[keptRepository]{Size: func(keptRepository) int64 { return 16 << 10 }}
 
-// openRepository is [git.Open] for a folder whose .git is marker.
+// openRepository is [git.Open] for a folder whose .git is marker. It returns nil
+// if that is no repository, and git passes over it.
 func openRepository(ctx context.Context, dir string, marker fs.FileInfo) (*git.Repository, error) {
 	current := func(k keptRepository) bool {
 		return k.stamps != nil && slices.Equal(k.stamps, stampsOf(k.files, time.Now()))
@@ -80,19 +81,24 @@ func openRepository(ctx context.Context, dir string, marker fs.FileInfo) (*git.R
 	k, err := keptRepositories.Make(ctx, dir, current, func(ctx context.Context) (keptRepository, error) {
 		askedAt := time.Now()
 		repo, err := git.Open(ctx, dir)
+		if errors.Is(err, git.ErrNoWorkTree) || err == nil && !sameFolder(repo.WorkTree, dir) {
+			if !marker.IsDir() {
+				return keptRepository{}, nil // What it points to could come back at any time.
+			}
+			files := []string{filepath.Join(dir, ".git"), filepath.Join(dir, ".git", "HEAD"), filepath.Join(dir, ".git", "config")}
+			return keptRepository{nil, files, stampsOf(files, askedAt)}, nil
+		}
 		if err != nil {
 			return keptRepository{}, err
 		}
-		files := repo.ConfigFiles()
-		if !marker.IsDir() { // It says where the repository is.
-			files = append(files, filepath.Join(dir, ".git"))
-		}
+		// A .git that is a file says where the repository is.
+		files := append(repo.ConfigFiles(), filepath.Join(dir, ".git"))
 		return keptRepository{repo, files, stampsOf(files, askedAt)}, nil
 	})
 	return k.repo, err
 }
 
-// stampsOf returns the stamps of files, or nil if one had not settled at readAt.
+// stampsOf returns the stamps of the regular files, or nil if one had not settled at readAt.
 func stampsOf(files []string, readAt time.Time) []parsed.Stamp {
 	stamps := make([]parsed.Stamp, len(files))
 	for i, file := range files {
