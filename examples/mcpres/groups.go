@@ -47,6 +47,8 @@ var groups = []*group{
 	skillsGroup,
 	goGroup,
 	npmGroup,
+	pythonGroup,
+	cargoGroup,
 	filesGroup,
 	connectGroup,
 }

@@ -5,27 +5,33 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
-
-	"github.com/mcpres/mcpres/resources"
 )
 
-// decode parses the text of a JSON file. Its error has the file's name, the
-// line and the cause.
-func decode(name, text string, into any) error {
+// Each object and value of a file may become a package or an edge. A lock file
+// of 10,000 packages has about 30,000 objects and 150,000 values.
+const (
+	maxObjects = 200_000
+	maxValues  = 1_000_000
+)
+
+// decode parses the text of a JSON file. Its error has the line and the cause.
+func decode(text string, into any) error {
+	if strings.Count(text, "{") > maxObjects || strings.Count(text, ",") > maxValues {
+		return fmt.Errorf("more than the limit of %d objects or of %d values", maxObjects, maxValues)
+	}
 	err := json.Unmarshal([]byte(text), into)
 	var syntax *json.SyntaxError
 	var mistyped *json.UnmarshalTypeError
 	switch {
-	case err == nil:
-		return nil
 	case errors.As(err, &syntax):
-		return resources.Failf("%s: line %d: %w", name, lineAt(text, syntax.Offset), err)
+		return fmt.Errorf("line %d: %w", lineAt(text, syntax.Offset), err)
 	case errors.As(err, &mistyped):
 		field := cmp.Or(mistyped.Field, "the whole file")
-		return resources.Failf("%s: line %d: %s cannot be a JSON %s", name, lineAt(text, mistyped.Offset), field, mistyped.Value)
+		return fmt.Errorf("line %d: %s cannot be a JSON %s", lineAt(text, mistyped.Offset), field, mistyped.Value)
 	}
-	return resources.Failf("%s: %w", name, err)
+	return err
 }
 
 // lineAt returns the line of the last byte that was read, from 1.
@@ -94,19 +100,18 @@ func (l *looseList) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// versionRanges is a JSON object of version ranges by package name. It is
-// decoded only when needed, since the list of packages needs few of them.
-type versionRanges []byte
+// A looseMap is an object of strings, such as version ranges by package name.
+type looseMap map[string]string
 
-func (r *versionRanges) UnmarshalJSON(data []byte) error {
-	*r = append((*r)[:0], data...)
+func (m *looseMap) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*map[string]string)(m))
 	return nil
 }
 
-// addTo puts the ranges in a map, which it makes if need be, and returns it.
-func (r versionRanges) addTo(ranges map[string]string) map[string]string {
-	if len(r) > 0 && r[0] == '{' {
-		_ = json.Unmarshal(r, &ranges)
-	}
-	return ranges
+// looseMeta is peerDependenciesMeta.
+type looseMeta map[string]struct{ Optional bool }
+
+func (m *looseMeta) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*map[string]struct{ Optional bool })(m))
+	return nil
 }

@@ -1,108 +1,152 @@
-// Package npm serves a Node project from its package.json, package-lock.json
-// and .npmrc files. Add [Project.Routes] under "npm://".
+// Package npm serves a Node project that is installed with npm, pnpm or yarn.
+// Add the routes of [New] under "npm://".
 //
-// It does not run npm or a package's scripts, use the network or write. Every
-// read sees the disk as it is now. A missing file gives an empty answer, and a
-// broken one an error with its name, line and cause.
+// Versions come from package-lock.json 1 to 3, pnpm-lock.yaml 6 and 9, any
+// yarn.lock, or else from node_modules.
 package npm
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"path"
+	"errors"
+	"fmt"
 	"slices"
-	"sync/atomic"
+	"strings"
 
-	"github.com/mcpres/mcpres/providers/internal/project"
-	"github.com/mcpres/mcpres/providers/internal/watch"
-	"github.com/mcpres/mcpres/providers/kit"
-	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/providers/deps"
 )
 
-const manifestFile = "package.json"
-
-// Options adjust a [Project]. A zero field has its default.
-type Options struct {
-	// Home is the folder of the user's .npmrc. By default that file is the one
-	// that npm_config_userconfig names, or else the one in the user's home folder.
-	Home string
-	// MaxFileBytes limits the size of one file. The default is 64 MiB.
-	MaxFileBytes int64
+// New returns the provider for the project that dir is in, and for those below
+// it. Nil opts give the defaults.
+func New(dir string, opts *deps.Options) *deps.Provider {
+	return deps.New(&deps.Format{
+		Title:      "npm",
+		Markers:    []string{manifestFile, npmLock, shrinkwrap, pnpmLock, yarnLock},
+		Root:       findRoot,
+		Manifest:   rawManifest,
+		Config:     config,
+		Registries: listRegistries,
+		Graph:      readGraph,
+		Describe:   describe,
+	}, dir, opts)
 }
 
-// A Project is a folder with a package.json file. It is a source for the
-// packages config, manifest, packages and registries, and is safe for
-// concurrent use.
-type Project struct {
-	folder   *kit.Folder
-	userRC   string // "" if the user has no home folder
-	lastLock atomic.Pointer[lock]
+const (
+	npmLock    = "package-lock.json"
+	shrinkwrap = "npm-shrinkwrap.json"
+	pnpmLock   = "pnpm-lock.yaml"
+	yarnLock   = "yarn.lock"
+)
+
+// A tool is a package manager.
+type tool struct {
+	name  string
+	locks []string // in its order of preference
+	signs []string // other files that only it writes or reads
+	read  func(ctx context.Context, p *deps.Project, root *manifest, text string) (*deps.Graph, error)
 }
 
-// New returns the project in dir, which need not exist yet. Parent folders are
-// not searched. Nil opts give the defaults.
-func New(dir string, opts *Options) *Project {
-	opts = cmp.Or(opts, &Options{})
-	return &Project{
-		folder: kit.NewFolder(dir, &kit.FolderOptions{MaxFileBytes: cmp.Or(max(opts.MaxFileBytes, 0), 64<<20)}),
-		userRC: userRCPath(opts.Home),
+var tools = []*tool{
+	{"npm", []string{shrinkwrap, npmLock}, []string{"node_modules/.package-lock.json"}, readNpmLock},
+	{"pnpm", []string{pnpmLock}, []string{"node_modules/.modules.yaml", pnpmWorkspace}, readPnpmLock},
+	{"yarn", []string{yarnLock}, []string{"node_modules/.yarn-integrity", berryRC, yarnRC}, readYarnLock},
+	{"bun", []string{"bun.lock", "bun.lockb"}, nil, nil},
+}
+
+// findTool returns the tool that the project uses, and its lock file or "". A
+// project that has changed tools may still have the old one's lock file.
+func findTool(p *deps.Project, root *manifest) (used *tool, lock string) {
+	declared, _, _ := strings.Cut(string(root.PackageManager), "@")
+	best := -1
+	for _, t := range tools {
+		found := slices.IndexFunc(t.locks, p.Exists)
+		evidence := 0
+		if found >= 0 {
+			evidence += 4
+		}
+		if t.name == declared {
+			evidence += 2
+		}
+		if slices.ContainsFunc(t.signs, p.Exists) {
+			evidence++
+		}
+		if evidence > best {
+			best, used, lock = evidence, t, ""
+			if found >= 0 {
+				lock = t.locks[found]
+			}
+		}
 	}
+	return used, lock
 }
 
-// Routes returns the routes for config, manifest, packages/installed,
-// packages/{+name} and registries.
-func (p *Project) Routes() []resources.Route { return project.Routes("npm", p) }
-
-// HasLibraries returns true, which makes p a [packages.LibrarySource].
-func (p *Project) HasLibraries() bool { return true }
-
-// Manifest returns package.json as it is, or nil if there is none.
-func (p *Project) Manifest(ctx context.Context) (any, error) {
-	text, found, err := project.ReadOptional(ctx, p.folder, manifestFile)
-	if !found {
+func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
+	root, _, err := readManifest(p, ".")
+	if err != nil {
 		return nil, err
 	}
-	if err := decode(manifestFile, text, &struct{}{}); err != nil {
+	t, lock := findTool(p, root)
+	fetch := t.name + " install"
+
+	var graph *deps.Graph
+	if lock != "" && t.read != nil {
+		_, err = p.Read(lock, func(text string) (err error) {
+			graph, err = t.read(ctx, p, root, text)
+			return err
+		})
+	} else {
+		graph, err = readModules(ctx, p, root)
+		if errors.Is(err, errNotInstalled) {
+			return nil, fmt.Errorf("%s, and %w: run %q. The manifest has the ranges that the project asks for", whyNoLock(lock), err, fetch)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
-	return json.RawMessage(text), nil
-}
-
-// WatchManifest watches package.json.
-func (p *Project) WatchManifest(ctx context.Context, changed func()) error {
-	return p.folder.WatchFunc(ctx, watch.Fixed(manifestFile), changed)
-}
-
-// WatchPackages watches the lock files and, unless name is "", the package.json
-// of that package.
-func (p *Project) WatchPackages(ctx context.Context, name string, changed func()) error {
-	return p.folder.WatchFunc(ctx, func() []string {
-		names := slices.Concat(lockFiles, otherLockFiles)
-		if name == "" {
-			return names
-		}
-		lock, err := p.readLock(ctx)
-		if err != nil {
-			return names // Until the lock file is mended, nothing else matters.
-		}
-		if copies := lock.find(name); len(copies) > 0 {
-			names = append(names, path.Join(copies[0].dir, manifestFile))
-		}
-		return names
-	}, changed)
-}
-
-// WatchConfig watches the project's and the user's .npmrc.
-func (p *Project) WatchConfig(ctx context.Context, changed func()) error {
-	err := p.folder.WatchFunc(ctx, watch.Fixed(rcFile), changed)
-	if err != nil || p.userRC == "" {
-		return err
+	if graph == nil {
+		return nil, fmt.Errorf("%s was removed while it was read", lock)
 	}
-	return watch.Paths(ctx, watch.Fixed(p.userRC), changed)
+
+	graph.Fetch = fetch
+	for _, other := range tools {
+		if i := slices.IndexFunc(other.locks, p.Exists); i >= 0 && (other != t || t.read == nil) {
+			graph.Note = joinNotes(graph.Note, other.locks[i]+" is not read")
+		}
+	}
+	if missing := unlocked(root, graph); len(missing) > 0 {
+		graph.Note = joinNotes(graph.Note, fmt.Sprintf("%s also asks for %s: run %q", manifestFile, strings.Join(missing, ", "), fetch))
+	}
+	return graph, nil
 }
 
-// WatchRegistries watches the project's and the user's .npmrc.
-func (p *Project) WatchRegistries(ctx context.Context, changed func()) error {
-	return p.WatchConfig(ctx, changed)
+func whyNoLock(unread string) string {
+	if unread != "" {
+		return unread + " is not read"
+	}
+	return "there is no lock file"
+}
+
+// unlocked returns the first few names that the project needs and the graph lacks.
+func unlocked(root *manifest, graph *deps.Graph) []string {
+	met := map[string]bool{}
+	for _, edge := range graph.Self.Requires {
+		met[edge.Name] = edge.To != nil
+	}
+	var names []string
+	for _, edge := range root.edges(true) {
+		if met[edge.Name] || edge.Optional || edge.Peer {
+			continue
+		}
+		if len(names) == 10 {
+			return append(names, "others")
+		}
+		names = append(names, edge.Name)
+	}
+	return names
+}
+
+func joinNotes(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "; " + b
 }

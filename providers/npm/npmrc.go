@@ -1,104 +1,16 @@
 package npm
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/mcpres/mcpres/internal/redact"
-	"github.com/mcpres/mcpres/providers/internal/project"
-	"github.com/mcpres/mcpres/providers/registries"
-	"github.com/mcpres/mcpres/resources"
 )
 
-const (
-	rcFile          = ".npmrc"
-	defaultRegistry = "https://registry.npmjs.org/"
-)
+// maxRCBytes is a thousand times the size of a real file.
+const maxRCBytes = 1 << 20
 
-// settings are the keys of .npmrc files, with their values.
-type settings map[string]setting
-
-// A setting has one value, unless its key was written as "key[]".
-type setting struct {
-	values []string
-	isList bool
-}
-
-func (s setting) last() string { return s.values[len(s.values)-1] }
-
-func (s setting) MarshalJSON() ([]byte, error) {
-	switch value := s.last(); {
-	case s.isList:
-		return marshalUnescaped(s.values)
-	case value == "true" || value == "false":
-		return []byte(value), nil
-	default:
-		return marshalUnescaped(value)
-	}
-}
-
-// marshalUnescaped leaves the "&" of a URL as it is.
-func marshalUnescaped(v any) ([]byte, error) {
-	result, err := resources.JSON(v)
-	if err != nil {
-		return nil, err
-	}
-	return []byte(result.Contents[0].Text), nil
-}
-
-// fromEnvironment returns a setting that an npm_config_ variable gives.
-func fromEnvironment(key string) string {
-	name := "npm_config_" + key
-	return cmp.Or(os.Getenv(name), os.Getenv(strings.ToUpper(name)))
-}
-
-func userRCPath(home string) string {
-	if home == "" {
-		if file := fromEnvironment("userconfig"); file != "" {
-			return file
-		}
-		home, _ = os.UserHomeDir() // A service may have none.
-	}
-	if home == "" {
-		return ""
-	}
-	return filepath.Join(home, rcFile)
-}
-
-// readSettings merges the default registry, the user's file, the project's file
-// and npm_config_registry. Each wins over those before it.
-func (p *Project) readSettings(ctx context.Context) (settings, error) {
-	const shownUserRC = "the user's .npmrc"
-	userText, err := project.ReadUserFile(ctx, p.userRC, shownUserRC)
-	if err != nil {
-		return nil, err
-	}
-	projectText, _, err := project.ReadOptional(ctx, p.folder, rcFile)
-	if err != nil {
-		return nil, err
-	}
-
-	merged := settings{"registry": {values: []string{defaultRegistry}}}
-	for _, file := range []struct{ name, text string }{{shownUserRC, userText}, {rcFile, projectText}} {
-		parsed, err := parseRC(file.text)
-		if err != nil {
-			return nil, resources.Failf("%s: %w", file.name, err)
-		}
-		maps.Copy(merged, parsed)
-	}
-	if registry := fromEnvironment("registry"); registry != "" {
-		merged["registry"] = setting{values: []string{registry}}
-	}
-	return merged, nil
-}
+var errLargeRC = fmt.Errorf("larger than the limit of %d bytes", maxRCBytes)
 
 // validKey matches "name", "@scope:name" and "//host/path/:name". A line that
 // lost its "=" does not match, and so cannot pass off a secret as a key.
@@ -107,43 +19,64 @@ var (
 	validFlag = regexp.MustCompile(`^(\S+:)?[a-z]+(-[a-z]+)*$`)
 )
 
-// parseRC reads npm's dialect of INI. It does not expand ${VARIABLES}, or else
-// a project's file could ask for any of the server's environment.
-func parseRC(text string) (settings, error) {
-	parsed := settings{}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
-	section := ""
-	for i, line := range lines {
+// parseNpmrc reads npm's dialect of INI. It also returns the numbers of the lines
+// that it passed over, which mean nothing to npm either. It does not expand
+// ${VARIABLES}, or else a project's file could ask for the server's environment.
+func parseNpmrc(text string) (parsed settings, skipped []int) {
+	parsed = settings{}
+	section := parsed
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == ';' || line[0] == '#' {
 			continue
 		}
 		if line[0] == '[' && line[len(line)-1] == ']' {
-			section = unquote(line[1:len(line)-1]) + "."
+			section = parsed.section(iniValue(line[1 : len(line)-1]))
 			continue
 		}
 		key, value, hasValue := strings.Cut(line, "=")
-		key, isList := strings.CutSuffix(unquote(key), "[]")
+		key, isList := strings.CutSuffix(iniValue(key), "[]")
 		if !validKey.MatchString(key) || !hasValue && !validFlag.MatchString(key) {
-			// The line is not quoted, since it may be a secret.
-			return nil, fmt.Errorf("line %d: want key=value, or a comment that starts with ; or #", i+1)
+			skipped = append(skipped, i+1)
+			continue
 		}
 		if !hasValue {
 			value = "true"
 		}
-		key = section + key
-		s := parsed[key]
-		if !isList && !s.isList {
-			s.values = nil
+		old, wasSet := section[key]
+		list, wasList := old.([]any)
+		if !isList && !wasList {
+			section[key] = scalar(iniValue(value))
+			continue
 		}
-		parsed[key] = setting{values: append(s.values, unquote(value)), isList: isList || s.isList}
+		if wasSet && !wasList {
+			list = []any{old}
+		}
+		section[key] = append(list, scalar(iniValue(value)))
 	}
-	return parsed, nil
+	return parsed, skipped
 }
 
-// unquote returns a key or a value without its quotes or, if it has none,
+// parseYarnrc is parseNpmrc for the .yarnrc of yarn 1, whose lines are a key and a value.
+func parseYarnrc(text string) (parsed settings, skipped []int) {
+	parsed = settings{}
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		key, value := cutYarnPair(line)
+		if key = strings.TrimSuffix(key, ":"); value == "" || !validKey.MatchString(key) {
+			skipped = append(skipped, i+1)
+			continue
+		}
+		parsed[key] = scalar(value)
+	}
+	return parsed, skipped
+}
+
+// iniValue returns a key or a value without its quotes or, if it has none,
 // without the comment that follows it. A backslash escapes ; and # and itself.
-func unquote(text string) string {
+func iniValue(text string) string {
 	text = strings.TrimSpace(text)
 	if len(text) >= 2 && text[0] == '\'' && text[len(text)-1] == '\'' {
 		return text[1 : len(text)-1]
@@ -160,39 +93,4 @@ func unquote(text string) string {
 		plain.WriteByte(text[i])
 	}
 	return strings.TrimSpace(plain.String())
-}
-
-// isCredential knows npm's own secret keys, whatever host comes before them.
-// npm starts most of them with "_", as in "//host/:_authToken".
-func isCredential(key string) bool {
-	name := key[strings.LastIndexAny(key, ":.")+1:]
-	return strings.HasPrefix(name, "_") || name == "key" || name == "otp"
-}
-
-// Config returns the settings of the user's and the project's .npmrc as one
-// object. The project's win. Variables such as ${NPM_TOKEN} are not expanded.
-func (p *Project) Config(ctx context.Context) (any, error) {
-	merged, err := p.readSettings(ctx)
-	for key, s := range merged {
-		if isCredential(key) && strings.Join(s.values, "") != "" {
-			merged[key] = setting{values: []string{redact.Mask}}
-		}
-	}
-	return merged, err
-}
-
-// Registries returns the default registry, and then that of each scope, under
-// the scope's name.
-func (p *Project) Registries(ctx context.Context) ([]registries.Registry, error) {
-	merged, err := p.readSettings(ctx)
-	if err != nil {
-		return nil, err
-	}
-	list := []registries.Registry{{Name: "default", URL: merged["registry"].last(), Type: "npm", Default: true}}
-	for _, key := range slices.Sorted(maps.Keys(merged)) {
-		if scope, ok := strings.CutSuffix(key, ":registry"); ok && strings.HasPrefix(scope, "@") {
-			list = append(list, registries.Registry{Name: scope, URL: merged[key].last(), Type: "npm"})
-		}
-	}
-	return list, nil
 }

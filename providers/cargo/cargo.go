@@ -1,0 +1,46 @@
+// Package cargo serves a Rust project from its Cargo.toml, Cargo.lock and Cargo's
+// settings. Add the routes of [New] under "cargo://".
+package cargo
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/deps"
+	"github.com/mcpres/mcpres/providers/internal/tomlfile"
+)
+
+// New returns the provider for the project that dir is in, and for those below
+// it. Nil opts give the defaults.
+func New(dir string, opts *deps.Options) *deps.Provider {
+	return deps.New(&deps.Format{
+		Title:      "Cargo",
+		Markers:    []string{manifestFile},
+		Root:       findRoot,
+		Manifest:   manifest,
+		Config:     config,
+		Registries: listRegistries,
+		Graph:      readGraph,
+		Describe:   describe,
+		// Code says serde_json for serde-json too, and crates.io takes them as one name.
+		Normalize: func(name string) string { return strings.ReplaceAll(strings.ToLower(name), "_", "-") },
+	}, dir, opts)
+}
+
+const manifestFile = "Cargo.toml"
+
+type table = tomlfile.Table
+
+// readTable returns nil if there is no such file.
+func readTable(p *deps.Project, file string) (t table, err error) {
+	_, err = p.Read(file, func(text string) (err error) {
+		t, err = tomlfile.Parse(p.Context(), text)
+		return err
+	})
+	return t, err
+}
+
+func manifest(_ context.Context, p *deps.Project) (any, error) {
+	return readTable(p, filepath.Join(p.Dir, manifestFile))
+}

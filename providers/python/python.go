@@ -1,0 +1,168 @@
+// Package python serves a Python project that is installed with uv, Poetry or
+// pip. Add the routes of [New] under "python://".
+//
+// Versions come from uv.lock, poetry.lock or pylock.toml, or else from the
+// project's virtual environment, which also has the code.
+package python
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/deps"
+	"github.com/mcpres/mcpres/providers/internal/members"
+	"github.com/mcpres/mcpres/providers/internal/tomlfile"
+)
+
+// New returns the provider for the project that dir is in, and for those below
+// it. Nil opts give the defaults.
+func New(dir string, opts *deps.Options) *deps.Provider {
+	return deps.New(&deps.Format{
+		Title:      "Python",
+		Markers:    []string{pyproject, uvLock, poetryLock, pylock, requirementsFile, pipfile, "setup.py"},
+		Root:       findRoot,
+		Manifest:   manifest,
+		Config:     config,
+		Registries: listRegistries,
+		Graph:      readGraph,
+		Describe:   describe,
+		Normalize:  normalize,
+	}, dir, opts)
+}
+
+const (
+	pyproject        = "pyproject.toml"
+	requirementsFile = "requirements.txt"
+	pipfile          = "Pipfile"
+
+	uvLock     = "uv.lock"
+	poetryLock = "poetry.lock"
+	pylock     = "pylock.toml"
+)
+
+// A format is a kind of lock file. One that is not read has no function.
+type format struct {
+	lock, fetch string
+	read        func(p *deps.Project, text string) (*resolution, error)
+}
+
+// formats are in order of preference.
+var formats = []format{
+	{uvLock, "uv sync", readUVLock},
+	{poetryLock, "poetry install", readPoetryLock},
+	{pylock, "uv pip sync pylock.toml", readPylock},
+	{"pdm.lock", "pdm install", nil},
+	{"Pipfile.lock", "pipenv sync", nil},
+}
+
+func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
+	present := slices.DeleteFunc(slices.Clone(formats), func(f format) bool { return !p.Exists(f.lock) })
+	chosen := format{fetch: installCommand(p)}
+	if len(present) > 0 {
+		chosen = present[0]
+	}
+	var notes []string
+	for _, f := range present {
+		if f.lock != chosen.lock || f.read == nil {
+			notes = append(notes, f.lock+" is not read")
+		}
+	}
+
+	var r *resolution
+	var err error
+	if chosen.read != nil {
+		_, err = p.Read(chosen.lock, func(text string) (err error) {
+			r, err = chosen.read(p, text)
+			return err
+		})
+	} else if r, err = readEnvironment(p); errors.Is(err, errNoEnvironment) {
+		cause := "there is no lock file"
+		if len(notes) > 0 {
+			cause = notes[0]
+		}
+		err = fmt.Errorf("%s, and %w: run %q. The manifest has the ranges that the project asks for", cause, err, chosen.fetch)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r == nil {
+		return nil, fmt.Errorf("%s was removed while it was read", chosen.lock)
+	}
+
+	r.putInstalledFirst(p)
+	graph, err := r.graph(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if missing := r.unlocked(p); len(missing) > 0 {
+		notes = append(notes, fmt.Sprintf("the project also asks for %s", strings.Join(missing, ", ")))
+	}
+	graph.Fetch, graph.Note = chosen.fetch, strings.Join(append(r.notes, notes...), "; ")
+	return graph, nil
+}
+
+// toolOf returns "uv", "poetry" or "pip".
+func toolOf(p *deps.Project) string {
+	project, _, _ := readTable(p, pyproject) // The resources that need it report a broken one.
+	for _, tool := range []string{"uv", "poetry"} {
+		if p.Exists(tool + ".lock") {
+			return tool
+		}
+	}
+	for _, tool := range []string{"uv", "poetry"} {
+		if p.Exists(tool+".toml") || tomlfile.Get[any](project, "tool", tool) != nil {
+			return tool
+		}
+	}
+	return "pip"
+}
+
+func installCommand(p *deps.Project) string {
+	switch tool := toolOf(p); {
+	case tool == "uv":
+		return "uv sync"
+	case tool == "poetry":
+		return "poetry install"
+	case p.Exists(requirementsFile):
+		return "pip install -r " + requirementsFile
+	}
+	return "pip install -e ."
+}
+
+// findRoot returns the folder of the uv workspace that p.Dir is a member of. A
+// folder such as docs, with only a list of requirements, is part of the project above.
+func findRoot(_ context.Context, p *deps.Project) (string, error) {
+	root := p.Dir
+	loose := !slices.ContainsFunc([]string{pyproject, uvLock, poetryLock, pylock, pipfile, "setup.py"}, p.Exists) && !hasOwnEnvironment(p)
+	for file := range p.Above(pyproject) {
+		dir := filepath.Dir(file)
+		if loose && p.Exists(dir) {
+			root, loose = dir, false
+		}
+		project, _, err := readTable(p, file)
+		if err != nil && dir != root && !p.Exists(uvLock) && !p.Exists(poetryLock) {
+			return "", err
+		}
+		workspace := tomlfile.Get[tomlfile.Table](project, "tool", "uv", "workspace")
+		if workspace == nil {
+			continue
+		}
+		globs := tomlfile.Strings(workspace, "members")
+		for _, glob := range tomlfile.Strings(workspace, "exclude") {
+			globs = append(globs, "!"+glob)
+		}
+		patterns, err := members.Parse(globs)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", p.Name(file), err)
+		}
+		if member, err := filepath.Rel(dir, root); err == nil && patterns.Match(filepath.ToSlash(member)) {
+			return dir, nil
+		}
+		break
+	}
+	return root, nil
+}

@@ -1,0 +1,63 @@
+package python
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mcpres/mcpres/providers/deps"
+)
+
+// maxRequirements is for a file of them. One with hashes has about 30 lines a package.
+const maxRequirements = 200_000
+
+// readRequirements returns the requirements and options of a file of them,
+// without comments and hashes, or nil if there is no such file.
+func readRequirements(p *deps.Project, file string) (lines []string, err error) {
+	_, err = p.Read(file, func(text string) error {
+		if strings.Count(text, "\n") > maxRequirements {
+			return fmt.Errorf("more than the limit of %d lines", maxRequirements)
+		}
+		lines = []string{}
+		for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\t", " ").Replace(text)) {
+			line, _, _ = strings.Cut(" "+line, " #")
+			line, _, _ = strings.Cut(line, " --hash")
+			if line = strings.TrimSpace(strings.TrimRight(line, "\\ \r\n")); line != "" {
+				lines = append(lines, line)
+			}
+		}
+		return nil
+	})
+	return lines, err
+}
+
+// readIncluded is readRequirements, with the lines of the files that -r names.
+func readIncluded(p *deps.Project, first string) (all []string, err error) {
+	const mostFiles = 20
+	files := []string{first}
+	for i := 0; i < len(files); i++ {
+		lines, err := readRequirements(p, files[i])
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range lines {
+			option, value := cutOption(line)
+			if option != "-r" && option != "--requirement" {
+				all = append(all, line)
+			} else if file := filepath.Join(filepath.Dir(files[i]), value); !slices.Contains(files, file) {
+				files = append(files, file)
+			}
+			if len(files) > mostFiles || len(all) > maxRequirements {
+				return nil, fmt.Errorf("%s: with what it includes, more than the limit of %d files or of %d lines", p.Name(first), mostFiles, maxRequirements)
+			}
+		}
+	}
+	return all, nil
+}
+
+// cutOption splits a line such as "--index-url=URL" or "-r FILE".
+func cutOption(line string) (option, value string) {
+	end := strings.IndexAny(line+" ", " =")
+	return line[:end], strings.TrimLeft(line[end:], " =")
+}
