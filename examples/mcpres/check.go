@@ -7,9 +7,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,8 +37,9 @@ folders and globs, and print each finding as
 
   path:line:column: severity: message [code]
 
-The exit status is 1 if there is an error or a warning, and 2 if the check could
-not be made.
+It then counts the files that it did not check, such as those in another
+template language. The exit status is 1 if there is an error or a warning, and 2
+if the check could not be made.
 
 Examples:
   mcpres check
@@ -46,10 +49,10 @@ Examples:
 		fs.StringVar(&s.findings.severity, "severity", "warning", "the least `severity` to print: error, warning or info")
 		fs.StringVar(&s.findings.code, "code", "", "report only the findings with this `code`")
 	},
-	run: check,
+	run: runCheck,
 }
 
-func check(ctx context.Context, s *settings) error {
+func runCheck(ctx context.Context, s *settings) error {
 	// The program is about to exit, so spare it most of the garbage collection.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	return withWorkspace(s, func(w *workspace) error {
@@ -63,6 +66,7 @@ func check(ctx context.Context, s *settings) error {
 		if err := printReport(report, s.json); err != nil && !errors.Is(err, syscall.EPIPE) {
 			return err
 		}
+		printNotChecked(report)
 		if sum := report.Summary; sum.Errors+sum.Warnings > 0 {
 			return fmt.Errorf("errors: %d, warnings: %d, files checked: %d", sum.Errors, sum.Warnings, report.Files)
 		}
@@ -88,11 +92,21 @@ func checkPaths(ctx context.Context, w *workspace) (templates.Report, error) {
 			}
 		}
 	}
-	report, err := templates.Check(ctx, src, templates.Query{Severity: templates.Severity(w.findings.severity), Code: w.findings.code, Paths: paths})
-	if err == nil && report.Files == 0 {
+	return templates.Check(ctx, src, templates.Query{Severity: templates.Severity(w.findings.severity), Code: w.findings.code, Paths: paths})
+}
+
+// printNotChecked keeps a clean result from passing for a look at every file.
+func printNotChecked(report templates.Report) {
+	for _, reason := range slices.Sorted(maps.Keys(report.NotChecked)) {
+		fmt.Fprintf(os.Stderr, "mcpres: not checked (%d): %s\n", report.NotChecked[reason], oneLine(reason))
+	}
+	switch {
+	case report.Files > 0:
+	case len(report.NotChecked) > 0:
+		fmt.Fprintln(os.Stderr, "mcpres: no template was checked; -severity info says why, for each file")
+	default:
 		fmt.Fprintln(os.Stderr, "mcpres: found no template to check; -jinja-ext sets the file endings")
 	}
-	return report, err
 }
 
 // checkIsListed says why a check would leave a file out, if it would.
@@ -108,7 +122,7 @@ func checkIsListed(ctx context.Context, src *jinja.Workspace, name string) error
 	if _, err := src.Diagnostics(ctx, name); errors.As(err, new(*resources.Error)) && strings.Contains(err.Error(), name) {
 		return err
 	}
-	return fmt.Errorf("%s is hidden or ignored, so it is not checked", name)
+	return fmt.Errorf("%s is not a template that can be checked", name)
 }
 
 // pathsFromRoot returns the arguments as paths from the workspace's folder. With

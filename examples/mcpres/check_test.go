@@ -8,7 +8,7 @@ import (
 func TestCheck(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"pages/a.html": "\n{{ a|to_json }}", "pages/b.j2": "{{ }}", "ok.j2": "a \n", "notes.txt": "", ".gitignore": "out", "out/c.j2": "",
+		"pages/a.html": "{% set b = 1 %}\n{{ a|to_json }}", "pom.html": "${#a}", "pages/b.j2": "{{ }}", "ok.j2": "a \n", "notes.txt": "", ".gitignore": "out", "out/c.j2": "",
 	} {
 		save(t, dir, name, text)
 	}
@@ -20,6 +20,8 @@ func TestCheck(t *testing.T) {
 		stdout, stderr string
 	}{
 		{nil, 1, warning + failure, "errors: 1, warnings: 1, files checked: 3"},
+		{nil, 1, warning + failure, "not checked (1): not known to be Jinja"},
+		{[]string{"pom.html"}, 0, "", "no template was checked"},
 		{[]string{"./pages/a.html", "ok.j2"}, 1, warning, ""},
 		{[]string{"**/*.j2"}, 1, failure, ""},
 		{[]string{filepath.Join(dir, "pages"), "-jinja-dialect", "ansible"}, 1, failure, ""},
@@ -27,7 +29,7 @@ func TestCheck(t *testing.T) {
 		{[]string{"-json", "ok.j2"}, 0, `{"dialects":[],"files":1,"summary":{"errors":0,"warnings":0,"info":1},"diagnostics":[]}` + "\n", ""},
 		{[]string{"gone"}, 2, "", "no such file"},
 		{[]string{"notes.txt"}, 2, "", "-jinja-ext"},
-		{[]string{"out/c.j2"}, 2, "", "ignored"},
+		{[]string{"out/c.j2"}, 2, "", "ignore rules"},
 		{[]string{"-jinja-dialect", "nosuch"}, 2, "", "ansible"},
 	} {
 		cmd := mcpres(t, append([]string{"check"}, c.args...)...)

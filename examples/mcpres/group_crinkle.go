@@ -18,7 +18,6 @@ type crinkleFlags struct {
 var crinkleGroup = &group{
 	name:         "crinkle",
 	base:         "crinkle://",
-	byDefault:    true,
 	instructions: "has the mistakes in the project's Jinja templates (start at project/diagnostics), their outlines and syntax trees, and a reference of Jinja's filters, tests and functions.",
 	flags: func(fs *flag.FlagSet, s *settings) {
 		fs.Func("jinja-ext", "the `list` of file endings that crinkle serves (default .j2,.jinja,.jinja2,.html,.htm,.xml,.sql)",
@@ -35,22 +34,15 @@ var crinkleGroup = &group{
 			return nil
 		})
 	},
-	needs: "template (-jinja-ext sets the file endings)",
-	useful: func(ctx context.Context, w *workspace) bool {
-		found := false
-		err := w.jinja().Checked(ctx, "", func(string) bool {
-			found = true
-			return false
-		})
-		return err == nil && found
-	},
+	needs:  "Jinja template (-jinja-ext sets the file endings)",
+	useful: func(ctx context.Context, w *workspace) bool { return w.jinja().Found(ctx) },
 	add: func(_ context.Context, b *builder, base string) error {
 		return b.mux.Add(base, b.jinja().Routes()...)
 	},
 }
 
 func (w *workspace) jinja() *jinja.Workspace {
-	return jinja.New(w.root(), &jinja.Options{Endings: w.crinkle.endings, Dialect: w.crinkle.dialect, HideIgnored: w.hideIgnored})
+	return jinja.New(w.root(), &jinja.Options{Endings: w.crinkle.endings, Dialect: w.crinkle.dialect, Policy: w.policy(), Mask: w.mask()})
 }
 
 func parseEndings(value string) ([]string, error) {

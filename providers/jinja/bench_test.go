@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 	"github.com/mcpres/mcpres/resources"
@@ -14,7 +15,7 @@ import (
 func BenchmarkRead(b *testing.B) {
 	s := newSite(b, nil)
 	mux := resources.NewMux(&resources.Options{MaxResultBytes: 256 << 20})
-	must(b, mux.Add("crinkle://", jinja.New(s.dir, nil).Routes()...))
+	check.Must(b, mux.Add("crinkle://", jinja.New(s.dir, nil).Routes()...))
 	for _, report := range []string{"ast", "diagnostics"} {
 		for _, shape := range jinjatest.Shapes {
 			for _, size := range jinjatest.Sizes {
@@ -24,7 +25,7 @@ func BenchmarkRead(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
 						_, err := mux.Read(b.Context(), uri("a.j2", report))
-						must(b, err)
+						check.Must(b, err)
 					}
 				})
 			}
@@ -34,9 +35,9 @@ func BenchmarkRead(b *testing.B) {
 
 // BenchmarkCheck checks a whole project: for the first time, and after one page is saved.
 func BenchmarkCheck(b *testing.B) {
-	check := func(b *testing.B, w *jinja.Workspace) {
+	checkAll := func(b *testing.B, w *jinja.Workspace) {
 		_, err := w.Check(b.Context(), func(string) bool { return true })
-		must(b, err)
+		check.Must(b, err)
 	}
 	for _, pages := range []int{500, 5000} {
 		s := site{tb: b, dir: b.TempDir()}
@@ -48,14 +49,14 @@ func BenchmarkCheck(b *testing.B) {
 		}
 		w := jinja.New(s.dir, nil)
 		for name, run := range map[string]func(b *testing.B, i int){
-			"first": func(b *testing.B, _ int) { check(b, jinja.New(s.dir, nil)) },
+			"first": func(b *testing.B, _ int) { checkAll(b, jinja.New(s.dir, nil)) },
 			"saved": func(b *testing.B, i int) {
 				s.save("app/templates/0/0.html", page+fmt.Sprintf("{# %d #}", i))
-				check(b, w)
+				checkAll(b, w)
 			},
 		} {
 			b.Run(fmt.Sprintf("%d/%s", pages, name), func(b *testing.B) {
-				check(b, w)
+				checkAll(b, w)
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {
 					run(b, i)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja"
@@ -216,27 +217,30 @@ func TestOtherDialects(t *testing.T) {
 		{"salt/web/init.sls", "salt", "{% from 'web/map.jinja' import web, d %}{% from './map.jinja' import web as w %}{% import 'other/map.jinja' as o %}{{ web|yaml }}", ""},
 		{"salt/web/init.sls", "salt", "{% import_yaml 'web/dd.yaml' as d %}", "warning MissingTemplate <'web/dd.yaml'>"},
 		{"salt/web/init.sls", "salt", "{% import 'map.jinja' as m %}", "warning RelativeTemplate <'map.jinja'>"},
-		{"salt/web/py.sls", "other", "#!py\n{{", ""},
+		{"salt/web/py.sls", "first line", "#!py\n{{", ""},
 		{"model/chat_template.jinja", "huggingface", "{% generation %}{{ a|tojson(ensure_ascii=false) }}{% endgeneration %}{{ raise_exeption('a') }}", "warning UnknownFunction <raise_exeption('a')>"},
 		{"docs/_templates/layout.html", "sphinx", "{% extends '!layout.html' %}{% block theirs %}{{ pathto('a')|tobool }}{% endblock %}{% block extrahaed %}{% endblock %}", "warning UnknownBlock <extrahaed>"},
 		{"docs/_templates/a.tex_t", "sphinx", `{{ <%= a|eabbr %> <% if b %>`, "error MissingEndTag <<% if b %>>"},
 		{"overrides/main.html", "mkdocs", "{% extends 'base.html' %}{% block content %}{% include 'partials/any.html' %}{{ a|url }}{% endblock %}", ""},
 		{"overrides/main.html", "mkdocs", "{% extends 'bsae.html' %}", "warning MissingTemplate <'bsae.html'>"},
 		{"nb/index.tex.j2", "nbconvert", `((* extends 'style_jupyter.tex.j2' *))((* block body *)){{{((( a|escape_latx )))((* endblock *))`, "warning UnknownFilter <escape_latx>"},
-		{"site/templates/a.html", "django", "{{ a|date:'Y' }} ", ""},
+		{"site/templates/a.html", "Django", "{{ a|date:'Y' }} ", ""},
 		{"site/templates/b.html", "none", "{{ static('a')|uper }}", "warning UnknownFilter <uper>"},
-		{"a.html", "django", "{% load static %}", ""},
-		{"a.html", "go", "{{ range .Items }}{{ .Name }}{{ end }}", ""},
-		{"a.html", "liquid", "{% assign a = b | append: 'c' %}", ""},
-		{"a.html", "twig", "{% apply upper %}{% endapply %}", ""},
+		{"a.html", "Django", "{% load static %}", ""},
+		{"a.html", "Go", "{{ range .Items }}{{ .Name }}{{ end }}", ""},
+		{"a.html", "Liquid", "{% assign a = b | append: 'c' %}", ""},
+		{"a.html", "Twig", "{% apply upper %}{% endapply %}", ""},
 		{"a.j2", "none", "{% load static %}", "error UnknownTag <{%>"},
 	} {
 		s.finds(c.path, map[string]string{c.text: c.want})
-		if got := s.outline(c.path).Dialect; got != c.dialect {
-			t.Errorf("%s: the dialect is %s, want %s", c.path, got, c.dialect)
+		if slices.Contains(jinja.DialectNames(), c.dialect) {
+			if got := s.outline(c.path).Dialect; got != c.dialect {
+				t.Errorf("%s: the dialect is %s, want %s", c.path, got, c.dialect)
+			}
+			continue
 		}
-		found := s.diagnostics(c.path)
-		if !slices.Contains(jinja.DialectNames(), c.dialect) && (len(found) != 1 || found[0].Code != "Linter/NotJinja") {
+		s.refuses(uri(c.path, "outline"), c.dialect)
+		if found := s.diagnostics(c.path); len(found) != 1 || found[0].Code != "Linter/NotJinja" {
 			t.Errorf("%s: %+v", c.text, found)
 		}
 	}
@@ -250,7 +254,7 @@ func TestEveryDialectNameHasASignature(t *testing.T) {
 		w, own := jinja.New(t.TempDir(), &jinja.Options{Dialect: name}), 0
 		for _, kind := range kinds {
 			docs, err := w.Builtins(t.Context(), builtins.Kind(kind))
-			must(t, err)
+			check.Must(t, err)
 			for _, doc := range docs {
 				if lint.ParseSignatures(doc.Signature) == nil || !strings.HasSuffix(doc.Description, ".") {
 					t.Errorf("%s: %+v", name, doc)
@@ -268,13 +272,13 @@ func TestChosenDialects(t *testing.T) {
 	files := tree{"dbt_project.yml": "", "sub/site.toml": ""}
 	newProject(t, &jinja.Options{Dialect: "none"}, files).finds("a.sql", map[string]string{"{{ a|as_bool }}": "warning UnknownFilter <as_bool>"})
 	newProject(t, &jinja.Options{Dialect: "ansible"}, files).finds("a.sql", map[string]string{"{{ a|to_json }}": ""})
-	newProject(t, &jinja.Options{Dialect: "nosuch"}, tree{"a.j2": ""}).refusesBoth("a.j2", `"nosuch"`, "ansible, dbt")
+	newProject(t, &jinja.Options{Dialect: "nosuch"}, tree{"a.j2": ""}).refusesBoth("a.j2", `"nosuch"`, "ansible, cookiecutter")
 	s := newProject(t, &jinja.Options{Dialects: []jinja.Dialect{{
 		Name: "mine", Markers: []string{"site.toml"}, Endings: []string{".page"}, Tags: []string{"hero"},
 		Filters: []builtins.Doc{{Name: "slug", Signature: "(value)"}}, Syntax: jinja.Syntax{VariableStart: "${", VariableEnd: "}"},
 	}}}, files)
 	s.finds("sub/a.page", map[string]string{"{% hero %}{{ ${ a|slug(1) }": "error WrongArgumentCount <slug(1)>"})
-	s.finds("a.j2", map[string]string{"{{ a|slug }}": "warning UnknownFilter <slug>"})
+	s.finds("a.j2", map[string]string{"{{ a|slug(1) }}": ""})
 	s.Text("crinkle://docs/filter/slug")
 }
 
@@ -318,7 +322,7 @@ func TestDeclarations(t *testing.T) {
 
 func TestReferenceFaults(t *testing.T) {
 	data, err := os.ReadFile(refdata.Path(t, "faults.json"))
-	must(t, err)
+	check.Must(t, err)
 	var faults struct {
 		Cases []struct {
 			Name, Read string
@@ -326,16 +330,16 @@ func TestReferenceFaults(t *testing.T) {
 			Want       any
 		}
 	}
-	must(t, json.Unmarshal(data, &faults))
+	check.Must(t, json.Unmarshal(data, &faults))
 	ran := 0
 	for _, c := range faults.Cases {
 		if !strings.HasPrefix(c.Read, "crinkle://") {
 			continue
 		}
 		var files tree
-		must(t, json.Unmarshal(c.Files, &files))
+		check.Must(t, json.Unmarshal(c.Files, &files))
 		var report templates.Report
-		must(t, json.Unmarshal([]byte(newProject(t, nil, files).Text(c.Read)), &report))
+		check.Must(t, json.Unmarshal([]byte(newProject(t, nil, files).Text(c.Read)), &report))
 		if clean := report.Summary.Errors+report.Summary.Warnings == 0; clean != (c.Want == "clean") {
 			t.Errorf("%s: want %v, got %+v", c.Name, c.Want, report.Diagnostics)
 		}

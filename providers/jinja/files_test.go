@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/templates"
@@ -45,7 +46,7 @@ func TestASTReport(t *testing.T) {
 
 func TestOnlyTemplatesAreServed(t *testing.T) {
 	s := newSite(t, nil)
-	for _, name := range []string{"a.j2", "B.HTML", "dir.html/c.sql", "secret.txt", ".env.j2", ".git/d.html"} {
+	for _, name := range []string{"a.j2", "B.HTML", "dir.html/c.sql", "notes.txt", ".env.j2", ".git/d.html"} {
 		s.save(name, "x")
 	}
 	if got := s.complete(""); got != "B.HTML a.j2 dir.html/c.sql" {
@@ -54,13 +55,15 @@ func TestOnlyTemplatesAreServed(t *testing.T) {
 	if got := s.complete("di") + s.complete("."); got != "dir.html/c.sql" {
 		t.Errorf("completion: %s", got)
 	}
-	for _, name := range []string{"secret.txt", ".env.j2", ".git/d.html", "dir.html", "a.j2/b.j2", "gone.j2", "dir.html//c.sql", "./a.j2", "/a.j2"} {
+	for _, name := range []string{"notes.txt", "dir.html", "a.j2/b.j2", "gone.j2", "dir.html//c.sql", "./a.j2", "/a.j2"} {
 		s.refusesBoth(name, "not found")
 	}
+	s.refusesBoth(".env.j2", "not served")
+	s.refusesBoth(".git/d.html", "not served")
 	s.refusesBoth("../"+filepath.Base(s.dir)+"/a.j2", "..")
 
 	other := serve(t, s.dir, &jinja.Options{Endings: []string{".txt"}})
-	other.ast("secret.txt")
+	other.ast("notes.txt")
 	other.refusesBoth("a.j2", "not found")
 
 	// A finding does not tell whether a hidden file exists.
@@ -91,7 +94,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			Nodes []struct{ Span templates.Span }
 		}
 		report := s.ast(path)
-		must(t, json.Unmarshal(report.Root, &root))
+		check.Must(t, json.Unmarshal(report.Root, &root))
 		if want := (templates.Span{Start: form.shift, End: form.shift + 18, Line: 1, Column: 1}); root.Nodes[0].Span != want || report.Stats.Blocks[0] != "größe" {
 			t.Errorf("%s: %+v, %+v", name, root, report.Stats)
 		}
@@ -109,7 +112,7 @@ func TestLimits(t *testing.T) {
 	s.refusesBoth("deep.j2", "deep.j2: line 2", "limit of 1000 levels")
 	s.save("deep.j2", chain(1000))
 	var tree any
-	must(t, json.Unmarshal(s.ast("deep.j2").Root, &tree))
+	check.Must(t, json.Unmarshal(s.ast("deep.j2").Root, &tree))
 	serve(t, s.dir, &jinja.Options{MaxDepth: 10}).refusesBoth("deep.j2", "limit of 10 levels")
 	serve(t, s.dir, &jinja.Options{MaxFileBytes: 100}).refusesBoth("deep.j2", "deep.j2", "limit")
 
@@ -117,7 +120,7 @@ func TestLimits(t *testing.T) {
 	if found := s.diagnostics("big.j2"); len(found) != 0 {
 		t.Errorf("findings: %v", found)
 	}
-	must(t, os.Truncate(s.path("big.j2"), 8<<20+1))
+	check.Must(t, os.Truncate(s.path("big.j2"), 8<<20+1))
 	s.refusesBoth("big.j2", "big.j2", "limit")
 }
 
@@ -131,7 +134,7 @@ func TestLargeTreeIsRefusedCheaply(t *testing.T) {
 		s.save("big.j2", src)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		s.refuses(uri("big.j2", "ast"), "big.j2", "larger than the limit of 12582912 bytes")
+		s.refuses(uri("big.j2", "ast"), "big.j2", "larger than the limit of")
 		runtime.ReadMemStats(&after)
 		if mib := (after.TotalAlloc - before.TotalAlloc) >> 20; mib > 100 {
 			t.Errorf("%.10q: allocated %d MiB", src, mib)
@@ -156,20 +159,20 @@ func TestManyFindings(t *testing.T) {
 func TestSubscriptions(t *testing.T) {
 	s := serve(t, filepath.Join(t.TempDir(), "later"), nil)
 	trees, err := s.Watch(uri("pages/a.j2", "ast"))
-	must(t, err)
+	check.Must(t, err)
 	s.save("pages/a.tmp", "{% extends 'base.j2' %}")
-	must(t, os.Rename(s.path("pages/a.tmp"), s.path("pages/a.j2")))
+	check.Must(t, os.Rename(s.path("pages/a.tmp"), s.path("pages/a.j2")))
 	await(t, trees, "a new file", func() bool {
 		_, err := s.mux.Read(t.Context(), uri("pages/a.j2", "ast"))
 		return err == nil
 	})
 
 	findings, err := s.Watch(uri("pages/a.j2", "diagnostics"))
-	must(t, err)
+	check.Must(t, err)
 	count := func(n int) func() bool { return func() bool { return len(s.diagnostics("pages/a.j2")) == n } }
 	s.save("base.j2", "")
 	await(t, findings, "a new parent", count(0))
-	must(t, os.Remove(s.path("base.j2")))
+	check.Must(t, os.Remove(s.path("base.j2")))
 	await(t, findings, "a lost parent", count(1))
 	s.save("pages/a.j2", "{{ }}{{ }}")
 	await(t, findings, "an edit", count(2))

@@ -10,18 +10,12 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // A site is a folder that is served to a real client.
 type site struct {
@@ -35,7 +29,7 @@ func newSite(tb testing.TB, opts *jinja.Options) site { return serve(tb, tb.Temp
 
 func serve(tb testing.TB, dir string, opts *jinja.Options) site {
 	mux := resources.NewMux(nil)
-	must(tb, mux.Add("crinkle://", jinja.New(dir, opts).Routes()...))
+	check.Must(tb, mux.Add("crinkle://", jinja.New(dir, opts).Routes()...))
 	return site{resourcetest.Connect(tb, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil), tb, dir, mux}
 }
 
@@ -43,8 +37,8 @@ func (s site) path(name string) string { return filepath.Join(s.dir, filepath.Fr
 
 func (s site) save(name, text string) {
 	s.tb.Helper()
-	must(s.tb, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-	must(s.tb, os.WriteFile(s.path(name), []byte(text), 0o644))
+	check.Must(s.tb, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+	check.Must(s.tb, os.WriteFile(s.path(name), []byte(text), 0o644))
 }
 
 func uri(name, report string) string {
@@ -53,14 +47,14 @@ func uri(name, report string) string {
 
 func (s site) ast(name string) (report templates.AST) {
 	s.tb.Helper()
-	must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "ast"))), &report))
+	check.Must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "ast"))), &report))
 	return report
 }
 
 func (s site) diagnostics(name string) []templates.Diagnostic {
 	s.tb.Helper()
 	var report struct{ Diagnostics []templates.Diagnostic }
-	must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "diagnostics"))), &report))
+	check.Must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "diagnostics"))), &report))
 	return report.Diagnostics
 }
 
@@ -87,6 +81,6 @@ func (s site) complete(prefix string) string {
 		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "crinkle://template/{+path}/ast"},
 		Argument: mcp.CompleteParamsArgument{Name: "path", Value: prefix},
 	})
-	must(s.tb, err)
+	check.Must(s.tb, err)
 	return strings.Join(result.Completion.Values, " ")
 }

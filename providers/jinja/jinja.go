@@ -11,9 +11,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/builtins"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/project"
+	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -23,7 +27,9 @@ type Options struct {
 	// Endings are those of the files to serve, compared without case. A syntax
 	// tree holds a file's text, so name only templates. The default is .j2,
 	// .jinja, .jinja2, .html, .htm, .xml and .sql, and what the dialects in use
-	// and the project's settings add.
+	// and the project's settings add. A file with one of the last four is
+	// checked only if something shows it to be Jinja, such as any of the
+	// fields from Filters to Dialect.
 	Endings []string
 
 	// Filters, Tests and Functions are the application's own. They are served
@@ -36,10 +42,6 @@ type Options struct {
 	// anything, and has a body if "end" and its name follows.
 	Tags []string
 
-	MaxFileBytes   int64 // default 8 MiB
-	MaxDepth       int   // of blocks, brackets and chained operators; default 1,000, at most 3,000
-	MaxDiagnostics int   // of each severity, for one file; default 10,000
-
 	// Dialect is the dialect of every template: one of [DialectNames], or the
 	// name of one of Dialects. By default it is detected for each file.
 	Dialect string
@@ -47,9 +49,12 @@ type Options struct {
 	// Dialects are further dialects. They are tried before the built-in ones.
 	Dialects []Dialect
 
-	// HideIgnored refuses the files that git ignores, and well-known credential
-	// files. Without it, ignored files are only left out of lists and checks.
-	HideIgnored bool
+	Policy kit.Policy    // which files are served
+	Mask   *mask.Options // of trees, outlines and messages
+
+	MaxFileBytes   int64 // default 8 MiB
+	MaxDepth       int   // of blocks, brackets and chained operators; default 1,000, at most 3,000
+	MaxDiagnostics int   // of each severity, for one file; default 10,000
 }
 
 // A Workspace is a folder of templates. It is safe for concurrent use.
@@ -58,17 +63,16 @@ type Workspace struct {
 }
 
 var (
-	_ builtins.Source          = (*Workspace)(nil)
-	_ templates.Source         = (*Workspace)(nil)
-	_ templates.Watcher        = (*Workspace)(nil)
-	_ templates.Outliner       = (*Workspace)(nil)
-	_ templates.Checker        = (*Workspace)(nil)
-	_ templates.ProjectWatcher = (*Workspace)(nil)
+	_ builtins.Source    = (*Workspace)(nil)
+	_ templates.Source   = (*Workspace)(nil)
+	_ templates.Watcher  = (*Workspace)(nil)
+	_ templates.Outliner = (*Workspace)(nil)
+	_ templates.Checker  = (*Workspace)(nil)
 )
 
 // New returns the workspace in dir, which need not exist yet. A relative dir is
-// taken from the working directory of now. Nil options give the defaults. Hidden
-// files, and files outside dir, are never served.
+// taken from the working directory of now. Nil options give the defaults. Files
+// outside dir are never served.
 func New(dir string, opts *Options) *Workspace {
 	opts = cmp.Or(opts, &Options{})
 	var dialects []*dialect.Dialect
@@ -81,7 +85,8 @@ func New(dir string, opts *Options) *Workspace {
 		Dialects:     dialects,
 		Entries:      entries(opts.Filters, opts.Tests, opts.Functions),
 		Tags:         slices.Clone(opts.Tags),
-		HideIgnored:  opts.HideIgnored,
+		Policy:       policy.Options(opts.Policy),
+		Mask:         (*redact.Redactor)(opts.Mask),
 		MaxFileBytes: opts.MaxFileBytes,
 		MaxDepth:     opts.MaxDepth,
 		MaxFindings:  cmp.Or(max(0, opts.MaxDiagnostics), 10_000),

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // Requests share the names of a large folder, and completions and checks look only so far.
@@ -16,8 +18,9 @@ func TestLargeFolder(t *testing.T) {
 	s := newSite(t, nil)
 	s.save("a.html", "{% include 'page-7.html' %}{% include 'page-7.htmx' %}")
 	s.save("empty.html", "")
+	s.save(".crinkle/config.yaml", "")
 	for i := range files {
-		must(t, os.Link(s.path("empty.html"), s.path(fmt.Sprintf("page-%d.html", i))))
+		check.Must(t, os.Link(s.path("empty.html"), s.path(fmt.Sprintf("page-%d.html", i))))
 	}
 	if found := s.diagnostics("a.html"); len(found) != 1 || found[0].Code != "Linter/MissingTemplate" {
 		t.Errorf("got %+v, want one missing template", found)
@@ -26,7 +29,7 @@ func TestLargeFolder(t *testing.T) {
 	res, err := s.Complete(t.Context(), &mcp.CompleteParams{
 		Ref: &mcp.CompleteReference{Type: "ref/resource", URI: "crinkle://template/{+path}/ast"}, Argument: mcp.CompleteParamsArgument{Name: "path"},
 	})
-	must(t, err)
+	check.Must(t, err)
 	if c := res.Completion; len(c.Values) != 100 || !c.HasMore || c.Total != 0 {
 		t.Errorf("got %d values of %d, want 100 of an unknown number", len(c.Values), c.Total)
 	}

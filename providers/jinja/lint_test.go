@@ -13,6 +13,7 @@ import (
 // The last message may be cut short.
 func (s site) lints(cases map[string]string) {
 	s.tb.Helper()
+	s.save(".crinkle/config.yaml", "") // which shows the pages to be Jinja
 	for src, want := range cases {
 		s.save("app/pages/page.html", src)
 		var found []string
@@ -37,7 +38,7 @@ func TestRules(t *testing.T) {
 		"{% include ['a', 'b'] %}":                                    "warning Linter/MissingTemplate <['a', 'b']>",
 		"{% extends '../../../outside' %}":                            "warning Linter/MissingTemplate",
 		"{% macro m(a=b|lngth(1)) %}{% endmacro %}":                   "warning Linter/UnknownFilter <lngth(1)> unknown filter `lngth`; did you mean `length`?",
-		"{% filter nosuch %}{% endfilter %}":                          "warning Linter/UnknownFilter <nosuch>",
+		"{% filter nosuch %}{% endfilter %}":                          "info Linter/UnknownFilter <nosuch> unknown filter `nosuch`; the application may supply it",
 		"{{ a is not definde }}":                                      "warning Linter/UnknownTest <definde> unknown test `definde`; did you mean `defined`?",
 		"{% call nosuch() %}{% endcall %}":                            "info Linter/UnknownFunction <nosuch>",
 		"{{ a|upper(1) }}":                                            "error Linter/WrongArgumentCount <upper(1)> too many arguments for filter `upper`: it takes at most 0, and is given 1",

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/jinja"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -21,13 +24,13 @@ import (
 
 func (s site) outline(name string) (outline templates.Outline) {
 	s.tb.Helper()
-	must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "outline"))), &outline))
+	check.Must(s.tb, json.Unmarshal([]byte(s.Text(uri(name, "outline"))), &outline))
 	return outline
 }
 
 func (s site) report(uri string) (report templates.Report) {
 	s.tb.Helper()
-	must(s.tb, json.Unmarshal([]byte(s.Text(uri)), &report))
+	check.Must(s.tb, json.Unmarshal([]byte(s.Text(uri)), &report))
 	return report
 }
 
@@ -39,7 +42,7 @@ func (s site) project(query string) templates.Report {
 func serveWith(tb testing.TB, files tree, opts *resources.Options) site {
 	s := site{tb: tb, dir: tb.TempDir(), mux: resources.NewMux(opts)}
 	s.saveAll(files)
-	must(tb, s.mux.Add("crinkle://", jinja.New(s.dir, nil).Routes()...))
+	check.Must(tb, s.mux.Add("crinkle://", jinja.New(s.dir, nil).Routes()...))
 	s.Client = resourcetest.Connect(tb, s.mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 	return s
 }
@@ -50,23 +53,23 @@ func TestOutline(t *testing.T) {
 		"{% block content %}{% include 'auth/part.html' %}{{ url_for(user, request, asset_url, _('a')) }}{% endblock %}")
 	s.save("app/templates/b.html", "{% extends 'auth/login.html' %}")
 	want := `{"path":"app/templates/auth/login.html","dialect":"flask","extends":"base.html","blocks":["content"],` +
-		`"macros":[{"name":"row","signature":"(a, b = 'x')","line":2}],"imports":["forms.html"],"includes":["auth/part.html"],` +
-		`"variables":["c","user"],"used_by":["app/templates/b.html"]}`
+		`"macros":[{"name":"row","signature":"(a, b = 'x')","line":2,"calls":[]}],"imports":["forms.html"],"includes":["auth/part.html"],` +
+		`"variables":["c","user"],"context":["c","forms","user"],"used_by":["app/templates/b.html"]}`
 	if got := s.Text(uri("app/templates/auth/login.html", "outline")); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
 func TestProjectQueries(t *testing.T) {
-	s := newProject(t, nil, tree{"a/x.j2": "{{ }}{{ a|uper }} \n", "a/y.html": "{{ a is od }}", "a.b/z.j2": "{{ a|uper }}", "ok.j2": "", "latin1.j2": "\xe9"})
+	s := newProject(t, nil, tree{"a/x.j2": "{{ }}{{ a|uper }} \n", "a/y.html": "{% set b = a is od %}", "a.b/z.j2": "{{ a|uper }}", "ok.j2": "", "latin1.j2": "\xe9"})
 	for query, want := range map[string]string{
-		"":                           "5 {1 4 1} a.b/z.j2 a/x.j2 a/x.j2 a/y.html latin1.j2",
-		"?severity=error":            "5 {1 4 1} a/x.j2",
+		"":                           "4 {1 4 1} a.b/z.j2 a/x.j2 a/x.j2 a/y.html latin1.j2",
+		"?severity=error":            "4 {1 4 1} a/x.j2",
 		"?severity=info&path=a/x.j2": "1 {1 1 1} a/x.j2 a/x.j2 a/x.j2",
 		"?path=a/":                   "2 {1 2 1} a/x.j2 a/x.j2 a/y.html",
 		"?path=**/*.html":            "1 {0 1 0} a/y.html",
-		"?code=UnknownFilter":        "5 {0 2 0} a.b/z.j2 a/x.j2",
-		"?code=Linter/NotChecked":    "5 {0 1 0} latin1.j2",
+		"?code=UnknownFilter":        "4 {0 2 0} a.b/z.j2 a/x.j2",
+		"?code=Linter/NotChecked":    "4 {0 1 0} latin1.j2",
 	} {
 		report := s.project(query)
 		got := fmt.Sprint(report.Files, report.Summary)
@@ -114,18 +117,19 @@ func TestPagesFitTheBudget(t *testing.T) {
 
 func TestAuthorizeGovernsEveryPath(t *testing.T) {
 	files := tree{
-		"base.html": "", "open.html": "{% extends 'base.html' %}{% import 'secret/m.html' as m %}{% do m.hiden() %}{% include 'secret/pgae.html' %}",
+		".crinkle/config.yaml": "", "base.html": "", "open.html": "{% extends 'base.html' %}{% import 'secret/m.html' as m %}{% do m.hiden() %}{% include 'secret/pgae.html' %}",
 		"secret/page.html": "{% extends 'base.html' %}{{ }}", "secret/m.html": "{% macro hidden() %}{% endmacro %}",
 		"secret/chat_template.jinja": "",
 	}
 	var deny atomic.Bool
+	files["secret/views.py"] = "render_template('base.html')"
 	s := serveWith(t, files, &resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool {
 		return !deny.Load() || !strings.Contains(req.URI, "template/secret/")
 	}})
 	for _, denied := range []bool{false, true, false} { // so each answer follows a cached one
 		deny.Store(denied)
 		all := s.Text("crinkle://project/diagnostics?severity=info") + s.Text(uri("base.html", "outline")) + s.Text(uri("open.html", "diagnostics"))
-		for _, secret := range []string{"secret/page.html", "`hidden`", "huggingface", `"files":5`, `"errors":2`} {
+		for _, secret := range []string{"secret/page.html", "secret/views.py", "`hidden`", "huggingface", `"files":5`, `"errors":2`} {
 			if strings.Contains(all, secret) == denied {
 				t.Errorf("denied is %v, and yet %s:\n%s", denied, secret, all)
 			}
@@ -133,27 +137,30 @@ func TestAuthorizeGovernsEveryPath(t *testing.T) {
 	}
 }
 
-func TestIgnoredFiles(t *testing.T) {
+func TestPolicy(t *testing.T) {
 	files := tree{
-		".gitignore": "build/\n*.gen.html\n", "a.html": "{% include 'a.gen.html' %}", "a.gen.html": "{{ }}",
-		"build/b.html": "{{ }}", "node_modules/c.html": "{{ }}", "env/pyvenv.cfg": "", "env/d.html": "{{ }}",
+		".gitignore": "build/\n*.gen.j2\n", "a.j2": "{% include 'a.gen.j2' %}", "a.gen.j2": "{{ }}",
+		"build/b.j2": "{{ }}", "node_modules/c.j2": "{{ }}", "env/pyvenv.cfg": "", "env/d.j2": "{{ }}",
 	}
-	for _, hide := range []bool{false, true} {
-		s := newProject(t, &jinja.Options{HideIgnored: hide}, files)
-		if report := s.project(""); s.complete("")+s.complete("build/") != "a.html" || report.Files != 1 || len(report.Diagnostics) != 0 {
-			t.Errorf("completion %q, check %+v", s.complete(""), report)
-		}
-		if message := s.Error(uri("build/bb.html", "ast")).Message; strings.Contains(message, "build/b.html") {
-			t.Errorf("an ignored file is suggested: %s", message)
-		}
-		for _, name := range []string{"a.gen.html", "build/b.html", "env/d.html"} {
-			if hide {
-				s.refusesBoth(name, "not found")
-			} else if len(s.diagnostics(name)) != 1 {
-				t.Errorf("%s cannot be read", name)
-			}
+	s := newProject(t, nil, files)
+	report := s.project("")
+	if s.complete("")+s.complete("build/") != "a.j2" || report.Files != 1 || len(report.Diagnostics) != 0 {
+		t.Errorf("completion %q, check %+v", s.complete(""), report)
+	}
+	if got := fmt.Sprint(report.NotChecked); !strings.Contains(got, "git ignores") || !strings.HasSuffix(got, ":1]") {
+		t.Errorf("not checked: %s", got)
+	}
+	if message := s.Error(uri("build/bb.j2", "ast")).Message; strings.Contains(message, "build/b.j2") {
+		t.Errorf("an ignored file is suggested: %s", message)
+	}
+	loose := serve(t, s.dir, &jinja.Options{Policy: kit.Policy{ShowIgnored: true}})
+	for _, name := range []string{"a.gen.j2", "build/b.j2", "env/d.j2"} {
+		s.refusesBoth(name, "not served", "-hide-ignored=false")
+		if len(loose.diagnostics(name)) != 1 {
+			t.Errorf("%s cannot be read", name)
 		}
 	}
+	s.refusesBoth("build/absent.j2", "not served", "-hide-ignored=false")
 }
 
 func TestRelativeFolderIsFixedAtTheStart(t *testing.T) {
@@ -201,9 +208,9 @@ func await(t *testing.T, changes <-chan struct{}, what string, done func() bool)
 func TestProjectSubscriptions(t *testing.T) {
 	s := newProject(t, nil, flaskApp)
 	project, err := s.Watch("crinkle://project/diagnostics")
-	must(t, err)
+	check.Must(t, err)
 	outline, err := s.Watch(uri("app/templates/base.html", "outline"))
-	must(t, err)
+	check.Must(t, err)
 	warnings := func(n int) func() bool { return func() bool { return s.project("").Summary.Warnings == n } }
 	s.save("app/templates/new/deep/a.html", "{% extends 'base.html' %}{% block title %}{{ a|slugged }}{% endblock %}")
 	await(t, project, "a new file", warnings(1))
@@ -216,14 +223,19 @@ func TestProjectSubscriptions(t *testing.T) {
 
 func TestListChanges(t *testing.T) {
 	s := newProject(t, nil, tree{"a.j2": "", ".gitignore": "out/"})
-	changes := make(chan struct{}, 100)
-	must(t, jinja.New(s.dir, nil).WatchList(t.Context(), func() { changes <- struct{}{} }))
+	lists := make(chan string, 100)
+	check.Must(t, jinja.New(s.dir, nil).Watch(t.Context(), templates.Topic{Kind: templates.ListTopic}, func() {
+		_, err := os.Stat(s.path("new/deep/c.j2"))
+		lists <- fmt.Sprint(err)
+	}))
 	s.saveAll(tree{"a.j2": "edited", "notes.txt": "", "out/b.j2": ""})
-	select {
-	case <-changes:
-		t.Error("the list is the same")
-	case <-time.After(200 * time.Millisecond):
-	}
+	// A subscription that has heard of a later save shows that those have been seen.
+	edits := check.Value(s.Watch(uri("a.j2", "ast")))
+	s.save("a.j2", "edited again")
+	await(t, edits, "an edit", func() bool { return true })
 	s.save("new/deep/c.j2", "")
-	await(t, changes, "a new template", func() bool { return true })
+	check.Eventually(t, "a change of the list", func() bool { return len(lists) > 0 })
+	if first := <-lists; first != "<nil>" {
+		t.Errorf("a change was announced while the list was the same: %s", first)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/jinja"
 	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 	"github.com/mcpres/mcpres/providers/templates"
@@ -26,17 +27,17 @@ var plantsOfAKind = flag.Int("plants", 8, "how many mistakes of each kind to pla
 func TestRealProjects(t *testing.T) {
 	dir := jinjatest.Projects(t)
 	known, err := os.ReadFile("testdata/real-findings.txt")
-	must(t, err)
+	check.Must(t, err)
 	projects, err := os.ReadDir(dir)
-	must(t, err)
+	check.Must(t, err)
 	files, falseWarnings := 0, 0
 	planted, caught := map[string]int{}, map[string]int{}
 	for _, project := range projects {
 		root := t.TempDir()
-		must(t, os.CopyFS(root, os.DirFS(filepath.Join(dir, project.Name()))))
+		check.Must(t, os.CopyFS(root, os.DirFS(filepath.Join(dir, project.Name()))))
 		w := jinja.New(root, nil)
 		checked, err := w.Check(t.Context(), func(string) bool { return true })
-		must(t, err)
+		check.Must(t, err)
 		texts, dialects, before := map[string]string{}, map[string]string{}, map[string][]templates.Diagnostic{}
 		for _, file := range checked {
 			for _, d := range serious(file.Diagnostics) {
@@ -50,11 +51,11 @@ func TestRealProjects(t *testing.T) {
 					t.Logf("false warning: %s: line %d: %s", line, d.Span.Line, d.Message)
 				}
 			}
-			if len(file.Diagnostics) == 1 && strings.HasPrefix(file.Diagnostics[0].Code, "Linter/Not") {
+			if file.NotChecked != "" {
 				continue
 			}
 			text, err := os.ReadFile(filepath.Join(root, file.Path))
-			must(t, err)
+			check.Must(t, err)
 			texts[file.Path], dialects[file.Path], before[file.Path] = string(text), file.Dialect, file.Diagnostics
 			files++
 		}
@@ -62,10 +63,10 @@ func TestRealProjects(t *testing.T) {
 		for kind, all := range plantAll(texts, dialects) {
 			rand.New(rand.NewPCG(1, 3)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 			for _, p := range all[:min(len(all), *plantsOfAKind)] {
-				must(t, os.WriteFile(filepath.Join(root, p.path), []byte(p.text), 0o644))
+				check.Must(t, os.WriteFile(filepath.Join(root, p.path), []byte(p.text), 0o644))
 				found, err := w.Diagnostics(t.Context(), p.path)
-				must(t, err)
-				must(t, os.WriteFile(filepath.Join(root, p.path), []byte(texts[p.path]), 0o644))
+				check.Must(t, err)
+				check.Must(t, os.WriteFile(filepath.Join(root, p.path), []byte(texts[p.path]), 0o644))
 				planted[kind]++
 				if len(serious(found)) > len(serious(before[p.path])) {
 					caught[kind]++
@@ -118,9 +119,9 @@ func TestOracleVariables(t *testing.T) {
 		if want.Error != "" {
 			continue
 		}
-		must(t, os.WriteFile(filepath.Join(dir, "a.j2"), []byte(sources[i]), 0o644))
+		check.Must(t, os.WriteFile(filepath.Join(dir, "a.j2"), []byte(sources[i]), 0o644))
 		outline, err := w.Outline(t.Context(), "a.j2")
-		must(t, err)
+		check.Must(t, err)
 		if !slices.Equal(outline.Variables, want.Variables) {
 			t.Fatalf("%.1000s\nJinja: %v\nours:  %v", sources[i], want.Variables, outline.Variables)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja"
@@ -23,10 +24,10 @@ var kinds = []string{"filter", "test", "function"}
 // docs reads every page that the list of a kind names.
 func (s site) docs(kind string) []builtins.Doc {
 	var list map[string][]struct{ Name string }
-	must(s.tb, json.Unmarshal([]byte(s.Text("crinkle://builtins/"+kind+"s")), &list))
+	check.Must(s.tb, json.Unmarshal([]byte(s.Text("crinkle://builtins/"+kind+"s")), &list))
 	docs := make([]builtins.Doc, len(list[kind+"s"]))
 	for i, entry := range list[kind+"s"] {
-		must(s.tb, json.Unmarshal([]byte(s.Text("crinkle://docs/"+kind+"/"+url.QueryEscape(entry.Name))), &docs[i]))
+		check.Must(s.tb, json.Unmarshal([]byte(s.Text("crinkle://docs/"+kind+"/"+url.QueryEscape(entry.Name))), &docs[i]))
 	}
 	return docs
 }
@@ -113,9 +114,9 @@ func agreeOnBuiltins(t *testing.T, kind string, theirs []jinjatest.Builtin) {
 
 func TestReferenceSignatures(t *testing.T) {
 	data, err := os.ReadFile(refdata.Path(t, "jinja/builtins.json"))
-	must(t, err)
+	check.Must(t, err)
 	var file struct{ Filters, Tests, Functions []jinjatest.Builtin }
-	must(t, json.Unmarshal(data, &file))
+	check.Must(t, json.Unmarshal(data, &file))
 	for i, theirs := range [][]jinjatest.Builtin{file.Filters, file.Tests, file.Functions} {
 		agreeOnBuiltins(t, kinds[i], theirs)
 	}

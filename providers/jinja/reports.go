@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/mcpres/mcpres/providers/builtins"
+	"github.com/mcpres/mcpres/providers/internal/allowed"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 	"github.com/mcpres/mcpres/providers/jinja/internal/project"
 	"github.com/mcpres/mcpres/providers/templates"
@@ -13,7 +14,7 @@ import (
 
 // withSnapshot calls use with the folder as the caller in ctx may see it.
 func withSnapshot[T any](ctx context.Context, w *Workspace, use func(*project.Snapshot) (T, error)) (T, error) {
-	return project.With(ctx, w.project, func(path string) bool { return templates.Allowed(ctx, path) }, use)
+	return project.With(ctx, w.project, func(path string) bool { return allowed.Path(ctx, path) }, use)
 }
 
 // Builtins implements [builtins.Source]. The result is sorted by name. It has
@@ -22,7 +23,7 @@ func (w *Workspace) Builtins(ctx context.Context, kind builtins.Kind) ([]builtin
 	return w.project.Builtins(ctx, kind)
 }
 
-// Templates implements [templates.Source]. It leaves ignored files out.
+// Templates implements [templates.Source].
 func (w *Workspace) Templates(ctx context.Context, prefix string, yield func(path string) bool) error {
 	return w.list(ctx, prefix, false, yield)
 }
@@ -68,6 +69,19 @@ func (w *Workspace) Outline(ctx context.Context, path string) (templates.Outline
 func (w *Workspace) Check(ctx context.Context, keep func(path string) bool) ([]templates.CheckedFile, error) {
 	files, err := withSnapshot(ctx, w, func(s *project.Snapshot) ([]templates.CheckedFile, error) { return s.Check(keep) })
 	return files, emptyIfMissing(err)
+}
+
+// Found reports whether the folder has a file that is known to be Jinja. It is
+// quick, so in a very large folder it may miss one.
+func (w *Workspace) Found(ctx context.Context) bool {
+	found, _ := withSnapshot(ctx, w, func(s *project.Snapshot) (bool, error) { return s.HasJinja(), nil })
+	return found
+}
+
+// Watch implements [templates.Watcher]. A template need not exist yet, and a
+// change to another file counts if it changes the report.
+func (w *Workspace) Watch(ctx context.Context, topic templates.Topic, changed func()) error {
+	return w.project.Watch(ctx, topic, changed)
 }
 
 // Codes implements [templates.Checker].

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/mcpres/mcpres/providers/internal/allowed"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -32,6 +33,10 @@ type CheckedFile struct {
 	Path        string
 	Dialect     string       // "" for the plain language
 	Diagnostics []Diagnostic // sorted by position
+
+	// NotChecked is why the file was passed over, or "". It is a phrase that
+	// many files can share, such as "in Django's template language".
+	NotChecked string
 }
 
 // A Query chooses among the findings of a project. The zero value has the errors
@@ -45,10 +50,12 @@ type Query struct {
 // A Report holds the findings of a project.
 type Report struct {
 	Dialects    []string         `json:"dialects"`
-	Files       int              `json:"files"`          // how many were checked
-	Summary     Summary          `json:"summary"`        // also counts what Severity leaves out
-	Diagnostics []FileDiagnostic `json:"diagnostics"`    // sorted by path and position
-	Next        string           `json:"next,omitempty"` // the URI of the next page, if this is a page
+	Files       int              `json:"files"`                 // how many were checked
+	NotChecked  map[string]int   `json:"not_checked,omitempty"` // how many others there are, by the reason
+	Note        string           `json:"note,omitempty"`        // set if no file was checked
+	Summary     Summary          `json:"summary"`               // also counts what Severity leaves out
+	Diagnostics []FileDiagnostic `json:"diagnostics"`           // sorted by path and position
+	Next        string           `json:"next,omitempty"`        // the URI of the next page, if this is a page
 }
 
 // A FileDiagnostic is a [Diagnostic] and the file that it is about.
@@ -80,13 +87,10 @@ func Check(ctx context.Context, src Checker, query Query) (Report, error) {
 	}
 	report := Report{Dialects: []string{}, Diagnostics: []FileDiagnostic{}}
 	for _, file := range files {
-		if !Allowed(ctx, file.Path) {
+		if !allowed.Path(ctx, file.Path) {
 			continue
 		}
-		report.Files++
-		if file.Dialect != "" && !slices.Contains(report.Dialects, file.Dialect) {
-			report.Dialects = append(report.Dialects, file.Dialect)
-		}
+		report.count(file)
 		for _, d := range file.Diagnostics {
 			if code != "" && d.Code != code {
 				continue
@@ -98,7 +102,31 @@ func Check(ctx context.Context, src Checker, query Query) (Report, error) {
 		}
 	}
 	slices.Sort(report.Dialects)
+	if report.Files == 0 {
+		report.Note = "no template was checked"
+	}
 	return report, nil
+}
+
+func (r *Report) count(file CheckedFile) {
+	if file.NotChecked != "" {
+		if r.NotChecked == nil {
+			r.NotChecked = map[string]int{}
+		}
+		r.NotChecked[file.NotChecked]++
+		return
+	}
+	r.Files++
+	if file.Dialect != "" && !slices.Contains(r.Dialects, file.Dialect) {
+		r.Dialects = append(r.Dialects, file.Dialect)
+	}
+}
+
+func (r Report) masks() (count int) {
+	for _, d := range r.Diagnostics {
+		count += d.Masked
+	}
+	return count
 }
 
 // findCode returns the code that name stands for, or "" for "".

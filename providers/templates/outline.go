@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/mcpres/mcpres/providers/internal/allowed"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -21,11 +22,20 @@ type Outline struct {
 	Macros    []Macro  `json:"macros"`
 	Imports   []string `json:"imports"`   // as the template names them
 	Includes  []string `json:"includes"`  // likewise
-	Variables []string `json:"variables"` // the names that it needs from its caller
-	UsedBy    []string `json:"used_by"`   // the paths of the templates that refer to it
+	Variables []string `json:"variables"` // the names that its own text looks up
 
-	// UsedByNote says why UsedBy may lack some. It is empty if UsedBy is complete.
-	UsedByNote string `json:"used_by_note,omitempty"`
+	// Context has the names that whoever renders it must pass: those that it, its
+	// parents and what it includes need, less those that are set on the way.
+	// ContextNote says why it may lack some, and is empty if it is complete.
+	Context     []string `json:"context"`
+	ContextNote string   `json:"context_note,omitempty"`
+
+	// UsedBy has the paths of the files that refer to it, templates or not.
+	// UsedByNote is to it as ContextNote is to Context.
+	UsedBy     []string `json:"used_by"`
+	UsedByNote string   `json:"used_by_note,omitempty"`
+
+	Masked int `json:"-"` // how many secrets in it were replaced with ***
 }
 
 // A Macro is a macro that a template defines.
@@ -33,6 +43,13 @@ type Macro struct {
 	Name      string `json:"name"`
 	Signature string `json:"signature"` // its parameters, in parentheses
 	Line      int    `json:"line"`
+	Calls     []Call `json:"calls"` // sorted by path and line
+}
+
+// A Call is a place where a macro is called.
+type Call struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
 }
 
 type outlineReport struct {
@@ -40,22 +57,28 @@ type outlineReport struct {
 	Outline
 }
 
+func (r outlineReport) masks() int { return r.Masked }
+
 func outlineRoute(src Outliner, templates lister) resources.Route {
 	route := resources.Route{
 		Pattern:     "template/{+path}/outline",
 		Name:        outlineName,
-		Description: "A template in brief: its parent, blocks, macros, imports and includes, the variables that it needs, and the templates that use it.",
+		Description: "A template in brief: its parent, blocks, macros, imports and includes, the names that a render must be given, and the files that use it.",
 		MIMEType:    "application/json",
 		Complete:    templates.complete, // The other two routes list each template.
 	}
-	if w, ok := src.(ProjectWatcher); ok {
-		route.Watch = watchPath(w.WatchOutline)
+	if w, ok := src.(Watcher); ok {
+		route.Watch = watch(w, OutlineTopic)
 	}
-	return resources.Typed(route, func(ctx context.Context, req *resources.Request, in file) (outlineReport, error) {
+	return typed(route, func(ctx context.Context, req *resources.Request, in file) (outlineReport, error) {
 		ctx = withAllowed(ctx, req, outlineName)
 		o, err := src.Outline(ctx, in.Path)
-		o.UsedBy = slices.DeleteFunc(slices.Clone(o.UsedBy), func(path string) bool { return !Allowed(ctx, path) })
-		o.Blocks, o.Macros, o.Variables = orEmpty(o.Blocks), orEmpty(o.Macros), orEmpty(o.Variables)
+		o.UsedBy = slices.DeleteFunc(slices.Clone(o.UsedBy), func(path string) bool { return !allowed.Path(ctx, path) })
+		o.Macros = slices.Clone(o.Macros)
+		for i, macro := range o.Macros {
+			o.Macros[i].Calls = orEmpty(slices.DeleteFunc(slices.Clone(macro.Calls), func(c Call) bool { return !allowed.Path(ctx, c.Path) }))
+		}
+		o.Blocks, o.Macros, o.Variables, o.Context = orEmpty(o.Blocks), orEmpty(o.Macros), orEmpty(o.Variables), orEmpty(o.Context)
 		o.Imports, o.Includes, o.UsedBy = orEmpty(o.Imports), orEmpty(o.Includes), orEmpty(o.UsedBy)
 		return outlineReport{in.Path, o}, notFound(err)
 	})

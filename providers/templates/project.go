@@ -3,13 +3,13 @@ package templates
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"math"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/internal/allowed"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -22,23 +22,23 @@ func projectRoute(src Checker) resources.Route {
 	route := resources.Route{
 		Pattern: "project/diagnostics{?severity,code,path,limit,cursor}",
 		Name:    "Project Diagnostics",
-		Description: "The errors and warnings of all templates, in pages. severity is the least to show (error, warning or info), " +
+		Description: "The errors and warnings of all templates, in pages, and a count of the files that were not checked. severity is the least to show (error, warning or info), " +
 			"code is one code, and path is a folder or a glob.",
 		MIMEType: "application/json",
 		Complete: func(ctx context.Context, req *resources.Request, name, prefix string) ([]string, error) {
 			return completeQuery(withAllowed(ctx, req, diagnosticsName), src, name, prefix)
 		},
 	}
-	if w, ok := src.(ProjectWatcher); ok {
+	if w, ok := src.(Watcher); ok {
 		route.Watch = func(ctx context.Context, req *resources.Request, changed func()) error {
 			matches, err := pathMatcher(queryOf(req).Paths)
 			if err != nil {
 				return err
 			}
-			return w.WatchCheck(ctx, matches, changed)
+			return w.Watch(ctx, Topic{Kind: CheckTopic, Keep: matches}, changed)
 		}
 	}
-	return resources.Typed(route, func(ctx context.Context, req *resources.Request, _ struct{}) (Report, error) {
+	return typed(route, func(ctx context.Context, req *resources.Request, _ struct{}) (Report, error) {
 		page, err := req.Page(defaultLimit, maxLimit)
 		if err != nil {
 			return Report{}, err
@@ -47,8 +47,12 @@ func projectRoute(src Checker) resources.Route {
 		if err != nil {
 			return Report{}, err
 		}
-		// A result is escaped once more when it is sent, so it gets half of the limit.
-		report, err = cutPage(report, page, min(cmp.Or(req.Budget(), math.MaxInt), req.MaxResultBytes()/2))
+		rest, err := after(report.Diagnostics, page.After)
+		if err != nil {
+			return Report{}, err
+		}
+		report.Diagnostics = []FileDiagnostic{}
+		report.Diagnostics, report.Next, err = resources.Fill(page.Beside(report), rest)
 		return report, cmp.Or(err, resources.Reserve(ctx, usualDiagnosticBytes*int64(len(report.Diagnostics))))
 	})
 }
@@ -61,47 +65,27 @@ func queryOf(req *resources.Request) Query {
 	return query
 }
 
-// cutPage cuts a report to one page, whose JSON is at most room bytes long. A
-// page has at least one diagnostic, so that paging always ends.
-func cutPage(report Report, page resources.Page, room int) (Report, error) {
-	all := report.Diagnostics
-	start := 0
-	if page.After != "" {
-		after, ok := parsePosition(page.After)
-		if !ok {
-			return Report{}, resources.Invalidf("the cursor is not valid; start again without one")
+// after yields the findings that follow a page's key, each with its own.
+func after(all []FileDiagnostic, key string) (iter.Seq2[string, FileDiagnostic], error) {
+	last, start := position{}, 0
+	if key != "" {
+		var ok bool
+		if last, ok = parsePosition(key); !ok {
+			return nil, resources.Invalidf("the cursor is not valid; start again without one")
 		}
-		start = after.next(all)
+		start = last.next(all)
 	}
-	report.Diagnostics = []FileDiagnostic{}
-	room -= jsonSize(report)
-	end := start
-	for ; end < len(all) && end-start < page.Limit; end++ {
-		room -= jsonSize(all[end]) + len(",")
-		if room < 0 && end > start {
-			break
+	return func(yield func(string, FileDiagnostic) bool) {
+		for _, d := range all[start:] {
+			if last.compare(d) != 0 {
+				last = position{path: d.Path, offset: d.Span.Start}
+			}
+			last.count++
+			if !yield(last.String(), d) {
+				return
+			}
 		}
-	}
-	// The URI of the next page needs room too.
-	for end < len(all) {
-		next, err := page.Next(positionOf(all, end-1).String())
-		if err != nil {
-			return Report{}, err
-		}
-		report.Next, report.Diagnostics = next, all[start:end]
-		if end == start+1 || jsonSize(next)+len(`,"next":`) <= room {
-			return report, nil
-		}
-		end--
-		room += jsonSize(all[end]) + len(",")
-	}
-	report.Diagnostics = all[start:end]
-	return report, nil
-}
-
-func jsonSize(value any) int {
-	data, _ := json.Marshal(value) // the types of a report cannot fail
-	return len(data)
+	}, nil
 }
 
 // A position is a place in a project's findings. It is not an index, so that a
@@ -110,14 +94,6 @@ type position struct {
 	path   string
 	offset int
 	count  int // of the findings at that offset, up to this one
-}
-
-func positionOf(all []FileDiagnostic, i int) position {
-	p := position{path: all[i].Path, offset: all[i].Span.Start}
-	for ; i >= 0 && p.compare(all[i]) == 0; i-- {
-		p.count++
-	}
-	return p
 }
 
 func (p position) compare(d FileDiagnostic) int {
@@ -156,7 +132,7 @@ func completeQuery(ctx context.Context, src Checker, name, prefix string) (value
 			if slash := strings.IndexByte(path[len(prefix):], '/'); slash >= 0 {
 				value = path[:len(prefix)+slash+1]
 			}
-			if (len(values) == 0 || values[len(values)-1] != value) && Allowed(ctx, path) {
+			if (len(values) == 0 || values[len(values)-1] != value) && allowed.Path(ctx, path) {
 				values = append(values, value)
 			}
 			return len(values) < maxCompletions

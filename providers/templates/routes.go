@@ -5,10 +5,14 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/providers/internal/allowed"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// The names of the routes whose URIs stand for a template in [Allowed].
+// The names of the routes whose URIs stand for a template in withAllowed.
 const (
 	diagnosticsName = "Template Diagnostics"
 	outlineName     = "Template Outline"
@@ -39,16 +43,12 @@ func Routes(src Source) []resources.Route {
 		Complete:    checked.complete,
 	}
 	if w, ok := src.(Watcher); ok {
-		ast.Watch, diagnostics.Watch = watchPath(w.WatchAST), watchPath(w.WatchDiagnostics)
-	}
-	if w, ok := src.(ProjectWatcher); ok {
+		ast.Watch, diagnostics.Watch = watch(w, ASTTopic), watch(w, DiagnosticsTopic)
 		// One route is enough, since a client is told only that the list has changed.
-		diagnostics.WatchList = func(ctx context.Context, _ *resources.Request, changed func()) error {
-			return w.WatchList(ctx, changed)
-		}
+		diagnostics.WatchList = watch(w, ListTopic)
 	}
 	r := reports{src}
-	routes := []resources.Route{resources.Typed(ast, r.ast), resources.Typed(diagnostics, r.diagnostics)}
+	routes := []resources.Route{typed(ast, r.ast), typed(diagnostics, r.diagnostics)}
 	if outliner, ok := src.(Outliner); ok {
 		routes = append(routes, outlineRoute(outliner, templates))
 	}
@@ -58,27 +58,39 @@ func Routes(src Source) []resources.Route {
 	return routes
 }
 
-type allowedKey struct{}
+// A report is the answer of one of the routes.
+type report interface{ masks() int }
 
-// Allowed reports whether the client whose read ctx serves may see the template
-// at path, as the Mux's Authorize says. A source asks before it names another
-// template in a report, or tells what is in one. Outside a read it returns true.
-func Allowed(ctx context.Context, path string) bool {
-	allowed, ok := ctx.Value(allowedKey{}).(func(string) bool)
-	return !ok || allowed(path)
+type masksKey struct{}
+
+// typed is resources.Typed that also tells the client how many masks a report has.
+func typed[In any, Out report](route resources.Route, read func(context.Context, *resources.Request, In) (Out, error)) resources.Route {
+	route = resources.Typed(route, func(ctx context.Context, req *resources.Request, in In) (Out, error) {
+		out, err := read(ctx, req, in)
+		*ctx.Value(masksKey{}).(*int) = out.masks()
+		return out, err
+	})
+	encode := route.Read
+	route.Read = func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+		var masks int
+		result, err := encode(context.WithValue(ctx, masksKey{}, &masks), req)
+		mask.Mark(result, masks)
+		return result, err
+	}
+	return route
 }
 
-// withAllowed makes [Allowed] ask about the template's resource in the named route.
+// withAllowed lets the caller see the templates whose resource in the named route it may read.
 func withAllowed(ctx context.Context, req *resources.Request, route string) context.Context {
-	return context.WithValue(ctx, allowedKey{}, func(path string) bool {
+	return allowed.With(ctx, func(path string) bool {
 		uri, err := req.URIFor(route, resources.Vars{"path": path})
 		return err == nil && req.Allows(ctx, uri)
 	})
 }
 
-func watchPath(watch func(context.Context, string, func()) error) func(context.Context, *resources.Request, func()) error {
+func watch(w Watcher, kind TopicKind) func(context.Context, *resources.Request, func()) error {
 	return func(ctx context.Context, req *resources.Request, changed func()) error {
-		return notFound(watch(ctx, req.Var("path"), changed))
+		return notFound(w.Watch(ctx, Topic{Kind: kind, Path: req.Var("path")}, changed))
 	}
 }
 
@@ -125,6 +137,8 @@ type astReport struct {
 	AST
 }
 
+func (r astReport) masks() int { return r.Masked }
+
 func (r reports) ast(ctx context.Context, req *resources.Request, in file) (astReport, error) {
 	ast, err := r.src.AST(ctx, in.Path, req.MaxResultBytes())
 	s := &ast.Stats
@@ -136,6 +150,13 @@ type diagnosticsReport struct {
 	Path        string       `json:"path"`
 	Diagnostics []Diagnostic `json:"diagnostics"`
 	Summary     Summary      `json:"summary"`
+}
+
+func (r diagnosticsReport) masks() (count int) {
+	for _, d := range r.Diagnostics {
+		count += d.Masked
+	}
+	return count
 }
 
 // usualDiagnosticBytes is about what a diagnostic takes as JSON.

@@ -27,23 +27,31 @@ type Source interface {
 	Diagnostics(ctx context.Context, path string) ([]Diagnostic, error)
 }
 
-// A Watcher is a [Source] whose reports can be subscribed to. Its methods set up
-// and return, then call changed until ctx ends. They are two because diagnostics
-// can depend on other files.
+// A Watcher is a [Source] whose reports and list can be subscribed to.
 type Watcher interface {
-	WatchAST(ctx context.Context, path string, changed func()) error
-	WatchDiagnostics(ctx context.Context, path string, changed func()) error
+	// Watch sets up and returns. It then calls changed whenever the topic
+	// changes, until ctx ends.
+	Watch(ctx context.Context, topic Topic, changed func()) error
 }
 
-// A ProjectWatcher is a [Source] that also watches its outlines, its checks and
-// its list. The methods work as those of a [Watcher] do.
-type ProjectWatcher interface {
-	WatchOutline(ctx context.Context, path string, changed func()) error
-	WatchCheck(ctx context.Context, keep func(path string) bool, changed func()) error
-
-	// WatchList reports that a template has come or gone.
-	WatchList(ctx context.Context, changed func()) error
+// A Topic is something to watch.
+type Topic struct {
+	Kind TopicKind
+	Path string                 // of the template, for a report about one
+	Keep func(path string) bool // for [CheckTopic], as in [Checker.Check]
 }
+
+// A TopicKind says what a [Topic] is.
+type TopicKind int
+
+// The kinds. Only an [Outliner] is asked for the third, and a [Checker] for the fourth.
+const (
+	ASTTopic TopicKind = iota
+	DiagnosticsTopic
+	OutlineTopic
+	CheckTopic
+	ListTopic // a template comes or goes
+)
 
 // An AST is a template's syntax tree.
 type AST struct {
@@ -51,6 +59,8 @@ type AST struct {
 	// language's own; each is an object with a "type" and a "span".
 	Root  json.RawMessage `json:"ast"`
 	Stats Stats           `json:"stats"`
+
+	Masked int `json:"-"` // how many secrets in it were replaced with ***
 }
 
 // Stats sums up an [AST]. The names are from any depth, in source order, with
@@ -70,6 +80,7 @@ type Diagnostic struct {
 	Code     string   `json:"code"`
 	Message  string   `json:"message"`
 	Span     Span     `json:"span"`
+	Masked   int      `json:"-"` // how many secrets in Message were replaced with ***
 }
 
 // A Severity says how much a [Diagnostic] matters.

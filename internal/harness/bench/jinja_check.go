@@ -53,6 +53,9 @@ func writeSite(dir string, pages int) error {
 func checkedTexts(dir string) (texts []string, err error) {
 	files, err := jinja.New(dir, nil).Check(context.Background(), func(string) bool { return true })
 	for _, file := range files {
+		if file.NotChecked != "" {
+			continue
+		}
 		data, readErr := os.ReadFile(filepath.Join(dir, file.Path))
 		texts, err = append(texts, string(data)), errors.Join(err, readErr)
 	}

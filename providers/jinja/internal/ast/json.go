@@ -16,12 +16,13 @@ const MinNodeBytes = 20
 const UsualNodeBytes = 110
 
 // JSON encodes the tree, whose source must be valid UTF-8. It gives up as soon
-// as the encoding is longer than maxBytes.
+// as the encoding is longer than maxBytes. shown turns the value of a name,
+// text or literal, and the span that it comes from, into what to write.
 //
 // It does not use encoding/json, which cannot stop early, and would need a
 // second tree several times the size of this one.
-func (t *Tree) JSON(maxBytes int) (data []byte, ok bool) {
-	e := encoder{tree: t, lines: lexer.NewLocator(t.Source), limit: maxBytes}
+func (t *Tree) JSON(maxBytes int, shown func(value string, from lexer.Span) string) (data []byte, ok bool) {
+	e := encoder{tree: t, lines: lexer.NewLocator(t.Source), limit: maxBytes, shown: shown}
 	e.buf = make([]byte, 0, max(0, min(len(t.Source)+UsualNodeBytes*len(t.Nodes), maxBytes))+1024)
 	e.node(t.Node(Root))
 	if e.full() {
@@ -35,6 +36,7 @@ type encoder struct {
 	lines *lexer.Locator
 	buf   []byte
 	limit int
+	shown func(value string, from lexer.Span) string
 }
 
 func (e *encoder) full() bool   { return len(e.buf) > e.limit }
@@ -97,16 +99,16 @@ func (e *encoder) member(n *Node, m member) {
 		e.raw("]")
 	case asAlias:
 		if child := t.Child(n, m.field); child != nil {
-			e.string(t.Name(child))
+			e.string(e.shown(t.Name(child), child.Text))
 		} else {
 			e.raw("null")
 		}
 	case asFlag:
 		e.buf = strconv.AppendBool(e.buf, n.Flags&m.flag != 0)
 	case asName:
-		e.string(t.Name(n))
+		e.string(e.shown(t.Name(n), n.Text))
 	case asText:
-		e.string(t.Text(n))
+		e.string(e.shown(t.Text(n), n.Text))
 	case asOperator:
 		if op := t.Text(n); len(op) > len("not") && strings.HasPrefix(op, "not") {
 			e.string("not in") // whatever space is between the words
@@ -121,9 +123,14 @@ func (e *encoder) member(n *Node, m member) {
 func (e *encoder) literal(n *Node) {
 	switch {
 	case n.Flags&IsString != 0:
-		e.string(lexer.Unquote(e.tree.Text(n)))
+		e.string(e.shown(lexer.Unquote(e.tree.Text(n)), n.Text))
 	case n.Flags&IsNumber != 0:
-		e.raw(lexer.Decimal(e.tree.Text(n)))
+		number := lexer.Decimal(e.tree.Text(n))
+		if masked := e.shown(number, n.Text); masked != number {
+			e.string(masked)
+		} else {
+			e.raw(number)
+		}
 	case n.Flags&(IsTrue|IsFalse) != 0:
 		e.buf = strconv.AppendBool(e.buf, n.Flags&IsTrue != 0)
 	default:

@@ -3,13 +3,12 @@
 package config
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"path"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
@@ -21,22 +20,38 @@ const (
 
 // A Config is the content of [File]. Other keys are passed over.
 type Config struct {
-	TemplatePaths []string     `yaml:"template_paths"`
-	Dialect       string       `yaml:"dialect"`
-	Endings       []string     `yaml:"endings"`
-	Syntax        lexer.Syntax `yaml:"syntax"`
-	Ignore        []string     `yaml:"ignore"`
-	Schema        struct {
-		Path string `yaml:"path"`
-	} `yaml:"schema"`
+	TemplatePaths []string
+	Dialect       string
+	Endings       []string
+	Syntax        lexer.Syntax
+	Ignore        []string
+	SchemaPath    string
 }
 
 // Parse reads a config file.
-func Parse(text string) (Config, error) {
-	var c Config
-	if err := yaml.Unmarshal([]byte(text), &c); err != nil {
-		message := strings.NewReplacer("yaml: ", "", "unmarshal errors:", "", "lexer.Syntax", "a mapping of options", "[]string", "a list").Replace(err.Error())
-		return Config{}, errors.New(strings.Join(strings.Fields(message), " "))
+func Parse(ctx context.Context, text string) (Config, error) {
+	file, err := yamljson.ParseStrings(ctx, text, yamljson.Limits{})
+	if err != nil {
+		return Config{}, err
+	}
+	var r reader
+	r.expect(file, yamljson.Map, "the file")
+	c := Config{
+		TemplatePaths: r.list(file.Get("template_paths"), "template_paths"),
+		Dialect:       r.text(file.Get("dialect"), "dialect"),
+		Endings:       r.list(file.Get("endings"), "endings"),
+		Ignore:        r.list(file.Get("ignore"), "ignore"),
+	}
+	if schema := file.Get("schema"); r.expect(schema, yamljson.Map, "schema") {
+		c.SchemaPath = r.text(schema.Get("path"), "schema.path")
+	}
+	if syntax := file.Get("syntax"); r.expect(syntax, yamljson.Map, "syntax") {
+		for option, value := range syntax.Members {
+			c.Syntax.Set(option.Text, r.text(value, "an option of syntax"))
+		}
+	}
+	if r.err != nil {
+		return Config{}, r.err
 	}
 	if err := c.Syntax.Check(); err != nil {
 		return Config{}, fmt.Errorf("syntax: %w", err)
@@ -51,4 +66,34 @@ func Parse(text string) (Config, error) {
 		c.TemplatePaths[i] = path.Clean(strings.ReplaceAll(folder, `\`, "/"))
 	}
 	return c, nil
+}
+
+// A reader keeps the first value that is of the wrong kind.
+type reader struct{ err error }
+
+// expect reports whether v is there, and of the kind.
+func (r *reader) expect(v *yamljson.Value, kind yamljson.Kind, what string) bool {
+	if v == nil || v.Kind == yamljson.Null {
+		return false
+	}
+	if v.Kind != kind && r.err == nil {
+		r.err = fmt.Errorf("line %d: %s must be %v", v.Line, what, kind)
+	}
+	return v.Kind == kind
+}
+
+func (r *reader) text(v *yamljson.Value, what string) string {
+	if !r.expect(v, yamljson.String, what) {
+		return ""
+	}
+	return v.Text
+}
+
+func (r *reader) list(v *yamljson.Value, what string) (texts []string) {
+	if r.expect(v, yamljson.List, what) {
+		for _, item := range v.Items {
+			texts = append(texts, r.text(item, "an item of "+what))
+		}
+	}
+	return texts
 }

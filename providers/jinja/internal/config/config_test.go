@@ -13,7 +13,7 @@ func FuzzSettings(f *testing.F) {
 	f.Add("endings: [tmpl]\nsyntax: {line_statement_prefix: '#'}\ntemplate_paths: [a/]")
 	f.Add(`{"version": 2, "filters": {"a": {"deprecated": "b", "params": [{"name": "v", "default": [1]}]}}, "tags": {"t": {"has_body": true}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := config.Parse(text); err == nil && (c.Syntax.Check() != nil || slices.Contains(c.Endings, ".")) {
+		if c, err := config.Parse(t.Context(), text); err == nil && (c.Syntax.Check() != nil || slices.Contains(c.Endings, ".")) {
 			t.Errorf("accepted %+v", c)
 		}
 		schema, _ := config.ParseSchema(text)

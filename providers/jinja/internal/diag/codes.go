@@ -50,6 +50,7 @@ const (
 	LoopControlOutsideLoop  Code = "Linter/LoopControlOutsideLoop"
 	UnusedCaller            Code = "Linter/UnusedCaller"
 	UnknownDispatch         Code = "Linter/UnknownDispatch"
+	UnknownVariable         Code = "Linter/UnknownVariable"
 	NotJinja                Code = "Linter/NotJinja"
 	NotChecked              Code = "Linter/NotChecked"
 	TooManyFindings         Code = "Linter/TooManyFindings"
@@ -74,6 +75,6 @@ var Codes = []Code{
 	MultipleExtends, ExtendsNotFirst, DuplicateBlock, DuplicateMacro, UnusedMacro, MissingTemplate, UnknownFilter,
 	UnknownTest, UnknownFunction, WrongArgumentCount, UnknownKwarg, MissingRequiredArgument, DeprecatedUsage,
 	UnknownImport, MissingImport, UnknownBlock, OutputOutsideBlock, ExtendsCycle, RelativeTemplate, UnknownLoopAttribute,
-	LoopControlOutsideLoop, UnusedCaller, UnknownDispatch, NotJinja, NotChecked, TooManyFindings, TrailingWhitespace,
+	LoopControlOutsideLoop, UnusedCaller, UnknownDispatch, UnknownVariable, NotJinja, NotChecked, TooManyFindings, TrailingWhitespace,
 	MixedIndentation, ExcessiveBlankLines,
 }

@@ -3,16 +3,63 @@ package dialect
 import "github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 
 // Applications are the dialects of Jinja. Where the markers of several are in
-// one folder, the first that claims a file has it.
-var Applications = []*Dialect{dbt, huggingface, nbconvert, sphinx, mkdocs, flask, salt, ansible}
+// one folder, the first that claims a file has it. The very first comes before any other.
+var Applications = []*Dialect{cookiecutter, dbt, homeassistant, huggingface, nbconvert, sphinx, mkdocs, flask, salt, ansible}
 
 // AnyPython is the Plugins of an application that any Python file can extend.
 var AnyPython = []string{"**/*.py"}
 
+const loadedByName = "the application itself loads templates by their names"
+
 var everything = []string{"**"}
 
-// Plain is Jinja with nothing added.
-var Plain = &Dialect{Name: "none", Plugins: AnyPython, Loader: Loader{Roots: words("templates")}}
+// Plain is Jinja with nothing added. Its signs are what Django and Liquid lack.
+var Plain = &Dialect{
+	Name: "none", Plugins: AnyPython, Loader: Loader{Roots: words("templates")},
+	Signs: []Sign{
+		{Files: words("**/jinja2/** **/jinja/**")},
+		{Contains: JinjaPage.Contains},
+		{Contains: []string{"("}, Pattern: pattern(`\{\{-?\s*[a-zA-Z][\w.]*\(`)},
+	},
+}
+
+// JinjaPage shows that the other pages in a folder are likely to be Jinja too.
+var JinjaPage = Marker{Name: "*.html", Contains: []string{
+	"{% macro ", "{%- macro ", "{% set ", "{%- set ", "{% import ", "{%- import ", "{% from ", "{%- from ", "{{ super()",
+}}
+
+var cookiecutterFiles = words("?*cookiecutter[.[]*/** hooks/{pre,post}_gen_project.* templates/**")
+
+var cookiecutter = &Dialect{
+	Name:        "cookiecutter",
+	Markers:     []Marker{{Name: "cookiecutter.json", Claims: cookiecutterFiles, Serves: cookiecutterFiles}},
+	Tags:        map[string]string{"now": ""},
+	Plugins:     AnyPython,
+	Loader:      Loader{Roots: words("templates")},
+	Answers:     "cookiecutter",
+	UsedOutside: "cookiecutter renders its hooks, and each file in the template's folder",
+}
+
+// AnsweringHooks are the hooks of a cookiecutter template that add to its answers.
+var AnsweringHooks = []*Marker{
+	{Name: "hooks/pre_gen_project.py", Contains: []string{"cookiecutter.update(", "cookiecutter.__setitem__(", "cookiecutter.setdefault("}},
+	{Name: "hooks/pre_prompt.py", Contains: []string{"cookiecutter.json"}},
+}
+
+var homeassistant = &Dialect{
+	Name: "homeassistant",
+	Markers: []Marker{
+		{Name: "configuration.yaml", Claims: words("custom_templates/**/*.jinja")},
+		{Name: "hacs.json", Claims: words("*.jinja custom_templates/**/*.jinja")},
+	},
+	Signs: []Sign{
+		{Files: words("**/custom_templates/**/*.jinja")},
+		{Files: words("**/*.jinja"), Contains: []string{"states(", "is_state(", "state_attr("}},
+	},
+	Loader:      Loader{Roots: words("custom_templates"), RootsOnly: true, Open: true},
+	Variables:   words("e pi tau"),
+	UsedOutside: "templates that were entered in Home Assistant itself can import it",
+}
 
 var (
 	ansibleFiles     = words("**/templates/** **/*.j2 **/*.jinja **/*.jinja2 **/*.yml **/*.yaml")
@@ -103,7 +150,8 @@ var flask = &Dialect{
 }
 
 var huggingface = &Dialect{
-	Name: "huggingface",
+	Name:        "huggingface",
+	UsedOutside: loadedByName,
 	Markers: []Marker{
 		{Name: "tokenizer_config.json", Claims: words("**/*.jinja")},
 		{Name: "chat_templates", Claims: words("chat_templates/**")},
@@ -140,7 +188,8 @@ var salt = &Dialect{
 var sphinxLaTeX = Sign{Files: words("**/*.{tex,sty}{.jinja,_t}"), Contains: []string{"<%"}}
 
 var sphinx = &Dialect{
-	Name: "sphinx",
+	Name:        "sphinx",
+	UsedOutside: loadedByName,
 	Markers: []Marker{
 		{Name: "theme.conf", Claims: everything, IsRoot: true},
 		{Name: "theme.toml", Contains: []string{"inherit"}, Claims: everything, IsRoot: true},
@@ -166,7 +215,8 @@ var sphinx = &Dialect{
 var mkdocsFolders = words("**/{overrides,theme,custom_theme,theme_overrides}/**")
 
 var mkdocs = &Dialect{
-	Name: "mkdocs",
+	Name:        "mkdocs",
+	UsedOutside: loadedByName,
 	Markers: []Marker{
 		{Name: "mkdocs_theme.yml", Claims: everything, IsRoot: true},
 		{Name: "mkdocs.yml", Claims: mkdocsFolders},
@@ -184,7 +234,8 @@ var mkdocs = &Dialect{
 var nbconvertLaTeX = Sign{Files: words("**/*.{j2,tplx}"), Contains: []string{"((*", "((="}}
 
 var nbconvert = &Dialect{
-	Name: "nbconvert",
+	Name:        "nbconvert",
+	UsedOutside: loadedByName,
 	Markers: []Marker{
 		{Name: "conf.json", Contains: []string{`"base_template"`, `"mimetypes"`}, Claims: everything},
 		{Name: "base/null.j2", Claims: everything},

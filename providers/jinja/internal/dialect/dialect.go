@@ -22,8 +22,8 @@ import (
 type Dialect struct {
 	Name string
 
-	// Language is set if the templates are not Jinja at all.
-	Language string
+	// NotJinja is set for files that are not held to Jinja. It says what they are.
+	NotJinja string
 
 	// Markers give the dialect to files by their folder. Signs give it to a
 	// file that no marker claims.
@@ -50,6 +50,14 @@ type Dialect struct {
 	// Collections says that a filter or test may have a dotted name, and then
 	// come from a collection of plugins that is installed elsewhere.
 	Collections bool
+
+	// Answers names the only variable that a template is given. Its attributes
+	// are the keys of the marker, which is a cookiecutter.json. Such a template
+	// writes a whole project, so the markers inside it do not count.
+	Answers string
+
+	// UsedOutside says what can use a template without a trace in the project.
+	UsedOutside string
 
 	Variables []string // what every template is given
 	Blocks    []string // those of the application's own templates
@@ -114,6 +122,11 @@ type Entry struct {
 	Kind builtins.Kind
 	builtins.Doc
 	Undocumented bool // it is known to the linter only
+}
+
+// MayBeServed reports whether a path can match the Serves of any marker.
+func MayBeServed(path string) bool {
+	return ContainsAny(path, []string{"templates/", "cookiecutter", "_gen_project"})
 }
 
 // MatchAny reports whether path matches one of the globs.

@@ -1,50 +1,52 @@
 package dialect
 
-// Foreign are the template languages that look like Jinja and are not.
+// Foreign are the languages that are most often found beside Jinja. The list need
+// not be whole, since a file is held to Jinja only on evidence. It outweighs weak
+// evidence, and gives a name to what is not checked.
 //
-// Their markers claim a file unless it shows one of [JinjaSigns]. Their signs
-// are looked for only in a file that Jinja cannot parse, and that no marker claims.
+// Their markers claim a file unless it shows a sign of [Plain]. Their signs are
+// looked for only in a file that Jinja cannot parse.
 var Foreign = []*Dialect{
 	{
-		Name: "django", Language: "Django's template language",
+		Name: "django", NotJinja: "in Django's template language",
 		Markers: []Marker{
 			{Name: "manage.py", Contains: []string{"django"}, Claims: words("**/templates/**")},
 			{Name: "*.py", Contains: []string{"from django", "import django"}, Claims: words("templates/**")},
 		},
-		Signs: []Sign{{Pattern: pattern(`\{%\s*(load \w|csrf_token\b|blocktrans|translate |empty\s*%|(url|static) ['"]|comment\s*%)|\{\{\s*(block\.super|forloop\.counter)`)}},
+		Signs: []Sign{{Contains: []string{"{% load ", "{% csrf_token", "{% blocktrans", "{% translate ", "{% empty", "{% url ", "{% static ", "block.super", "forloop.counter"}}},
 	},
 	{
-		Name: "go", Language: "Go's template language",
-		Markers: []Marker{
-			{Name: "Chart.yaml", Claims: words("templates/**")},
-			{Name: "hugo.toml", Claims: words("**/layouts/**")},
-		},
-		Signs: []Sign{{Pattern: pattern(`\{\{-?\s*(\.[A-Za-z ]|\.\}|end\s*-?\}\}|(define|template|partial|block) "|(range|if|with) [.$]|\$\w* ?:=|/\*)`)}},
+		Name: "go", NotJinja: "in Go's template language",
+		Signs: []Sign{{Contains: []string{"{{ .", "{{.", "{{- .", "{{ end }}", "{{end}}", "{{- end", "{{/*", "{{- /*", "{{ partial ", "{{ template ", "{{ define "}}},
 	},
 	{
-		Name: "liquid", Language: "Liquid",
-		Markers: []Marker{{Name: "_config.yml", Claims: words("{_layouts,_includes}/**")}},
-		Signs:   []Sign{{Pattern: pattern(`\{%-?\s*(assign|capture|unless|case|render|seo) |\{%-?\s*include [\w/-]+\.html|\|\s*(relative_url|absolute_url|prepend:|append:)`)}},
+		Name: "liquid", NotJinja: "in Liquid",
+		Signs: []Sign{{Contains: []string{"% assign ", "%- assign ", "endcapture", "endunless", "relative_url", "| append:", "| prepend:"}}},
 	},
 	{
-		Name: "twig", Language: "Twig",
-		Signs: []Sign{{Pattern: pattern(`\{%-?\s*(apply|embed|spaceless|use|verbatim)\s|\.twig['"]|\{\{-?\s*parent\(\)`)}},
+		Name: "twig", NotJinja: "in Twig",
+		Signs: []Sign{{Contains: []string{"endapply", "endembed", "endspaceless", ".twig", "{{ parent()"}}},
 	},
 	{
-		Name: "handlebars", Language: "Handlebars or Mustache",
-		Signs: []Sign{{Pattern: pattern(`\{\{~?([#^/][a-zA-Z]|> ?\w)`)}},
+		Name: "handlebars", NotJinja: "in Handlebars or Mustache",
+		Signs: []Sign{{Contains: []string{"{{/", "{{>"}}},
 	},
 	{
-		Name: "javascript", Language: "a JavaScript framework's template language",
-		Signs: []Sign{{Pattern: pattern(`\s(v-(if|for|model|bind|on)|\*ng(If|For)|ng-(app|if|repeat|model|click|controller))[=:]`)}},
+		Name: "javascript", NotJinja: "in a JavaScript framework's template language",
+		Signs: []Sign{{Contains: []string{" v-if=", " v-for=", " v-model=", " *ng", " ng-", "@if (", "@for ("}}},
 	},
 }
 
-// Other stands for a language that a file's first line names, as "#!py" does.
-var Other = &Dialect{Name: "other", Language: "the language that its first line names"}
+// These stand for the other files that are not checked.
+var (
+	Unknown = &Dialect{NotJinja: "not known to be Jinja"}
+	Script  = &Dialect{NotJinja: "in the language that the first line names"}
+	Copied  = &Dialect{NotJinja: "copied without being rendered"}
+)
 
-// JinjaSigns are what only Jinja has. A Django project can use Jinja too.
-var JinjaSigns = &Dialect{Signs: []Sign{
-	{Files: words("**/jinja2/** **/jinja/**")},
-	{Pattern: pattern(`\{%[-+]?\s*(macro \w+\(|set \w+ ?=|(from|import) ['"])|\{\{-?\s*[a-zA-Z][\w.]*\(`)},
-}}
+// OtherPlatforms mark a project that is not in Python. Its templates may be in
+// Tera, Nunjucks or another of Jinja's relatives, whose tags look the same.
+var OtherPlatforms = words("package.json composer.json Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile _config.yml config.toml zola.toml")
+
+// PythonProjects mark a project that is.
+var PythonProjects = words("pyproject.toml setup.py requirements.txt Pipfile")

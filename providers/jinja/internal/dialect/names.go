@@ -14,8 +14,8 @@ import (
 //	failed, failure(result) # Several names can share a line.
 //	get_merge_sql get_drop_sql
 //
-// After the kind, a section lists the collections that its names are in. A line
-// with no signature holds names that are known, but not worth a page.
+// After the kind, or several with commas, a section lists the collections that its
+// names are in. A line with no signature holds names that are not worth a page.
 //
 //go:embed names/*.txt
 var nameFiles embed.FS
@@ -35,7 +35,9 @@ func (d *Dialect) Names() []Entry {
 		case line[0] == '[':
 			section = words(strings.Trim(line, "[]"))
 		default:
-			entries = appendEntries(entries, line, builtins.Kind(section[0]), section[1:])
+			for kind := range strings.SplitSeq(section[0], ",") {
+				entries = appendEntries(entries, line, builtins.Kind(kind), section[1:])
+			}
 		}
 	}
 	return entries

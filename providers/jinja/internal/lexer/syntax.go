@@ -11,14 +11,14 @@ import (
 // A Syntax holds the delimiters of a template. An empty field has Jinja's
 // default, so the zero value is {% %}, {{ }} and {# #} with no line statements.
 type Syntax struct {
-	BlockStart          string `yaml:"block_start_string"`
-	BlockEnd            string `yaml:"block_end_string"`
-	VariableStart       string `yaml:"variable_start_string"`
-	VariableEnd         string `yaml:"variable_end_string"`
-	CommentStart        string `yaml:"comment_start_string"`
-	CommentEnd          string `yaml:"comment_end_string"`
-	LineStatementPrefix string `yaml:"line_statement_prefix"`
-	LineCommentPrefix   string `yaml:"line_comment_prefix"`
+	BlockStart          string
+	BlockEnd            string
+	VariableStart       string
+	VariableEnd         string
+	CommentStart        string
+	CommentEnd          string
+	LineStatementPrefix string
+	LineCommentPrefix   string
 }
 
 var defaultSyntax = Syntax{}.WithDefaults()

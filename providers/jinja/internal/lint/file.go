@@ -36,8 +36,10 @@ type File struct {
 // A binding is a place where the file gives a name a value.
 type binding struct {
 	node     *ast.Node
-	template string // for an import of a constant target
-	member   string // for a name that is imported with "from"
+	template string    // for an import of a constant target
+	member   string    // for a name that is imported with "from"
+	from     *ast.Node // for any import, what names the template
+	value    *ast.Node // for {% set name = value %}
 }
 
 type symbol struct {
@@ -99,7 +101,11 @@ func (f *File) collect(n *ast.Node, at place) {
 		f.bindAll(f.Child(n, ast.InTarget), false)
 		inner.inLoop, inner.hasLoop, inner.inScope = true, true, true
 	case ast.Set, ast.SetBlock:
-		f.bindAll(f.Child(n, ast.InTarget), !at.inScope)
+		target := f.Child(n, ast.InTarget)
+		f.bindAll(target, !at.inScope)
+		if all := f.bindings[f.Text(target)]; target.Kind == ast.Name {
+			all[len(all)-1].value = f.Child(n, ast.InValue)
+		}
 		inner.inScope, inner.inValue = true, true
 	case ast.Assignment:
 		f.bindAll(f.Child(n, ast.InTarget), false)
@@ -202,13 +208,14 @@ func (f *File) bindAll(target *ast.Node, exported bool) {
 }
 
 func (f *File) bindImports(n *ast.Node) {
-	template, _ := f.StringValue(f.Child(n, ast.InTemplate))
+	from := f.Child(n, ast.InTemplate)
+	template, _ := f.StringValue(from)
 	for child := range f.Children(n) {
 		switch child.Kind {
 		case ast.Alias:
-			f.addBinding(f.Text(child), binding{node: child, template: template})
+			f.addBinding(f.Text(child), binding{node: child, from: from, template: template})
 		case ast.Imported:
-			f.addBinding(f.Text(f.importedAs(child)), binding{node: child, template: template, member: f.Text(child)})
+			f.addBinding(f.Text(f.importedAs(child)), binding{node: child, from: from, template: template, member: f.Text(child)})
 		}
 	}
 }
@@ -242,3 +249,5 @@ func (f *File) targets(reference *ast.Node) (node *ast.Node, names []string, con
 	}
 	return node, nil, false
 }
+
+func (f *File) source(n *ast.Node) string { return f.Source[n.Start:n.End] }

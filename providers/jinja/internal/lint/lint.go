@@ -9,6 +9,7 @@ package lint
 import (
 	"context"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
@@ -22,6 +23,12 @@ type Environment struct {
 	Dialect *dialect.Dialect
 	*Names
 	Project Project
+
+	// Closed says that the application is known, so a name that is not is a mistake.
+	Closed bool
+
+	// Answers is what the project says of the dialect's Answers, or nil.
+	Answers *Answers
 
 	// Fragment says that the source is a string in some other file, so the rules
 	// about a whole template do not apply.
@@ -50,6 +57,7 @@ var (
 		(*linter).checkCalls,
 		(*linter).checkLoopAttributes,
 		(*linter).checkLoopControls,
+		(*linter).checkAnswers,
 	}
 	templateRules = []func(*linter){
 		(*linter).checkExtendsPlace,
@@ -87,6 +95,7 @@ type linter struct {
 
 	lines     *lexer.Locator // made on first use
 	callable  []string       // see nearestFunction
+	searches  int            // see maySearch
 	verdicts  map[symbol]verdict
 	described map[string]*Macro // the macros of the file that it calls
 }
@@ -128,13 +137,37 @@ func (l *linter) judge(name symbol, decide func() verdict) verdict {
 	if l.verdicts == nil {
 		l.verdicts = map[symbol]verdict{}
 	}
-	v = decide()
+	if !l.maySearch() {
+		return verdict{fine: true}
+	}
+	if v = decide(); !v.fine {
+		l.searched()
+	}
 	l.verdicts[name] = v
 	return v
 }
 
-func nearest(name string, known []string) string {
-	return diag.Suggestion{Name: name, Known: known}.Nearest()
+// maxSearches bounds the searches for a near miss in one file. Each may look at
+// all the names of a project, so their time would otherwise be quadratic.
+const maxSearches = 500
+
+func (l *linter) maySearch() bool { return l.searches < maxSearches }
+
+func (l *linter) searched() {
+	if l.searches++; l.searches == maxSearches {
+		end := int32(len(l.Source))
+		l.findings.Add(diag.Info, diag.TooManyFindings, lexer.Span{Start: end, End: end},
+			"after %d unknown names, further ones get no suggestion, and may not be reported", maxSearches)
+	}
+}
+
+// suggest returns the known name that name is a near miss of, or "".
+func (l *linter) suggest(name string, known []string) string {
+	if !l.maySearch() {
+		return ""
+	}
+	l.searched()
+	return near.Slip(name, known...)
 }
 
 func broken(n *ast.Node) bool { return n.Flags&ast.Broken != 0 }

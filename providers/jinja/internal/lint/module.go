@@ -13,10 +13,8 @@ type Module struct {
 	HasExtends bool
 	Parent     string // what it extends, if that is one constant name
 
-	References []Reference // the constant ones, in source order
-
-	// DynamicIncludes has the constant start of each computed name that it includes.
-	DynamicIncludes []string
+	References []Reference // in source order
+	Computed   []Reference // those whose Name has a star for each part that is computed
 
 	Blocks     []string
 	SelfBlocks []string // those that it renders with self.name()
@@ -86,7 +84,7 @@ func (f *File) Summarize() {
 	}
 	for name, bindings := range f.bindings {
 		m.Bound = append(m.Bound, name)
-		if b := bindings[0]; b.template != "" || b.member != "" {
+		if b := bindings[0]; b.from != nil {
 			m.Imports = append(m.Imports, Import{strings.Clone(name), strings.Clone(b.template), strings.Clone(b.member)})
 		}
 	}
@@ -119,11 +117,13 @@ func (f *File) summarizeReferences(m *Module) {
 		if kind != ast.Extends && kind != ast.Include {
 			kind = ast.Import
 		}
-		for _, name := range names {
-			m.References = append(m.References, Reference{kind, strings.Clone(name), kind == ast.Extends || n.Flags&ast.WithContext != 0})
-		}
-		if kind == ast.Include && !constant {
-			m.DynamicIncludes = append(m.DynamicIncludes, f.constantStart(target))
+		for _, name := range f.mayName(target) {
+			reference := Reference{kind, strings.Clone(name), kind == ast.Extends || n.Flags&ast.WithContext != 0}
+			if strings.Contains(name, "*") {
+				m.Computed = append(m.Computed, reference)
+			} else {
+				m.References = append(m.References, reference)
+			}
 		}
 		if kind == ast.Extends {
 			extends++
@@ -155,13 +155,45 @@ func (f *File) definedName(tag *ast.Node) string {
 	return strings.Clone(name)
 }
 
-// constantStart returns "icons/" for the expression "icons/" ~ name ~ ".svg".
-func (f *File) constantStart(n *ast.Node) string {
-	for n.Kind == ast.Binary && (f.Text(n) == "~" || f.Text(n) == "+") {
-		n = f.Node(n.First)
+// mayName returns the names that an expression may give, with a star for what is
+// computed: "icons/*.svg" for "icons/" ~ name ~ ".svg". A call such as
+// theme("a.html") is taken to find the template that it is given.
+func (f *File) mayName(n *ast.Node) (names []string) {
+	if n == nil {
+		return nil
 	}
-	start, _ := f.StringValue(n)
-	return strings.Clone(start)
+	n = f.Ungroup(n)
+	if name, ok := f.StringValue(n); ok {
+		return []string{name}
+	}
+	one := func(field ast.Field) string {
+		if names := f.mayName(f.Child(n, field)); len(names) == 1 {
+			return names[0]
+		}
+		return "*"
+	}
+	switch op := f.Text(n); {
+	case n.Kind == ast.Binary && (op == "~" || op == "+"):
+		return []string{strings.ReplaceAll(one(ast.InLeft)+one(ast.InRight), "**", "*")}
+	case n.Kind == ast.Binary && op == "%":
+		return []string{strings.ReplaceAll(one(ast.InLeft), "%s", "*")}
+	case n.Kind == ast.Call && f.Node(n.First).Kind == ast.Name:
+		return []string{one(ast.InArgs)}
+	case n.Kind == ast.Name:
+		if b, ok := f.soleBinding(op); ok && b.value != nil {
+			if name, ok := f.StringValue(b.value); ok {
+				return []string{name}
+			}
+		}
+	case n.Kind == ast.Binary, n.Kind == ast.Conditional, n.Kind == ast.ListLiteral, n.Kind == ast.TupleLiteral, n.Kind == ast.Filter && (op == "default" || op == "d"):
+		for child := range f.Children(n) {
+			if child.Field != ast.InTest {
+				names = append(names, f.mayName(child)...)
+			}
+		}
+		return names
+	}
+	return []string{"*"}
 }
 
 // describeMacro works out a macro's signature. Jinja lets a macro take more

@@ -106,9 +106,9 @@ func (l *linter) fit(u use, a arguments, s Signature, b Builtin, findings *diag.
 		case b.Foreign[name] != "":
 			findings.Add(diag.Warning, diag.UnknownKwarg, keyword.Span, "Jinja's %v has no parameter %v; that of %s does", u, diag.Quote(name), b.Foreign[name])
 		default:
-			suggestion := diag.Suggestion{Name: name, Known: s.Names[min(a.subject, len(s.Names)):]}
+			suggestion := diag.DidYouMean(l.suggest(name, s.Names[min(a.subject, len(s.Names)):]))
 			findings.Add(severity, diag.UnknownKwarg, keyword.Span, "%v has no parameter %v%v", u, diag.Quote(name), suggestion)
-			i = slices.Index(s.Names, suggestion.Nearest()) // so that a typo is one finding
+			i = slices.Index(s.Names, string(suggestion)) // so that a typo is one finding
 		}
 		if i >= 0 {
 			given[i] = true

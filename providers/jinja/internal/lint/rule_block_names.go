@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 )
@@ -24,25 +25,26 @@ func (l *linter) checkBlockNames() {
 		return
 	}
 	var inherited []string
-	shown := l.Module.SelfBlocks
+	shown := slices.Clone(l.Module.SelfBlocks)
 	for _, ancestor := range line.ancestors {
 		inherited = append(inherited, ancestor.Blocks...)
-		shown = slices.Concat(shown, ancestor.SelfBlocks)
+		shown = append(shown, ancestor.SelfBlocks...)
 	}
 	slices.Sort(inherited)
+	slices.Sort(shown)
 	seen := map[*ast.Node]bool{}
 	for n := range l.each(slices.Concat(l.outerBlocks, l.superBlocks)) {
 		name := l.Text(n)
-		if seen[n] || Has(inherited, name) || slices.Contains(shown, name) {
+		if seen[n] || Has(inherited, name) || Has(shown, name) {
 			continue
 		}
 		seen[n] = true
-		near := nearest(name, inherited)
-		if !line.complete {
-			near = l.nearestUnseenBlock(name, near)
+		meant := l.suggest(name, inherited)
+		if !line.complete && l.maySearch() {
+			meant = l.nearestUnseenBlock(name, meant)
 		}
-		if line.complete || near != "" {
-			l.findings.Add(diag.Warning, diag.UnknownBlock, n.Text, "no template that this one extends has a block %v%v", diag.Quote(name), diag.DidYouMean(near))
+		if line.complete || meant != "" {
+			l.findings.Add(diag.Warning, diag.UnknownBlock, n.Text, "no template that this one extends has a block %v%v", diag.Quote(name), diag.DidYouMean(meant))
 		}
 	}
 }
@@ -57,5 +59,5 @@ func (l *linter) nearestUnseenBlock(name, nearestInherited string) string {
 	if elsewhere.Known {
 		return ""
 	}
-	return cmp.Or(nearestInherited, nearest(name, l.env.Dialect.Blocks), elsewhere.Nearest)
+	return cmp.Or(nearestInherited, near.Slip(name, l.env.Dialect.Blocks...), elsewhere.Nearest)
 }

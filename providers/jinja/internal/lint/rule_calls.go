@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
@@ -20,7 +21,7 @@ var implicit = append([]string{"caller", "super", "loop"}, Gettext...)
 //
 //	{{ url_fro('home') }}    unknown function `url_fro`; did you mean `url_for`?
 //
-// A called name may come from the render context, so one that is not a near
+// A called name may come from the render context, so one that is not a meant
 // miss is only info.
 func (l *linter) checkCalls() {
 	for n := range l.each(l.calls) {
@@ -88,22 +89,22 @@ func (l *linter) judgeFunction(name string) verdict {
 		return verdict{severity: diag.Warning, code: diag.MissingImport,
 			advice: fmt.Sprintf("; other templates import it from %v", diag.Quote(provider.Template))}
 	}
-	near := l.nearestFunction(name)
+	meant := l.nearestFunction(name)
 	// The project's names are less certain than the dialect's, so a name that
 	// other templates call too is not taken for a slip of one.
-	if near == "" {
+	if meant == "" {
 		if called := l.env.Project.Called(name); !called.Known {
-			near = cmp.Or(registered.Nearest, called.Nearest)
+			meant = cmp.Or(registered.Nearest, called.Nearest)
 		}
 	}
-	return unknownFunction(near)
+	return unknownFunction(meant)
 }
 
-func unknownFunction(near string) verdict {
-	if near == "" {
+func unknownFunction(meant string) verdict {
+	if meant == "" {
 		return verdict{severity: diag.Info, code: diag.UnknownFunction, advice: "; the application may supply it"}
 	}
-	return verdict{severity: diag.Warning, code: diag.UnknownFunction, advice: diag.DidYouMean(near).String()}
+	return verdict{severity: diag.Warning, code: diag.UnknownFunction, advice: diag.DidYouMean(meant).String()}
 }
 
 // nearestFunction looks for a near miss among the catalog's functions and the
@@ -118,5 +119,5 @@ func (l *linter) nearestFunction(name string) string {
 		slices.Sort(l.callable)
 		l.callable = slices.Concat(l.callable, l.env.Functions.names, implicit)
 	}
-	return nearest(name, l.callable)
+	return near.Slip(name, l.callable...)
 }

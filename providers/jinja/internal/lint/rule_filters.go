@@ -3,6 +3,7 @@ package lint
 import (
 	"strings"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
@@ -41,9 +42,9 @@ func (l *linter) judgeUnknown(s symbol) verdict {
 	if dot := strings.LastIndexByte(s.name, '.'); dot >= 0 && l.env.Dialect.Collections {
 		collection, short = s.name[:dot], s.name[dot+1:]
 	}
-	near := nearest(s.name, catalog.names)
+	meant := near.Slip(s.name, catalog.names...)
 	// A collection can pass a name on to another, so the short name is enough.
-	if l.guarded[s] || catalog.Has(short) && near == "" {
+	if l.guarded[s] || catalog.Has(short) && meant == "" {
 		return verdict{fine: true}
 	}
 	registered := l.env.Project.Registered(s.kind, short)
@@ -55,16 +56,18 @@ func (l *linter) judgeUnknown(s symbol) verdict {
 		v.code = diag.UnknownTest
 	}
 	switch {
-	case s.kind == builtins.Filter && l.env.Tests.Has(s.name):
+	case s.kind == builtins.Filter && l.env.Closed && l.env.Tests.Has(s.name):
 		v.advice = "; it is a test, which is applied with `is`"
-	case near != "":
-		v.advice = diag.DidYouMean(near).String()
+	case meant != "":
+		v.advice = diag.DidYouMean(meant).String()
 	case registered.Nearest != "":
 		v.advice = diag.DidYouMean(strings.TrimSuffix(s.name, short) + registered.Nearest).String()
 	case collection != "" && collection != "ansible.builtin":
 		v.severity, v.advice = diag.Info, "; its collection is not in the project"
 	case registered.Partial:
 		v.severity, v.advice = diag.Info, "; the project's Python may register it"
+	case !l.env.Closed:
+		v.severity, v.advice = diag.Info, "; the application may supply it"
 	}
 	return v
 }

@@ -35,5 +35,5 @@ func (l *linter) checkImportedNames() {
 
 func (l *linter) reportNotExported(severity diag.Severity, span lexer.Span, template string, module *Module, name string) {
 	l.findings.Add(severity, diag.UnknownImport, span, "template %v does not define %v%v",
-		diag.Quote(template), diag.Quote(name), diag.Suggestion{Name: name, Known: module.Exports})
+		diag.Quote(template), diag.Quote(name), diag.DidYouMean(l.suggest(name, module.Exports)))
 }

@@ -21,7 +21,7 @@ func (l *linter) checkLoopAttributes() {
 	for n := range l.each(l.loopAttributes) {
 		if name := l.Text(n); !slices.Contains(loopAttributes, name) {
 			l.findings.Add(diag.Warning, diag.UnknownLoopAttribute, n.Span, "`loop` has no attribute %v%v",
-				diag.Quote(name), diag.Suggestion{Name: name, Known: loopAttributes, Loose: len(name) > 5})
+				diag.Quote(name), diag.DidYouMean(diag.Guess(name, loopAttributes)))
 		}
 	}
 }

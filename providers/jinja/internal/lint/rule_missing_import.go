@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 )
@@ -22,8 +23,8 @@ func (l *linter) checkMissingImport(u use, owner string) {
 		return
 	}
 	v := l.judge(symbol{builtins.Function, owner + "." + u.name}, func() verdict {
-		if near := l.nearestModule(owner, u.name); near != "" {
-			return verdict{advice: diag.DidYouMean(near).String()}
+		if meant := l.nearestModule(owner, u.name); meant != "" {
+			return verdict{advice: diag.DidYouMean(meant).String()}
 		}
 		template := l.env.Project.Provider(owner, u.name).Template
 		return verdict{fine: template == "", advice: fmt.Sprintf("; other templates import it from %v", diag.Quote(template))}
@@ -38,7 +39,7 @@ func (l *linter) checkMissingImport(u use, owner string) {
 func (l *linter) nearestModule(owner, member string) string {
 	best := ""
 	for _, imported := range l.Module.Imports {
-		if imported.Member != "" || nearest(owner, []string{imported.Name}) == "" {
+		if imported.Member != "" || near.Slip(owner, imported.Name) == "" {
 			continue
 		}
 		module := l.importedModule(binding{template: imported.Template})

@@ -14,13 +14,18 @@ import (
 //
 // Of a list, one is enough.
 func (l *linter) checkTargets() {
+	missing := map[string]bool{}
 	for n := range l.each(l.references) {
 		node, names, constant := l.targets(n)
-		if n.Flags&ast.IgnoreMissing != 0 || !constant || len(names) == 0 {
+		if n.Flags&ast.IgnoreMissing != 0 || !constant || len(names) == 0 || !l.maySearch() {
 			continue
 		}
 		if slices.ContainsFunc(names, func(name string) bool { return l.env.Project.Resolve(l.env.Path, name).Status == Found }) {
 			continue
+		}
+		if !missing[names[0]] {
+			missing[names[0]] = true
+			l.searched()
 		}
 		name, others := diag.Quote(names[0]), ""
 		if len(names) > 1 {

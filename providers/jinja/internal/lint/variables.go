@@ -15,7 +15,7 @@ import (
 //
 // because c keeps the caller's value when the condition is false.
 func Variables(tree *ast.Tree) []string {
-	finder := variableFinder{tree, map[string]bool{}}
+	finder := variableFinder{Tree: tree, found: map[string]bool{}}
 	finder.scan(tree.Node(ast.Root), nil)
 	return slices.Sorted(maps.Keys(finder.found))
 }
@@ -23,6 +23,10 @@ func Variables(tree *ast.Tree) []string {
 type variableFinder struct {
 	*ast.Tree
 	found map[string]bool
+
+	// page is set to follow a render from file to file; see [Context].
+	page  *page
+	layer int // the index of Tree in page.layers
 }
 
 // A scope is a body with names of its own, such as that of a loop or a macro.
@@ -58,6 +62,10 @@ func (v variableFinder) scan(n *ast.Node, outer *scope) {
 	case ast.Template:
 		v.scanFields(n, newScope(nil, "self"), ast.InBody)
 	case ast.Block:
+		if v.page != nil {
+			v.page.place(v.layer, n, outer)
+			return
+		}
 		v.scanFields(n, newScope(nil, "self", "super"), ast.InBody)
 	case ast.For:
 		targets := v.namesIn(v.Child(n, ast.InTarget))
@@ -148,6 +156,12 @@ func (v variableFinder) visit(n *ast.Node, s *scope, conditional bool) {
 		if names := v.customTagNames(n); len(names) > 1 && names[len(names)-2] == "as" {
 			v.store(names[len(names)-1], s, conditional)
 		}
+	case ast.Include, ast.Import, ast.FromImport:
+		visitFields()
+		if v.page != nil && n.Flags&ast.WithContext != 0 {
+			v.page.include(v.layer, n, s)
+		}
+		return
 	case ast.Block, ast.Autoescape:
 	default:
 		visitFields()
@@ -180,7 +194,7 @@ func (v variableFinder) load(name string, s *scope) {
 }
 
 func (v variableFinder) store(name string, s *scope, conditional bool) {
-	if conditional {
+	if conditional && v.page == nil {
 		v.load(name, s)
 	}
 	s.names[name] = true

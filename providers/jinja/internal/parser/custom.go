@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/editdist"
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
@@ -54,7 +54,7 @@ func (p *parser) isDeclared(tag string) bool {
 
 func (p *parser) unknownTag(name string) {
 	b := p.innermost()
-	if b != nil && (strings.HasPrefix(name, "end") || editdist.Distance(name, string(b.endTag()), 1) == 1) {
+	if b != nil && (strings.HasPrefix(name, "end") || near.Slip(name, string(b.endTag())) != "") {
 		p.report(diag.UnknownTag, p.opener.Span, "unknown tag %v; expected %v to close %s", diag.Quote(name), b.endTag(), p.describe(b))
 		b.excused = true
 		return
@@ -62,13 +62,16 @@ func (p *parser) unknownTag(name string) {
 	if p.tagNames == nil {
 		p.tagNames = slices.Concat(knownTags, slices.Sorted(maps.Keys(p.opts.Tags)))
 	}
-	suggestion := diag.Suggestion{Name: name, Known: p.tagNames, Loose: true}
-	p.report(diag.UnknownTag, p.opener.Span, "unknown tag %v%v", diag.Quote(name), suggestion)
+	meant := ""
+	if p.findings.Omitted(diag.Error) == 0 {
+		meant = diag.Guess(name, p.tagNames)
+	}
+	p.report(diag.UnknownTag, p.opener.Span, "unknown tag %v%v", diag.Quote(name), diag.DidYouMean(meant))
 	if p.findings.Omitted(diag.Error) > 0 || p.isPaired() {
 		return
 	}
 	// What follows from a misspelling is not reported again.
-	if meant := suggestion.Nearest(); slices.Contains(pairedTags, meant) {
+	if slices.Contains(pairedTags, meant) {
 		increase(&p.cutShort, meant)
 	} else if b != nil && meant == string(b.endTag()) {
 		b.excused = true

@@ -72,7 +72,7 @@ func checkInvariantsIn(t *testing.T, src string, syntax lexer.Syntax) {
 		}
 	}
 
-	data, _ := tree.JSON(math.MaxInt)
+	data, _ := tree.JSON(math.MaxInt, asWritten)
 	if !json.Valid(data) || valid && !utf8.Valid(data) {
 		t.Fatalf("%q: bad JSON %s", src, data)
 	}

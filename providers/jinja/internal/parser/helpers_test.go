@@ -35,7 +35,7 @@ type object = map[string]any
 
 func decode(t testing.TB, tree *ast.Tree) (root object) {
 	t.Helper()
-	data, _ := tree.JSON(math.MaxInt)
+	data, _ := tree.JSON(math.MaxInt, asWritten)
 	if err := json.Unmarshal(data, &root); err != nil {
 		t.Fatalf("%.200q: %v", tree.Source, err)
 	}
@@ -129,3 +129,5 @@ func grouping(v any) string {
 	}
 	panic(n["type"])
 }
+
+func asWritten(value string, _ lexer.Span) string { return value }

@@ -10,6 +10,7 @@
 package parser
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -44,6 +45,8 @@ type Options struct {
 	MaxDepth    int // levels of blocks, brackets and chained operators; at most 3,000
 	MaxNodes    int // 0 for no limit
 	MaxFindings int // see [diag.List].Limit
+
+	Done <-chan struct{} // once it is closed, the parse ends with context.Canceled
 }
 
 // ErrTooLarge means that the tree would have more than MaxNodes nodes, or that
@@ -58,7 +61,7 @@ func (e *DepthError) Error() string {
 }
 
 // Parse returns the tree of src and its syntax errors. There is a tree whatever
-// the syntax: the error is that of a limit, [ErrTooLarge] or a [*DepthError].
+// the syntax: the error is [ErrTooLarge], a [*DepthError], or context.Canceled.
 func Parse(src string, opts Options) (tree *ast.Tree, findings *diag.List, err error) {
 	if len(src) > math.MaxInt32/2 {
 		return nil, nil, ErrTooLarge
@@ -126,6 +129,7 @@ type parser struct {
 	tok     lexer.Token
 	prevEnd int32 // the end of the token before tok
 	depth   int   // of recursion
+	tokens  int   // read so far
 
 	tagState
 	blockState
@@ -138,6 +142,17 @@ type parser struct {
 func (p *parser) next() {
 	p.prevEnd = p.tok.End
 	p.tok = p.lex.Next()
+	if p.tokens++; p.tokens%4096 == 0 {
+		p.stopIfDone()
+	}
+}
+
+func (p *parser) stopIfDone() {
+	select {
+	case <-p.opts.Done:
+		panic(bailout{context.Canceled})
+	default:
+	}
 }
 
 func (p *parser) peek() lexer.Token {

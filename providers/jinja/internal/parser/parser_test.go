@@ -74,7 +74,7 @@ var (
 // brief is the JSON of a template's nodes with no spans or quotes, and with only
 // the value of each leaf.
 func brief(tree *ast.Tree) string {
-	data, _ := tree.JSON(math.MaxInt)
+	data, _ := tree.JSON(math.MaxInt, asWritten)
 	s := namePattern.ReplaceAllString(spanPattern.ReplaceAllString(string(data), ""), "$1")
 	s = strings.TrimSuffix(strings.TrimPrefix(s, `{"type":"Template","nodes":[`), "]}")
 	return strings.NewReplacer(`"type":`, "", `"`, "").Replace(s)

@@ -1,13 +1,15 @@
 // Package playbook finds the Jinja in Ansible's YAML: in strings that have a
 // tag, and in conditions such as "when", which are expressions without braces.
+// It also finds the templates that tasks render.
 package playbook
 
 import (
-	"fmt"
+	"context"
+	"errors"
+	"regexp"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
@@ -15,14 +17,8 @@ import (
 type Fragment struct {
 	Source string
 
-	node   *yaml.Node
+	node   *yamljson.Node
 	prefix int // how many bytes were put before the string's value
-}
-
-// A SyntaxError says that a file is not valid YAML.
-type SyntaxError struct {
-	Line    int
-	Message string
 }
 
 // IsPlaybook reports whether text looks like a list of plays.
@@ -36,36 +32,36 @@ func IsPlaybook(text string) bool {
 	return false
 }
 
-// Fragments returns the templates in a list of plays or tasks, in order.
-func Fragments(text string) ([]Fragment, *SyntaxError) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		syntax := &SyntaxError{Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-		if _, err := fmt.Sscanf(syntax.Message, "line %d:", &syntax.Line); err == nil {
-			_, syntax.Message, _ = strings.Cut(syntax.Message, ": ")
-		}
-		return nil, syntax
-	}
-	var f finder
-	if len(document.Content) > 0 && document.Content[0].Kind == yaml.SequenceNode {
-		f.tasks(document.Content[0])
-	}
-	return f.found, f.err
+// Tasks are what a list of plays or tasks holds.
+type Tasks struct {
+	Fragments []Fragment       // in order
+	Sources   []*yamljson.Node // the src of each template task
+	Invalid   *yamljson.Error  // if it is not valid YAML
 }
 
-type finder struct {
-	found []Fragment
-	err   *SyntaxError
+// Read reads a list of plays or tasks. The error is that of a limit, or of ctx.
+func Read(ctx context.Context, text string) (Tasks, error) {
+	root, err := yamljson.Tree(ctx, text, yamljson.Limits{})
+	var f finder
+	if errors.As(err, &f.Invalid) && !f.Invalid.Limit {
+		return f.Tasks, nil
+	}
+	if root != nil && root.Kind == yamljson.SequenceNode {
+		f.tasks(root)
+	}
+	return f.Tasks, err
 }
+
+type finder struct{ Tasks }
 
 // tasks reads a list of plays, roles or tasks.
-func (f *finder) tasks(list *yaml.Node) {
-	if list.Kind != yaml.SequenceNode {
+func (f *finder) tasks(list *yamljson.Node) {
+	if list.Kind != yamljson.SequenceNode {
 		f.values(list)
 		return
 	}
 	for _, task := range list.Content {
-		if task.Kind != yaml.MappingNode {
+		if task.Kind != yamljson.MappingNode {
 			f.values(task)
 			continue
 		}
@@ -77,6 +73,9 @@ func (f *finder) tasks(list *yaml.Node) {
 				f.conditions(value)
 			case "assert", "ansible.builtin.assert":
 				f.assertion(value)
+			case "template", "ansible.builtin.template", "win_template", "ansible.windows.win_template":
+				f.source(value)
+				f.values(value)
 			default:
 				f.values(value)
 			}
@@ -84,8 +83,8 @@ func (f *finder) tasks(list *yaml.Node) {
 	}
 }
 
-func (f *finder) assertion(arguments *yaml.Node) {
-	if arguments.Kind != yaml.MappingNode {
+func (f *finder) assertion(arguments *yamljson.Node) {
+	if arguments.Kind != yamljson.MappingNode {
 		f.values(arguments)
 		return
 	}
@@ -98,31 +97,45 @@ func (f *finder) assertion(arguments *yaml.Node) {
 	}
 }
 
+var freeFormSource = regexp.MustCompile(`\bsrc=["']?((\{\{.*?\}\}|[^\s"'])+)`)
+
+// source reads a template task's arguments: a mapping, or "src=a dest=b".
+func (f *finder) source(arguments *yamljson.Node) {
+	if match := freeFormSource.FindStringSubmatch(arguments.Value); match != nil {
+		f.Sources = append(f.Sources, &yamljson.Node{Value: match[1], Line: arguments.Line})
+	}
+	for key, value := range pairs(arguments) {
+		if key.Value == "src" {
+			f.Sources = append(f.Sources, value)
+		}
+	}
+}
+
 // conditions reads one expression, or a list of them.
-func (f *finder) conditions(n *yaml.Node) {
+func (f *finder) conditions(n *yamljson.Node) {
 	const prefix = "{% if "
 	switch {
-	case n.Kind == yaml.SequenceNode:
+	case n.Kind == yamljson.SequenceNode:
 		for _, item := range n.Content {
 			f.conditions(item)
 		}
-	case n.Kind != yaml.ScalarNode || hasTag(n.Value):
+	case n.Kind != yamljson.ScalarNode || hasTag(n.Value):
 		f.values(n)
 	case n.Tag == "!!str" && strings.TrimSpace(n.Value) != "":
-		f.found = append(f.found, Fragment{prefix + n.Value + " %}{% endif %}", n, len(prefix)})
+		f.Fragments = append(f.Fragments, Fragment{prefix + n.Value + " %}{% endif %}", n, len(prefix)})
 	}
 }
 
 // values reads all the strings under n.
-func (f *finder) values(n *yaml.Node) {
+func (f *finder) values(n *yamljson.Node) {
 	if n.Tag == "!unsafe" || n.Tag == "!vault" {
 		return
 	}
-	if n.Kind == yaml.ScalarNode && hasTag(n.Value) {
-		f.found = append(f.found, Fragment{Source: n.Value, node: n})
+	if n.Kind == yamljson.ScalarNode && hasTag(n.Value) {
+		f.Fragments = append(f.Fragments, Fragment{Source: n.Value, node: n})
 	}
-	if n.Kind == yaml.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yaml.MappingNode && f.err == nil {
-		f.err = &SyntaxError{n.Line, "a value that starts with `{{` must be in quotes"}
+	if n.Kind == yamljson.MappingNode && len(n.Content) > 0 && n.Content[0].Kind == yamljson.MappingNode && f.Invalid == nil {
+		f.Invalid = &yamljson.Error{Line: n.Line, Cause: "a value that starts with `{{` must be in quotes"}
 	}
 	for _, child := range n.Content {
 		f.values(child)
@@ -131,8 +144,8 @@ func (f *finder) values(n *yaml.Node) {
 
 func hasTag(value string) bool { return strings.Contains(value, "{{") || strings.Contains(value, "{%") }
 
-func pairs(mapping *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
+func pairs(mapping *yamljson.Node) func(yield func(key, value *yamljson.Node) bool) {
+	return func(yield func(key, value *yamljson.Node) bool) {
 		for i := 0; i+1 < len(mapping.Content); i += 2 {
 			if !yield(mapping.Content[i], mapping.Content[i+1]) {
 				return

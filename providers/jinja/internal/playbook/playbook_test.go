@@ -16,7 +16,8 @@ func FuzzSpans(f *testing.F) {
 		if !utf8.ValidString(text) {
 			return
 		}
-		fragments, invalid := playbook.Fragments(text)
+		tasks, _ := playbook.Read(t.Context(), text)
+		fragments, invalid := tasks.Fragments, tasks.Invalid
 		file := playbook.NewText(text)
 		if invalid != nil && int(file.Line(invalid.Line).Start) > len(text) {
 			t.Errorf("%+v is past the end", invalid)

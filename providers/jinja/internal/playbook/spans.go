@@ -4,8 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
@@ -15,7 +14,7 @@ type Text struct {
 	lines []int // the offset of each
 
 	// The last string that was placed, and the offset of each byte of its value.
-	node    *yaml.Node
+	node    *yamljson.Node
 	offsets []int32
 
 	// The last position that was looked up. Strings come in order, so the next
@@ -58,7 +57,7 @@ func (t *Text) Span(f Fragment, span lexer.Span) lexer.Span {
 // align returns the offset in the file of each byte of a string's value, and of
 // its end. YAML gives only where the string starts. The two texts differ in
 // quotes, escapes and white space, so it steps through both together.
-func (t *Text) align(n *yaml.Node) []int32 {
+func (t *Text) align(n *yamljson.Node) []int32 {
 	src, value := t.src, n.Value
 	at := t.valueStart(n)
 	offsets := make([]int32, 0, len(value)+1)
@@ -70,9 +69,9 @@ func (t *Text) align(n *yaml.Node) []int32 {
 		}
 		width := size
 		switch rest := src[at:]; {
-		case n.Style&yaml.DoubleQuotedStyle != 0 && len(rest) > 1 && rest[0] == '\\':
+		case n.Style&yamljson.DoubleQuotedStyle != 0 && len(rest) > 1 && rest[0] == '\\':
 			width = 2 + map[byte]int{'x': 2, 'u': 4, 'U': 8}[rest[1]]
-		case n.Style&yaml.SingleQuotedStyle != 0 && value[i] == '\'':
+		case n.Style&yamljson.SingleQuotedStyle != 0 && value[i] == '\'':
 			width = 2
 		case blank && (rest == "" || !isSpace(rest[0])):
 			width = 0
@@ -85,12 +84,12 @@ func (t *Text) align(n *yaml.Node) []int32 {
 	return append(offsets, int32(at))
 }
 
-func isEscapedBreak(n *yaml.Node, rest string) bool {
-	return n.Style&yaml.DoubleQuotedStyle != 0 && (strings.HasPrefix(rest, "\\\n") || strings.HasPrefix(rest, "\\\r"))
+func isEscapedBreak(n *yamljson.Node, rest string) bool {
+	return n.Style&yamljson.DoubleQuotedStyle != 0 && (strings.HasPrefix(rest, "\\\n") || strings.HasPrefix(rest, "\\\r"))
 }
 
 // valueStart returns the offset after a string's anchor, tag and opening mark.
-func (t *Text) valueStart(n *yaml.Node) int {
+func (t *Text) valueStart(n *yamljson.Node) int {
 	if t.line != n.Line || t.column > n.Column {
 		t.line, t.column, t.offset = n.Line, 1, int(t.Line(n.Line).Start)
 	}
@@ -103,9 +102,9 @@ func (t *Text) valueStart(n *yaml.Node) int {
 		rest = strings.TrimLeft(from(rest, " \t\r\n"), " \t\r\n")
 	}
 	switch {
-	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+	case n.Style&(yamljson.LiteralStyle|yamljson.FoldedStyle) != 0:
 		rest = from(rest, "\r\n")
-	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && rest != "":
+	case n.Style&(yamljson.SingleQuotedStyle|yamljson.DoubleQuotedStyle) != 0 && rest != "":
 		rest = rest[1:]
 	}
 	return len(t.src) - len(rest)

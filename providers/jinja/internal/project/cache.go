@@ -2,24 +2,38 @@ package project
 
 import (
 	"cmp"
-	"io/fs"
-	"maps"
-	"slices"
+	"hash/maphash"
 	"sync"
 
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 )
 
-// maxRecords bounds the cache. A full one starts again.
-const maxRecords = 200_000
-
 // A record is what has been worked out from one content of a file.
 type record struct {
 	hash uint64
+	room int // about the most bytes that its results take
 
 	mu      sync.Mutex
-	stamp   stamp // zero if it cannot be trusted
 	results map[resultKey]result
+
+	turns memo[resultKey, *sync.Mutex] // of a large file: held while a result is worked out
+}
+
+func newRecord(text string) *record {
+	return &record{hash: maphash.String(hashSeed, text), room: 2048 + len(text), results: map[resultKey]result{}}
+}
+
+func (r *record) result(key resultKey) (result, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	found, ok := r.results[key]
+	return found, ok
+}
+
+func (r *record) forget(key resultKey) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.results, key)
 }
 
 // A resultKey names something that is worked out from a file.
@@ -61,9 +75,14 @@ func derive[T any](s *Snapshot, name string, key resultKey, compute func(text st
 	if v.err != nil {
 		return none, v.err
 	}
-	v.record.mu.Lock()
-	cached, ok := v.record.results[key]
-	v.record.mu.Unlock()
+	// Requests take turns at a large file, so that only the first parses it. Each
+	// has its room in the server by now, so none waits for that during its turn.
+	if v.record.room > maxUncountedBytes/treeBytesPerByte {
+		turn := v.record.turns.get(key, func() *sync.Mutex { return new(sync.Mutex) })
+		turn.Lock()
+		defer turn.Unlock()
+	}
+	cached, ok := v.record.result(key)
 	if value, isT := cached.value.(T); ok && isT && cached.questions.stillHold(s) {
 		return value, nil
 	}
@@ -83,57 +102,4 @@ func derive[T any](s *Snapshot, name string, key resultKey, compute func(text st
 		v.record.mu.Unlock()
 	}
 	return value, nil
-}
-
-// unchangedRecord returns the record of a file, if stat shows that the file is as it was.
-func (p *Project) unchangedRecord(name string, stat func() (fs.FileInfo, error)) *record {
-	p.mu.Lock()
-	r := p.records[name]
-	p.mu.Unlock()
-	if r == nil {
-		return nil
-	}
-	r.mu.Lock()
-	known := r.stamp
-	r.mu.Unlock()
-	if known == (stamp{}) {
-		return nil
-	}
-	if info, err := stat(); err != nil || stampOf(info) != known {
-		return nil
-	}
-	return r
-}
-
-// recordFor returns the record of a file that has just been read. One that was
-// saved with the same content keeps its results.
-func (p *Project) recordFor(name string, hash uint64, seen stamp) *record {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	r := p.records[name]
-	if r == nil || r.hash != hash {
-		if len(p.records) >= maxRecords {
-			clear(p.records)
-		}
-		r = &record{hash: hash, results: map[resultKey]result{}}
-		p.records[name] = r
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.stamp = seen
-	return r
-}
-
-// forgetMissing drops the records of files that are gone. It needs a whole walk.
-func (s *Snapshot) forgetMissing() {
-	p := s.project
-	p.mu.Lock()
-	names := slices.Collect(maps.Keys(p.records))
-	p.mu.Unlock()
-	names = slices.DeleteFunc(names, s.isFile)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, name := range names {
-		delete(p.records, name)
-	}
 }

@@ -40,6 +40,7 @@ func TestOnlyDependentsAreLintedAgain(t *testing.T) {
 	for name, text := range map[string]string{
 		"base.html": "{% block a %}{% endblock %}", "child.html": "{% extends 'base.html' %}", "grandchild.html": "{% extends 'child.html' %}",
 		"filtered.html": "{{ a|money }}", "waiting.html": "{% include 'later.html' %}", "alone.html": "{{ form.field() }}", "app.py": "",
+		".crinkle/config.yaml": "",
 	} {
 		save(t, dir, name, text)
 	}
@@ -74,10 +75,13 @@ func TestNoAnswerIsStale(t *testing.T) {
 	}
 	contents := map[string][]string{
 		"templates/a.html": pages, "templates/b.html": pages, "templates/sub/c.html": pages, "other/templates/c.html": pages, "m.sql": pages, "n.sql": pages,
-		"app.py":               {"import flask", "env.filters['money'] = f", "class A(Extension):\n tags = {'note'}", "Environment(variable_start_string='[[', variable_end_string=']]')"},
-		"dbt_project.yml":      {"name: m", "name: other"},
-		".gitignore":           {"other/", "app.py"},
-		".crinkle/config.yaml": {"dialect: ansible", "ignore: [UnknownFilter]", "template_paths: [templates/sub]"},
+		"app.py":                    {"import flask", "env.filters['money'] = f", "class A(Extension):\n tags = {'note'}", "import jinja2", "Environment(variable_start_string='[[', variable_end_string=']]')"},
+		"dbt_project.yml":           {"name: m", "name: other"},
+		"package.json":              {"{}"},
+		"cookiecutter.json":         {`{"a": 1}`, `{"b": 1, "_copy_without_render": ["*.html"]}`},
+		"{{cookiecutter.a}}/d.html": pages,
+		".gitignore":                {"other/", "app.py"},
+		".crinkle/config.yaml":      {"dialect: ansible", "ignore: [UnknownFilter]", "template_paths: [templates/sub]"},
 	}
 	names := slices.Sorted(maps.Keys(contents))
 	dir, r := t.TempDir(), rand.New(rand.NewPCG(7, 7))

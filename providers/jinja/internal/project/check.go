@@ -12,6 +12,7 @@ import (
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 	"github.com/mcpres/mcpres/providers/jinja/internal/playbook"
 	"github.com/mcpres/mcpres/providers/templates"
 	"github.com/mcpres/mcpres/resources"
@@ -24,7 +25,11 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 		return nil, s.settings.err
 	}
 	s.maxEntries = math.MaxInt
+	s.root.Refused = s.noteRefusal
 	paths := slices.Sorted(slices.Values(s.walkAndParse(keep)))
+	if s.walkErr != nil {
+		return nil, s.walkErr
+	}
 	paths = slices.DeleteFunc(paths, func(name string) bool { return s.ctx.Err() != nil || !keep(name) })
 	if s.tooManyTemplates(paths) {
 		return nil, resources.Failf("there are more than %d templates to check, which is too many to hold at once; name a folder or a glob as the path", maxTemplates)
@@ -40,11 +45,12 @@ func (s *Snapshot) Check(keep func(path string) bool) ([]templates.CheckedFile, 
 		}
 		return file
 	})
-	s.forgetMissing()
 	for i := range checked {
 		checked[i].Diagnostics = s.withCaveat(checked[i].Diagnostics)
 	}
-	return slices.DeleteFunc(checked, func(file templates.CheckedFile) bool { return file.Path == "" }), nil
+	checked = slices.DeleteFunc(append(checked, s.filesPassedOver(keep)...), func(file templates.CheckedFile) bool { return file.Path == "" })
+	slices.SortFunc(checked, func(a, b templates.CheckedFile) int { return strings.Compare(a.Path, b.Path) })
+	return checked, nil
 }
 
 // maxTemplates bounds the templates that one request holds, at some KiB each.
@@ -90,19 +96,6 @@ func (s *Snapshot) walkAndParse(keep func(path string) bool) []string {
 	})[0]
 }
 
-// notChecked reports a file that could not be read or parsed. That is a warning
-// only if the file is sure to be a template.
-func notChecked(name string, err error) templates.CheckedFile {
-	severity := templates.Info
-	if hasEnding(name, jinjaEndings) {
-		severity = templates.Warning
-	}
-	return templates.CheckedFile{Path: name, Diagnostics: []templates.Diagnostic{{
-		Severity: severity, Code: string(diag.NotChecked), Span: templates.Span{Line: 1, Column: 1},
-		Message: "this file was not checked: " + strings.TrimPrefix(err.Error(), name+": "),
-	}}}
-}
-
 // Diagnostics returns the findings of one file. They are shared: do not change them.
 func (s *Snapshot) Diagnostics(name string) ([]templates.Diagnostic, error) {
 	r, err := s.find(name)
@@ -132,18 +125,23 @@ func (s *Snapshot) check(name string, r role) (templates.CheckedFile, error) {
 	if r == isTaskList {
 		key, lintFile = resultKey{what: "task findings"}, s.lintTasks
 	}
-	return derive(s, name, key, func(text string, asked *questions) (templates.CheckedFile, error) {
+	file, err := derive(s, name, key, func(text string, asked *questions) (templates.CheckedFile, error) {
 		s.project.linted.Add(1)
 		d, findings, err := lintFile(name, text, asked)
 		if err != nil {
 			return templates.CheckedFile{}, err
 		}
-		file := templates.CheckedFile{Path: name, Diagnostics: diagnostics(text, findings)}
-		if d != dialect.Plain && d.Language == "" {
+		file := templates.CheckedFile{Path: name, Diagnostics: s.diagnostics(name, text, findings), NotChecked: d.NotJinja}
+		if d != dialect.Plain && d.NotJinja == "" {
 			file.Dialect = d.Name
 		}
 		return file, nil
 	})
+	const diagnosticBytes = 128
+	if record := s.version(name).record; err == nil && diagnosticBytes*len(file.Diagnostics) > 2*record.room {
+		record.forget(key) // it is more than the cache has counted on
+	}
+	return file, err
 }
 
 func (s *Snapshot) lintTemplate(name, text string, asked *questions) (*dialect.Dialect, *diag.List, error) {
@@ -152,58 +150,84 @@ func (s *Snapshot) lintTemplate(name, text string, asked *questions) (*dialect.D
 		return nil, nil, err
 	}
 	*asked = slices.Clone(p.asked)
-	if p.dialect.Language != "" {
+	if p.dialect.NotJinja != "" {
 		findings, start := &diag.List{}, int32(lexer.Origin(text))
 		if !diag.NotJinja.IsOneOf(s.settings.Ignore) {
-			findings.Add(diag.Info, diag.NotJinja, lexer.Span{Start: start, End: start}, "this file is in %s, not Jinja, so it was not checked", p.dialect.Language)
+			findings.Add(diag.Info, diag.NotJinja, lexer.Span{Start: start, End: start}, "this file is %s, so it was not checked%s", p.dialect.NotJinja, howToInsist(p.dialect))
 		}
 		return p.dialect, findings, nil
 	}
 	lint.Silence(p.file.Tree, s.settings.Ignore, p.findings)
-	lint.Check(s.ctx, p.file, s.environment(name, p.dialect, asked), p.findings)
-	return p.dialect, p.findings, nil
+	env := s.environment(name, p.dialect, asked)
+	lint.Check(s.ctx, p.file, env, p.findings)
+	if env.Answers == nil {
+		return p.dialect, p.findings, nil
+	}
+	// The file's path is a template too.
+	c, opts := s.claim(name), s.limits()
+	opts.Tags, opts.Syntax = s.vocabulary(p.dialect).tags, c.answers.Syntax
+	relative, _ := below(c.dir, name)
+	found, err := s.lintFragment(relative, env, opts)
+	for _, f := range found {
+		p.findings.Add(f.Severity, f.Code, lexer.Span{}, "in the file's path: %s", f.Message)
+	}
+	return p.dialect, p.findings, err
 }
 
 func (s *Snapshot) environment(name string, d *dialect.Dialect, asked *questions) lint.Environment {
-	return lint.Environment{
+	c := s.claim(name)
+	env := lint.Environment{
 		Path: name, Dialect: d, Names: &s.vocabulary(d).names,
 		Project: &asker{snapshot: s, path: name, dialect: d, asked: asked},
+		Closed:  c.dialect != nil || len(s.settings.schema.Entries)+len(s.project.opts.Entries) > 0,
 	}
+	if c.answers != nil {
+		env.Closed = !c.answers.Extended
+		env.Answers = &lint.Answers{Keys: c.answers.Keys, Partial: ask(s, asked, func(s *Snapshot) bool { return s.hooksAddAnswers(c.dir) })}
+	}
+	return env
 }
 
-// yamlBytesPerByte is about the most memory that real YAML takes as nodes.
-const yamlBytesPerByte = 30
+func (s *Snapshot) hooksAddAnswers(dir string) bool {
+	return slices.ContainsFunc(dialect.AnsweringHooks, func(hook *dialect.Marker) bool { return s.confirm(placedMarker{dir: dir, Marker: hook}) })
+}
+
+// lintFragment lints a string that is a template, and is in or about another file.
+func (s *Snapshot) lintFragment(source string, env lint.Environment, opts parser.Options) ([]diag.Finding, error) {
+	tree, found, err := s.parseWith(env.Path, source, opts)
+	if err != nil {
+		return nil, err
+	}
+	hasErrors := found.Count(diag.Error) > 0
+	env.Fragment = true
+	lint.Silence(tree, s.settings.Ignore, found)
+	lint.Check(s.ctx, lint.NewFile(tree, hasErrors, env.Dialect), env, found)
+	return found.Sorted(), nil
+}
 
 // lintTasks lints each string of a YAML file that is a template.
 func (s *Snapshot) lintTasks(name, text string, asked *questions) (*dialect.Dialect, *diag.List, error) {
 	set := ask(s, asked, func(s *Snapshot) *settings { return s.settings })
 	d := ask(s, asked, func(s *Snapshot) claim { return s.claim(name) }).dialect
-	done, err := s.takeTurn(text, yamlBytesPerByte)
+	tasks, err := playbook.Read(s.ctx, text)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, resources.Failf("%s: %w", name, err)
 	}
-	fragments, invalid := playbook.Fragments(text)
-	done()
-
 	findings := &diag.List{Limit: s.project.opts.MaxFindings}
 	file := sync.OnceValue(func() *playbook.Text { return playbook.NewText(text) })
-	if invalid != nil && !diag.InvalidYAML.IsOneOf(set.Ignore) {
+	if tasks.Invalid != nil && !diag.InvalidYAML.IsOneOf(set.Ignore) {
 		// Ansible's parser is another, so this is not certain.
-		findings.Add(diag.Warning, diag.InvalidYAML, file().Line(invalid.Line), "this is not valid YAML: %s", invalid.Message)
+		findings.Add(diag.Warning, diag.InvalidYAML, file().Line(tasks.Invalid.Line), "this is not valid YAML: %s", tasks.Invalid.Cause)
 	}
 	env, opts := s.environment(name, d, asked), s.limits()
-	env.Fragment = true
 	// Ansible doubles the backslashes in a string that comes from YAML.
 	opts.Tags, opts.Header, opts.LooseEscapes = s.vocabulary(d).tags, true, true
-	for _, fragment := range fragments {
-		tree, found, err := s.parseWith(name, fragment.Source, opts)
+	for _, fragment := range tasks.Fragments {
+		found, err := s.lintFragment(fragment.Source, env, opts)
 		if err != nil {
 			return nil, nil, err
 		}
-		hasErrors := found.Count(diag.Error) > 0
-		lint.Silence(tree, set.Ignore, found)
-		lint.Check(s.ctx, lint.NewFile(tree, hasErrors, d), env, found)
-		for _, f := range found.Sorted() {
+		for _, f := range found {
 			findings.Add(f.Severity, f.Code, file().Span(fragment, f.Span), "%s", fragment.Reword(f.Message))
 		}
 	}
@@ -212,8 +236,8 @@ func (s *Snapshot) lintTasks(name, text string, asked *questions) (*dialect.Dial
 
 var severities = [...]templates.Severity{diag.Error: templates.Error, diag.Warning: templates.Warning, diag.Info: templates.Info}
 
-// diagnostics sorts the findings and gives them lines and columns.
-func diagnostics(text string, findings *diag.List) []templates.Diagnostic {
+// diagnostics sorts the findings, gives them lines and columns, and masks them.
+func (s *Snapshot) diagnostics(name, text string, findings *diag.List) []templates.Diagnostic {
 	found := findings.Sorted()
 	if e, w, i := findings.Omitted(diag.Error), findings.Omitted(diag.Warning), findings.Omitted(diag.Info); e+w+i > 0 {
 		end := int32(len(text))
@@ -226,11 +250,15 @@ func diagnostics(text string, findings *diag.List) []templates.Diagnostic {
 		return nil
 	}
 	lines := lexer.NewLocator(text)
+	secrets := sync.OnceValue(func() *secrets { return s.secretsOf(name, text) })
 	result := make([]templates.Diagnostic, len(found))
 	for i, f := range found {
 		span := templates.Span{Start: int(f.Span.Start), End: int(f.Span.End)}
 		span.Line, span.Column = lines.Locate(f.Span.Start)
 		result[i] = templates.Diagnostic{Severity: severities[f.Severity], Code: string(f.Code), Message: f.Message, Span: span}
+		if strings.Contains(f.Message, "`") { // it quotes something
+			secrets().hideInMessage(&result[i])
+		}
 	}
 	return result
 }

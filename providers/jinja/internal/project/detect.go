@@ -2,20 +2,28 @@ package project
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/jinja/internal/config"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/playbook"
+	"github.com/mcpres/mcpres/resources"
 )
 
 // A claim is what the folders around a file say about it.
 type claim struct {
 	dialect *dialect.Dialect // nil if no marker claims it
-	foreign *dialect.Dialect // if the nearest marker is of another language
+	dir     string           // the folder of that marker
+	foreign *dialect.Dialect // if a nearer marker says that it is not Jinja
 	served  bool             // it is a template whatever its ending
+
+	// These are for a dialect that has Answers.
+	answers *config.Cookiecutter
+	err     error
 }
 
 // A placedMarker is a marker whose name is in a folder.
@@ -78,47 +86,64 @@ func (s *Snapshot) confirm(m placedMarker) bool {
 	})
 }
 
-// claim returns the claim of the nearest marker that has one on the file.
+// markersAbove returns the markers of a folder and of those that hold it, in the
+// order in which they count.
+func (s *Snapshot) markersAbove(dir string) []placedMarker {
+	return s.above.get(dir, func() []placedMarker {
+		var outer []placedMarker
+		if dir != "." {
+			outer = s.markersAbove(parent(dir))
+		}
+		if len(s.markersIn(dir)) == 0 {
+			return outer
+		}
+		first := 0
+		for first < len(outer) && outer[first].dialect.Answers != "" {
+			first++
+		}
+		return slices.Concat(outer[:first], s.markersIn(dir), outer[first:])
+	})
+}
+
+// claim returns the claim of the first marker that has one on the file.
 func (s *Snapshot) claim(name string) claim {
 	return s.claims.get(name, func() claim {
 		forced := s.settings.forced
-		c := claim{dialect: forced}
-		for dir := range ancestors(name) {
-			relative, _ := below(dir, name)
-			for _, m := range s.markersIn(dir) {
-				if forced != nil && m.dialect != forced || !dialect.MatchAny(m.Claims, relative) || !s.confirm(m) {
-					continue
-				}
-				if m.dialect.Language == "" {
-					c.dialect, c.served = m.dialect, dialect.MatchAny(m.Serves, relative)
-					return c
-				}
-				c.foreign = cmp.Or(c.foreign, m.dialect)
+		c := claim{dialect: forced, dir: "."}
+		for _, m := range s.markersAbove(parent(name)) {
+			relative, _ := below(m.dir, name)
+			if forced != nil && m.dialect != forced || !dialect.MatchAny(m.Claims, relative) || !s.confirm(m) {
+				continue
 			}
+			if m.dialect.NotJinja != "" {
+				c.foreign = cmp.Or(c.foreign, m.dialect)
+				continue
+			}
+			c.dialect, c.dir, c.served = m.dialect, m.dir, dialect.MatchAny(m.Serves, relative)
+			if m.dialect.Answers != "" {
+				s.readAnswers(&c, join(m.dir, m.Name), relative)
+			}
+			break
 		}
 		return c
 	})
 }
 
-// jinjaEndings leave no doubt about a file's language.
-var jinjaEndings = []string{".j2", ".jinja", ".jinja2"}
+var errSettings = errors.New("the template's settings cannot be read")
 
-// identify returns the dialect of a template, before it is parsed.
-func (s *Snapshot) identify(name, text string, c claim) *dialect.Dialect {
-	if c.foreign != nil && !hasEnding(name, jinjaEndings) && dialect.BySign([]*dialect.Dialect{dialect.JinjaSigns}, name, text) == nil {
-		return c.foreign
+// readAnswers completes the claim that a cookiecutter.json has on a file.
+func (s *Snapshot) readAnswers(c *claim, marker, relative string) {
+	var err error
+	c.foreign = nil
+	c.answers, err = derive(s, marker, resultKey{what: "answers"}, func(text string, _ *questions) (*config.Cookiecutter, error) {
+		return config.ParseCookiecutter(strings.TrimPrefix(text, lexer.BOM))
+	})
+	folder, inside, _ := strings.Cut(relative, "/")
+	if err != nil {
+		c.err = resources.Failf("%w: %s: %s", errSettings, marker, strings.TrimPrefix(err.Error(), marker+": "))
+	} else if strings.Contains(folder, c.dialect.Answers) && c.answers.Copies(inside) {
+		c.foreign = dialect.Copied
 	}
-	d := c.dialect
-	if d == nil {
-		d = cmp.Or(dialect.BySign(s.project.dialects, name, text), dialect.Plain)
-	}
-	if d.Shebang && hasEnding(name, d.Endings) {
-		line, _, _ := strings.Cut(strings.TrimPrefix(text, lexer.BOM), "\n")
-		if strings.HasPrefix(line, "#!") && !strings.Contains(line, "jinja") && !strings.Contains(line, "stateconf") {
-			return dialect.Other
-		}
-	}
-	return d
 }
 
 // A role is what a file is to the project.
@@ -135,13 +160,23 @@ var yamlEndings = []string{".yml", ".yaml"}
 // notPlaybooks are the folders whose YAML is data.
 var notPlaybooks = []string{"defaults", "vars", "meta", "files", "templates", "group_vars", "host_vars"}
 
-// roleByName ignores links. Endings that the host gives are all that is served.
+func mayHoldTasks(name string) bool {
+	return hasEnding(name, yamlEndings) && !slices.Contains(notPlaybooks, path.Base(parent(name)))
+}
+
+// mayHaveRole rules out most files by their name. Endings that the host gives
+// are all that is served.
+func (s *Snapshot) mayHaveRole(name string) bool {
+	return hasEnding(name, s.settings.endings) ||
+		len(s.project.opts.Endings) == 0 && (mayHoldTasks(name) || hasEnding(name, s.project.endings) || dialect.MayBeServed(name))
+}
+
+// roleByName ignores links.
 func (s *Snapshot) roleByName(name string) role {
 	if hasEnding(name, s.settings.endings) {
 		return isTemplate
 	}
-	mayHoldTasks := hasEnding(name, yamlEndings) && !slices.Contains(notPlaybooks, path.Base(parent(name)))
-	if len(s.project.opts.Endings) > 0 || !mayHoldTasks && !hasEnding(name, s.project.endings) && !strings.Contains(name, "templates/") {
+	if !s.mayHaveRole(name) {
 		return notServed
 	}
 	switch c := s.claim(name); {
@@ -149,7 +184,7 @@ func (s *Snapshot) roleByName(name string) role {
 		return notServed
 	case c.served || hasEnding(name, c.dialect.Endings):
 		return isTemplate
-	case mayHoldTasks && c.dialect.Tasks != nil && s.holdsTasks(name, c.dialect):
+	case mayHoldTasks(name) && c.dialect.Tasks != nil && s.holdsTasks(name, c.dialect):
 		return isTaskList
 	}
 	return notServed

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/ignore"
 )
 
 // A folder is the listing of one, sorted by name. It is empty if the folder
@@ -40,6 +39,8 @@ func newFolder(d *confine.Dir) *folder {
 	}
 	return f
 }
+
+func (f *folder) isEmpty() bool { return f.large == nil && len(f.entries) == 0 }
 
 // endingIn yields the entries whose names end in ending.
 func (f *folder) endingIn(ending string) iter.Seq[entry] {
@@ -80,7 +81,7 @@ func (s *Snapshot) folder(dir string) *folder {
 		}
 	}
 	return s.folders.get(dir, func() *folder {
-		d, err := s.root.OpenDir(s.ctx, dir)
+		d, err := s.openDir(dir)
 		if err != nil {
 			return &folder{}
 		}
@@ -113,19 +114,19 @@ func (s *Snapshot) isDirect(name string) bool {
 	return ok && !f.linked
 }
 
-// files returns the paths of all files that are neither hidden nor ignored, in
-// the order of a walk.
+// files returns the paths of all files that the policy serves, in the order of a walk.
 func (s *Snapshot) files() []string { return s.walkFiles(func(string) {}) }
 
 // walkFiles is like files. If it is the one to walk, it calls visit for each file on the way.
 func (s *Snapshot) walkFiles(visit func(path string)) []string {
 	return s.walked.get(func() []string {
-		d, err := s.root.OpenDir(s.ctx, ".")
+		d, err := s.openDir(".")
 		if err != nil {
+			s.walkErr = explain(err)
 			return nil
 		}
 		defer d.Close()
-		w := walker{Snapshot: s, matcher: ignore.New(s.all), visit: visit}
+		w := walker{Snapshot: s, visit: visit}
 		w.walk(d)
 		return w.found
 	})
@@ -138,7 +139,6 @@ const manyFiles = 4000
 
 type walker struct {
 	*Snapshot
-	matcher *ignore.Matcher
 	visit   func(path string)
 	found   []string
 	entries int
@@ -146,27 +146,38 @@ type walker struct {
 
 func (w *walker) walk(d *confine.Dir) {
 	w.entries += d.Len()
-	w.folders.get(cmp.Or(d.Path(), "."), func() *folder { return newFolder(d) })
-	for e := range d.Entries("") {
-		switch {
+	dir := cmp.Or(d.Path(), ".")
+	for e := range w.folders.get(dir, func() *folder { return newFolder(d) }).endingIn("") {
+		switch name := join(dir, e.name); {
 		case w.ctx.Err() != nil:
 			return
-		case e.IsDir() && e.Link, w.matcher.IgnoredEntry(e):
-		case e.IsDir() && w.entries > w.maxEntries:
+		case e.isDir && e.isLink:
+		case e.isDir && w.entries > w.maxEntries:
 			w.walkWasCut = true
-		case e.IsDir():
-			if sub, err := e.OpenDir(w.ctx); err == nil {
-				w.walk(sub)
-				sub.Close()
-			}
-		case !w.project.opts.HideIgnored || !w.matcher.WithheldEntry(e):
-			if len(w.found) == manyFiles && w.reserve(math.MaxInt32) != nil {
-				return
-			}
-			w.found = append(w.found, e.Path)
-			w.visit(e.Path)
+		case e.isDir:
+			w.enter(d, name)
+		case len(w.found) == manyFiles && w.reserve(math.MaxInt32) != nil:
+			return
+		default:
+			w.found = append(w.found, name)
+			w.visit(name)
 		}
 	}
+}
+
+func (w *walker) enter(from *confine.Dir, name string) {
+	if held := w.opened.hold(parent(name)); held != nil {
+		held.Close()
+	} else {
+		w.opened.keep(from)
+	}
+	sub, err := w.openDir(name)
+	if err != nil {
+		w.passOver(name, passedOver{reason: "folders that cannot be read", always: true})
+		return
+	}
+	defer sub.Close()
+	w.walk(sub)
 }
 
 // split is path.Split for a clean path. The folder has no final slash, and is "." for the root.

@@ -1,13 +1,15 @@
 package project
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
+	"github.com/mcpres/mcpres/providers/internal/confine"
+	"github.com/mcpres/mcpres/providers/internal/yamljson"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 )
 
@@ -62,23 +64,17 @@ func (set *macroSet) lookUp(name string) lint.GlobalMacro {
 func (s *Snapshot) macroIndex(rules *dialect.GlobalMacros) *macroIndex {
 	return s.macros.get(rules, func() *macroIndex {
 		index := &macroIndex{rules: rules, byFolder: map[string]*macroSet{"": {}}, byName: map[string]*macroSet{}}
-		names := map[string]string{} // of the projects, by folder
-		var sources []string
-		for _, file := range s.filesAndPackages(rules) {
-			if dir, base := split(file); base == rules.ProjectFile {
-				names[dir] = s.projectName(file)
-				index.byFolder[dir], index.byName[names[dir]] = &macroSet{}, &macroSet{}
-			} else if strings.HasSuffix(file, rules.Ending) {
-				sources = append(sources, file)
-			}
-		}
-		for i, module := range mapParallel(s.ctx, sources, s.indexedModule) {
-			dir := index.projectOf(sources[i])
-			index.all.add(module)
-			index.byFolder[dir].add(module)
-			if dir != "" {
-				index.byName[names[dir]].add(module)
-			}
+		index.add(s, s.files())
+		if installed := s.installedFolders(rules); len(installed) > 0 {
+			// Git usually ignores them, so only this look at the folder has them.
+			f := s.project.folder
+			f.Own = slices.Concat(f.Own, installed)
+			_, _ = withFolder(s.ctx, s.project, f, s.allows, func(inner *Snapshot) (bool, error) { // without them, their macros are unknown
+				for _, dir := range installed {
+					index.add(inner, inner.filesUnder(dir))
+				}
+				return true, nil
+			})
 		}
 		for name := range index.all.macros {
 			if _, general, ok := strings.Cut(name, "__"); ok {
@@ -90,35 +86,58 @@ func (s *Snapshot) macroIndex(rules *dialect.GlobalMacros) *macroIndex {
 	})
 }
 
-// filesAndPackages adds to the project's files those of installed packages,
-// which git usually ignores.
-func (s *Snapshot) filesAndPackages(rules *dialect.GlobalMacros) []string {
-	files := slices.Clone(s.files())
-	var addFolder func(dir string)
-	addFolder = func(dir string) {
-		for e := range s.folder(dir).endingIn("") {
-			if !e.isDir {
-				files = append(files, join(dir, e.name))
-			} else if !e.isLink && s.ctx.Err() == nil {
-				addFolder(join(dir, e.name))
-			}
+// add adds the projects among files, and their macros.
+func (index *macroIndex) add(s *Snapshot, files []string) {
+	names := map[string]string{} // of the projects, by folder
+	var sources []string
+	for _, file := range files {
+		if dir, base := split(file); base == index.rules.ProjectFile {
+			names[dir] = s.projectName(file)
+			index.byFolder[dir], index.byName[names[dir]] = &macroSet{}, cmp.Or(index.byName[names[dir]], &macroSet{})
+		} else if strings.HasSuffix(file, index.rules.Ending) {
+			sources = append(sources, file)
 		}
 	}
+	for i, module := range mapParallel(s.ctx, sources, s.indexedModule) {
+		dir := index.projectOf(sources[i])
+		index.all.add(module)
+		index.byFolder[dir].add(module)
+		if name, ok := names[dir]; ok {
+			index.byName[name].add(module)
+		}
+	}
+}
+
+// installedFolders returns the folders of installed packages that the walk has not entered.
+func (s *Snapshot) installedFolders(rules *dialect.GlobalMacros) (folders []string) {
 	for _, file := range s.files() {
-		if dir, base := split(file); base == rules.ProjectFile {
-			for _, packages := range rules.Packages {
-				addFolder(join(dir, packages))
+		dir, base := split(file)
+		for _, packages := range rules.Packages {
+			if name := join(dir, packages); base == rules.ProjectFile && s.folder(name).isEmpty() && s.refusal(name+"/any") != nil {
+				folders = append(folders, name)
 			}
 		}
 	}
-	return sortedSet(files)
+	return folders
+}
+
+func (s *Snapshot) filesUnder(dir string) (files []string) {
+	_ = s.root.Walk(s.ctx, dir+"/", func(e confine.Entry) error { // only the context can fail it
+		if !e.IsDir() {
+			files = append(files, e.Path)
+		}
+		return nil
+	})
+	return files
 }
 
 func (s *Snapshot) projectName(file string) string {
 	name, _ := derive(s, file, resultKey{what: "project name"}, func(text string, _ *questions) (string, error) {
-		var project struct{ Name string }
-		_ = yaml.Unmarshal([]byte(text), &project) // without a name, it is only not a namespace
-		return project.Name, nil
+		project, err := yamljson.ParseStrings(s.ctx, strings.TrimPrefix(text, lexer.BOM), yamljson.Limits{})
+		if err != nil || project.Get("name") == nil {
+			return "", nil // without a name, it is only not a namespace
+		}
+		return strings.Clone(project.Get("name").Text), nil
 	})
 	return name
 }

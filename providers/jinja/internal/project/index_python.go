@@ -3,8 +3,8 @@ package project
 import (
 	"slices"
 
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/builtins"
-	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
@@ -14,12 +14,13 @@ import (
 // A pythonIndex is what the project's code gives to the templates of a dialect.
 // Its lists are sorted.
 type pythonIndex struct {
-	names    map[builtins.Kind][]string // the functions include what is passed to a render
-	globals  []string
-	partial  map[builtins.Kind]bool
-	tags     []string
-	roots    []string
-	syntaxes []lexer.Syntax
+	usesJinja bool
+	names     map[builtins.Kind][]string // the functions include what is passed to a render
+	globals   []string
+	partial   map[builtins.Kind]bool
+	tags      []string
+	roots     []string
+	syntaxes  []lexer.Syntax
 
 	lookups memo[[2]string, lint.Lookup]
 }
@@ -66,6 +67,7 @@ func (s *Snapshot) pythonFacts(name string) *pysource.Facts {
 
 func (index *pythonIndex) add(facts *pysource.Facts) {
 	const maxSyntaxes = 8
+	index.usesJinja = index.usesJinja || facts.UsesJinja
 	for kind, names := range facts.Names {
 		index.names[kind] = append(index.names[kind], names...)
 	}
@@ -94,7 +96,7 @@ func lookUp(known []string, name string) lint.Lookup {
 	if lint.Has(known, name) {
 		return lint.Lookup{Known: true}
 	}
-	return lint.Lookup{Nearest: diag.Suggestion{Name: name, Known: known}.Nearest()}
+	return lint.Lookup{Nearest: near.Slip(name, known...)}
 }
 
 func sortedSet(names []string) []string {

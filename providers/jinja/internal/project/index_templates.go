@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 )
 
@@ -23,7 +24,7 @@ type templateIndex struct {
 	// These are the names that any template binds, and those that a base layout does.
 	bound, inLayouts map[string]bool
 
-	// passedTo has, for a name, the DynamicIncludes of the templates that bind it.
+	// passedTo has, for a name, the constant starts of the computed includes of the templates that bind it.
 	passedTo map[string][]string
 }
 
@@ -73,7 +74,7 @@ func (u *usage) lookUp(user, name string) lint.Lookup {
 	}), name)
 }
 
-// indexedModule is like module, for a file that the walk found and so is not withheld.
+// indexedModule is like module, for a file that the walk found.
 func (s *Snapshot) indexedModule(name string) *lint.Module {
 	if !s.isAllowed(name) {
 		return nil
@@ -132,8 +133,8 @@ func (index *templateIndex) add(name string, m *lint.Module) {
 		if len(m.Blocks) > 0 && m.Parent == "" {
 			index.inLayouts[bound] = true
 		}
-		for _, start := range m.DynamicIncludes {
-			if !slices.Contains(index.passedTo[bound], start) {
+		for _, computed := range m.Computed {
+			if start, _, _ := strings.Cut(computed.Name, "*"); computed.Kind == ast.Include && !slices.Contains(index.passedTo[bound], start) {
 				index.passedTo[bound] = append(index.passedTo[bound], start)
 			}
 		}

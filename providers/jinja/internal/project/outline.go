@@ -1,12 +1,12 @@
 package project
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
-	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 	"github.com/mcpres/mcpres/providers/templates"
 )
@@ -17,13 +17,13 @@ func (s *Snapshot) Outline(name string) (templates.Outline, error) {
 	if err != nil {
 		return templates.Outline{}, err
 	}
-	outline := templates.Outline{Dialect: p.dialect.Name}
-	if p.dialect.Language != "" {
-		return outline, nil
+	if p.dialect.NotJinja != "" {
+		return templates.Outline{}, notJinja(name, p.dialect, "outline")
 	}
-	tree := p.file
-	tree.Summarize()
-	for _, reference := range tree.Module.References {
+	file := p.file
+	file.Summarize()
+	outline := templates.Outline{Dialect: p.dialect.Name}
+	for _, reference := range file.Module.References {
 		switch reference.Kind {
 		case ast.Include:
 			outline.Includes = append(outline.Includes, reference.Name)
@@ -32,26 +32,83 @@ func (s *Snapshot) Outline(name string) (templates.Outline, error) {
 		}
 	}
 	outline.Includes, outline.Imports = withoutRepeats(outline.Includes), withoutRepeats(outline.Imports)
-	lines := lexer.NewLocator(tree.Source)
-	tree.Walk(tree.Node(ast.Root), func(n *ast.Node) bool {
-		switch {
-		case n.Kind == ast.Extends && outline.Extends == nil:
-			parent := extendsText(tree.Tree, n)
-			outline.Extends = &parent
-		case n.Kind == ast.Block:
-			outline.Blocks = append(outline.Blocks, tree.Text(n))
-		case n.Kind == ast.Macro:
-			line, _ := lines.Locate(n.Start)
-			outline.Macros = append(outline.Macros, templates.Macro{Name: tree.Text(n), Signature: signature(tree.Tree, n), Line: line})
+	var parents []string
+	file.Walk(file.Node(ast.Root), func(n *ast.Node) bool {
+		switch n.Kind {
+		case ast.Extends:
+			parents = append(parents, extendsText(file.Tree, n))
+		case ast.Block:
+			outline.Blocks = append(outline.Blocks, file.Text(n))
 		}
 		return true
 	})
-	outline.Variables = slices.DeleteFunc(lint.Variables(tree.Tree), func(variable string) bool { return s.isGlobal(name, p.dialect, variable) })
-	outline.UsedBy = s.usersOf(name, p)
-	if cut := s.unseen(); cut != "" {
-		outline.UsedByNote = "used_by may lack some: " + cut
+	isGlobal := func(variable string) bool { return s.isGlobal(name, p.dialect, variable) }
+	outline.Variables = slices.DeleteFunc(lint.Variables(file.Tree), isGlobal)
+	needed, unseen := lint.Context(name, file, s.loader(name, file))
+	outline.Context = slices.DeleteFunc(needed, isGlobal)
+
+	defined := file.Definitions()
+	u := s.usesOf(name, p.dialect, defined)
+	outline.UsedBy, outline.UsedByNote = sortedSet(u.users), note("used_by may lack some: ", u.doubts)
+
+	secrets := s.secretsOf(name, file.Source)
+	signatures := make([]string, len(defined))
+	for i, macro := range defined {
+		signatures[i] = macro.Signature
 	}
+	secrets.hideIn(file.Tree, parents, signatures, unseen, outline.Blocks, outline.Includes, outline.Imports, outline.Variables, outline.Context)
+	for i, macro := range defined {
+		outline.Macros = append(outline.Macros, templates.Macro{Name: macro.Name, Signature: signatures[i], Line: macro.Line, Calls: u.calls[macro.Name]})
+	}
+	if len(parents) > 0 {
+		outline.Extends = &parents[0]
+	}
+	for i, target := range unseen {
+		unseen[i] = describeTarget(target)
+	}
+	outline.ContextNote = note("context may lack what these need, since they were not read: ", unseen)
+	// The notes quote other files too.
+	for _, text := range []*string{&outline.ContextNote, &outline.UsedByNote} {
+		var masks int
+		*text, masks = s.project.opts.Mask.File("", *text)
+		secrets.masks += masks
+	}
+	outline.Masked = secrets.masks
 	return outline, nil
+}
+
+func describeTarget(name string) string {
+	if strings.Trim(name, "*") == "" {
+		return "a computed name"
+	}
+	return "`" + name + "`"
+}
+
+// note joins the first few reasons, or returns "" if there are none.
+func note(start string, reasons []string) string {
+	const most = 5
+	if len(reasons) > most {
+		reasons = append(reasons[:most:most], fmt.Sprintf("and %d more", len(reasons)-most))
+	}
+	if len(reasons) == 0 {
+		return ""
+	}
+	return start + strings.Join(reasons, "; ")
+}
+
+// loader parses each template that a render of the first one reaches, once.
+func (s *Snapshot) loader(first string, file *lint.File) lint.Loader {
+	files := map[string]*lint.File{first: file}
+	return func(from, name string) (string, *lint.File) {
+		target := s.resolve(from, name).Path
+		if _, ok := files[target]; !ok && target != "" && s.isAllowed(target) {
+			files[target] = nil
+			if p, err := s.parseTemplate(target, s.limits()); err == nil {
+				files[target] = p.file
+			}
+		}
+		return target, files[target]
+	}
 }
 
 // extendsText returns the name that an extends gives, or its expression in braces.
@@ -61,17 +118,6 @@ func extendsText(tree *ast.Tree, extends *ast.Node) string {
 		return name
 	}
 	return "{{ " + tree.Source[target.Start:target.End] + " }}"
-}
-
-// signature returns a macro's parameters as they are written, in parentheses.
-func signature(tree *ast.Tree, macro *ast.Node) string {
-	var parameters []string
-	for n := range tree.Children(macro) {
-		if n.Kind == ast.Param {
-			parameters = append(parameters, tree.Source[n.Start:n.End])
-		}
-	}
-	return "(" + strings.Join(parameters, ", ") + ")"
 }
 
 // isGlobal reports whether a template has a name without its caller passing it.
@@ -84,25 +130,6 @@ func (s *Snapshot) isGlobal(from string, d *dialect.Dialect, name string) bool {
 		return index.byName[name] != nil || index.lookUp(from, "", name).Known
 	}
 	return d != dialect.Plain && lint.Has(s.pythonIndex(d).globals, name)
-}
-
-// usersOf returns the templates that refer to one, sorted. Where macros are
-// global, to call one is to refer to its file.
-func (s *Snapshot) usersOf(name string, p *parsed) []string {
-	users := slices.Clone(s.referrersOf(name))
-	if p.dialect.Macros != nil {
-		index := s.templateIndex()
-		for _, other := range index.paths {
-			module := index.modules[other]
-			calls := func(macro *lint.Macro) bool {
-				return lint.Has(module.Called, macro.Name) || lint.Has(module.Members, macro.Name)
-			}
-			if other != name && slices.ContainsFunc(p.file.Module.Macros, calls) {
-				users = append(users, other)
-			}
-		}
-	}
-	return sortedSet(users)
 }
 
 func withoutRepeats(names []string) []string {

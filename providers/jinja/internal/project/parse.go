@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/providers/internal/parselimit"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
@@ -17,8 +17,8 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// A parsed is a template that has been read in its dialect.
-type parsed struct {
+// A reading is a template that has been parsed in its dialect.
+type reading struct {
 	dialect  *dialect.Dialect
 	file     *lint.File
 	findings *diag.List
@@ -26,28 +26,36 @@ type parsed struct {
 }
 
 // size estimates the memory of the tree.
-func (p *parsed) size() int { return 32 * cap(p.file.Nodes) }
+func (p *reading) size() int { return 32 * cap(p.file.Nodes) }
 
 // parse reads a template. One that has syntax errors gets further chances: it may
 // be in another language, or use tags or delimiters that the project's Python sets.
-func (s *Snapshot) parse(name, text string, limits parser.Options) (*parsed, error) {
-	p := &parsed{}
+func (s *Snapshot) parse(name, text string, limits parser.Options) (*reading, error) {
+	p := &reading{}
 	set := ask(s, &p.asked, func(s *Snapshot) *settings { return s.settings })
 	c := ask(s, &p.asked, func(s *Snapshot) claim { return s.claim(name) })
-	d := s.identify(name, text, c)
+	if c.err != nil {
+		return nil, c.err
+	}
+	d, evidence := s.identify(name, text, c, &p.asked)
 
 	opts := limits
 	opts.Tags, opts.Header = s.vocabulary(d).tags, set.forced != dialect.Plain
 	opts.Syntax = cmp.Or(set.Syntax, d.SyntaxOf(name, text))
+	if c.answers != nil {
+		opts.Syntax, opts.Header = c.answers.Syntax, false
+	}
 	tree, findings, err := s.parseWith(name, text, opts)
 	if err != nil {
 		return nil, err
 	}
-	mayBeForeign := set.forced == nil && (c.dialect == nil || c.served) && !hasEnding(name, jinjaEndings)
-	if findings.Count(diag.Error) > 0 && d.Language == "" && mayBeForeign {
+	if findings.Count(diag.Error) > 0 && evidence == ifValid {
+		d = dialect.Unknown
+	}
+	if findings.Count(diag.Error) > 0 && (evidence == likely || d == dialect.Unknown) {
 		d = cmp.Or(dialect.BySign(dialect.Foreign, name, text), d)
 	}
-	if findings.Count(diag.Error) > 0 && d.Language == "" {
+	if findings.Count(diag.Error) > 0 && d.NotJinja == "" {
 		for _, other := range s.otherReadings(d, text, opts, &p.asked) {
 			otherTree, otherFindings, err := s.parseWith(name, text, other)
 			if err == nil && otherFindings.Count(diag.Error) < findings.Count(diag.Error) {
@@ -95,11 +103,13 @@ const treeBytesPerByte = 8
 
 // parseWith runs the parser, in its turn if the file is large.
 func (s *Snapshot) parseWith(name, text string, opts parser.Options) (*ast.Tree, *diag.List, error) {
-	done, err := s.takeTurn(text, treeBytesPerByte)
+	const worstBytesPerByte = 40
+	_, done, err := parsed.Room(s.ctx, worstBytesPerByte*int64(len(text)))
 	if err != nil {
 		return nil, nil, err
 	}
 	defer done()
+	opts.Done = s.ctx.Done()
 	tree, findings, err := parser.Parse(text, opts)
 	var deep *parser.DepthError
 	switch {
@@ -109,14 +119,6 @@ func (s *Snapshot) parseWith(name, text string, opts parser.Options) (*ast.Tree,
 		return nil, nil, resources.Failf("%s: %w", name, err)
 	}
 	return tree, findings, nil
-}
-
-// takeTurn waits for room to parse text into something that many times its size.
-func (s *Snapshot) takeTurn(text string, growth int64) (done func(), err error) {
-	if err := cmp.Or(s.ctx.Err(), s.reserve(growth*int64(len(text)))); err != nil {
-		return nil, err
-	}
-	return parselimit.Take(s.ctx, len(text) > parselimit.LargeFile)
 }
 
 func (s *Snapshot) limits() parser.Options {
@@ -138,7 +140,7 @@ func (s *Snapshot) summary(name string) *summary {
 			}
 			*asked = p.asked
 			if s.hasRoom(p.size()) {
-				s.version(name).parsed.Store(p)
+				s.version(name).reading.Store(p)
 			}
 			return p.summary(), nil
 		})
@@ -149,14 +151,14 @@ func (s *Snapshot) summary(name string) *summary {
 	})
 }
 
-func (p *parsed) summary() *summary {
-	if p.dialect.Language != "" {
+func (p *reading) summary() *summary {
+	if p.dialect.NotJinja != "" {
 		return &summary{dialect: p.dialect}
 	}
 	return &summary{p.dialect, p.file.Module}
 }
 
-func (s *Snapshot) parseForLint(name, text string) (*parsed, error) {
+func (s *Snapshot) parseForLint(name, text string) (*reading, error) {
 	p, err := s.parse(name, text, s.limits())
 	if err == nil {
 		p.file.Summarize()
@@ -165,9 +167,9 @@ func (s *Snapshot) parseForLint(name, text string) (*parsed, error) {
 }
 
 // takeParsed returns the tree that the template's summary was made from, or a new one.
-func (s *Snapshot) takeParsed(name, text string) (*parsed, error) {
+func (s *Snapshot) takeParsed(name, text string) (*reading, error) {
 	s.summary(name)
-	if p := s.version(name).parsed.Swap(nil); p != nil {
+	if p := s.version(name).reading.Swap(nil); p != nil {
 		s.heldBytes.Add(-int64(p.size()))
 		if p.file.Source == text {
 			return p, nil
@@ -178,7 +180,7 @@ func (s *Snapshot) takeParsed(name, text string) (*parsed, error) {
 
 // module returns the module of a file that the caller may look into, or nil.
 func (s *Snapshot) module(name string) *lint.Module {
-	if s.role(name) != isTemplate || !s.isAllowed(name) || s.isWithheld(name) {
+	if s.role(name) != isTemplate || !s.isAllowed(name) {
 		return nil
 	}
 	return s.summary(name).module

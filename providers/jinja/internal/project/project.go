@@ -11,20 +11,29 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/ignore"
+	"github.com/mcpres/mcpres/providers/internal/parsed"
+	"github.com/mcpres/mcpres/providers/internal/policy"
+	"github.com/mcpres/mcpres/providers/jinja/internal/config"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
-	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// DefaultEndings are those of the files that are templates in any project.
-var DefaultEndings = []string{".j2", ".jinja", ".jinja2", ".html", ".htm", ".xml", ".sql"}
+// DefaultEndings are those of the files that may be templates in any project.
+var DefaultEndings = slices.Concat(jinjaEndings, generalEndings)
+
+var (
+	jinjaEndings   = []string{".j2", ".jinja", ".jinja2"} // which leave no doubt about a file's language
+	generalEndings = []string{".html", ".htm", ".xml", ".sql"}
+)
 
 // Options are the host's settings. Package jinja documents them.
 type Options struct {
@@ -33,7 +42,8 @@ type Options struct {
 	Dialects     []*dialect.Dialect
 	Entries      []dialect.Entry
 	Tags         []string
-	HideIgnored  bool
+	Policy       policy.Options
+	Mask         *redact.Redactor
 	MaxFileBytes int64
 	MaxDepth     int
 	MaxFindings  int
@@ -41,28 +51,32 @@ type Options struct {
 
 // A Project is a folder of templates. It is safe for concurrent use.
 type Project struct {
-	folder   *kit.Folder
+	folder   confine.Folder
 	opts     Options
 	dialects []*dialect.Dialect // the host's, then the applications
 	byMarker []*dialect.Dialect // those and the foreign ones, in the order in which markers count
 	endings  []string           // of all dialects
 	defaults *settings          // for a project that declares nothing
 
+	records parsed.Cache[*record] // by path
+
 	mu       sync.Mutex
-	records  map[string]*record // by path
-	settings *settings          // the last that were read
+	settings *settings // the last that were read
 
 	linted atomic.Int64
 }
 
 // New returns the project in dir, which need not exist yet.
 func New(dir string, opts Options) *Project {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
 	p := &Project{
-		folder:   kit.NewFolder(dir, nil),
+		folder:   confine.Folder{Dir: dir, Policy: opts.Policy, Own: []string{path.Dir(config.File), config.File, config.SchemaFile}},
 		opts:     opts,
 		dialects: slices.Concat(opts.Dialects, dialect.Applications),
-		byMarker: slices.Concat(opts.Dialects, dialect.Foreign, dialect.Applications),
-		records:  map[string]*record{},
+		byMarker: slices.Concat(dialect.Applications[:1], opts.Dialects, dialect.Foreign, dialect.Applications[1:]),
+		records:  parsed.Cache[*record]{Growth: 2, Size: func(r *record) int64 { return int64(r.room) }},
 	}
 	if p.opts.MaxFileBytes <= 0 {
 		p.opts.MaxFileBytes = confine.DefaultLimit
@@ -70,7 +84,7 @@ func New(dir string, opts Options) *Project {
 	for _, d := range p.dialects {
 		p.endings = append(p.endings, d.Endings...)
 	}
-	p.defaults = p.newSettings(settingsText{})
+	p.defaults = p.newSettings(settingsText{}, config.Config{})
 	return p
 }
 
@@ -84,17 +98,17 @@ type Snapshot struct {
 	project  *Project
 	settings *settings
 	allows   func(path string) bool
-	all      *confine.Root // with hidden files
-	root     *confine.Root // without them
+	root     *confine.Root
 
 	opened openFolders
 
-	ignoreMu sync.Mutex
-	ignore   *ignore.Matcher
+	passedMu   sync.Mutex
+	passedOver map[string]passedOver // by path
 
 	// maxEntries bounds the walk that a question about one file can set off.
 	maxEntries int
-	walkWasCut bool // it is set by the time that files returns
+	walkWasCut bool // these two are set by the time that files returns
+	walkErr    error
 
 	heldBytes     atomic.Int64 // of the texts and trees that are kept for later
 	reservedBytes atomic.Int64
@@ -104,6 +118,8 @@ type Snapshot struct {
 	versions   memo[string, *version]
 	allowed    memo[string, bool]
 	markers    memo[string, []placedMarker]
+	above      memo[string, []placedMarker]
+	platforms  memo[string, platform]
 	confirmed  memo[placedMarker, bool]
 	claims     memo[string, claim]
 	summaries  memo[string, *summary]
@@ -120,13 +136,17 @@ type Snapshot struct {
 // allows accepts are checked, named or looked into; nil accepts all. The error
 // is [resources.ErrNotFound] if the folder does not exist.
 func With[T any](ctx context.Context, p *Project, allows func(path string) bool, use func(*Snapshot) (T, error)) (T, error) {
+	return withFolder(ctx, p, p.folder, allows, use)
+}
+
+func withFolder[T any](ctx context.Context, p *Project, f confine.Folder, allows func(path string) bool, use func(*Snapshot) (T, error)) (T, error) {
 	var none T
-	root, err := confine.Open(p.folder.Dir())
+	root, err := f.Open(ctx)
 	if err != nil {
 		return none, explain(err)
 	}
 	defer root.Close()
-	s := &Snapshot{ctx: ctx, project: p, allows: allows, all: root, root: root.Visible(), ignore: ignore.New(root), maxEntries: 100_000}
+	s := &Snapshot{ctx: ctx, project: p, allows: allows, root: root, maxEntries: 100_000}
 	defer s.opened.close()
 	s.settings = s.readSettings()
 	result, err := use(s)
@@ -146,19 +166,17 @@ func explain(err error) error {
 	if isMissing(err) {
 		return resources.ErrNotFound
 	}
-	return resources.Failf("%w", err)
+	return confine.Explain(err)
 }
 
 func (s *Snapshot) isAllowed(name string) bool {
 	return s.allows == nil || s.allowed.get(name, func() bool { return s.allows(name) })
 }
 
-// isWithheld reports whether the host hides a file because it is ignored, or holds credentials.
-func (s *Snapshot) isWithheld(name string) bool {
-	if !s.project.opts.HideIgnored {
-		return false
+// refusal returns the error for a name that the folder's policy does not serve, or nil.
+func (s *Snapshot) refusal(name string) error {
+	if _, err := s.root.Stat(name); errors.As(err, new(*policy.Refusal)) {
+		return explain(err)
 	}
-	s.ignoreMu.Lock()
-	defer s.ignoreMu.Unlock()
-	return s.ignore.Withheld(name)
+	return nil
 }

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/editdist"
-	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/jinja/internal/diag"
+	"github.com/mcpres/mcpres/internal/near"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
 )
@@ -27,9 +25,6 @@ func (s *Snapshot) resolve(from, name string) lint.Target {
 		// In Sphinx, "!name" is the template that this one overrides.
 		r.name, r.overrides = strings.CutPrefix(name, "!")
 		r.findRoot()
-		if confine.Hidden(path.Clean(r.name)) {
-			return lint.Target{} // a finding tells nothing about hidden files
-		}
 		for _, step := range []func() (lint.Target, bool){r.inTemplatePaths, r.inAncestors, r.inOtherRoots, r.besideFile} {
 			if target, ok := step(); ok {
 				return target
@@ -94,7 +89,7 @@ func (r *resolver) found(file string, certain bool) lint.Target {
 
 func (r *resolver) inTemplatePaths() (lint.Target, bool) {
 	for _, dir := range r.settings.TemplatePaths {
-		if confine.Hidden(dir) || !fs.ValidPath(dir) {
+		if !fs.ValidPath(dir) || r.folder(dir).isEmpty() && r.refusal(dir) != nil {
 			return lint.Target{}, true // it cannot be looked at
 		}
 		if file, ok := r.in(dir); ok {
@@ -186,8 +181,14 @@ func (r *resolver) missing() lint.Target {
 	if slices.Contains(loader.Outside, name) {
 		return lint.Target{}
 	}
-	if near := r.nearestName(); near != "" {
-		return lint.Target{Status: lint.Missing, Nearest: near}
+	// A finding tells nothing about a file that is not served, which may well exist.
+	for dir := range ancestors(r.from) {
+		if file := path.Join(dir, name); fs.ValidPath(file) && (dir == r.root || !r.rootsOnly) && r.refusal(file) != nil {
+			return lint.Target{}
+		}
+	}
+	if meant := r.nearestName(); meant != "" {
+		return lint.Target{Status: lint.Missing, Nearest: meant}
 	}
 	if loader.Open {
 		return lint.Target{Status: lint.Unsettled}
@@ -210,10 +211,10 @@ func (r *resolver) missing() lint.Target {
 // nearestName returns a name that would be found, and that r.name is a near miss of.
 func (r *resolver) nearestName() string {
 	name := r.cleanName()
-	near := r.nearFiles.get(name, func() []string {
+	files := r.nearFiles.get(name, func() []string {
 		return slices.DeleteFunc(slices.Clone(r.files()), func(file string) bool { return !isNearName(name, lastElements(file, name)) })
 	})
-	for _, file := range near {
+	for _, file := range files {
 		other := lastElements(file, name)
 		dir := r.rootFor(file, other)
 		if _, holdsFrom := below(dir, r.from); (holdsFrom || r.mayLoadFrom(dir)) && r.isAllowed(file) {
@@ -228,21 +229,23 @@ func (r *resolver) nearestName() string {
 	return ""
 }
 
-// isNearName compares the stems of two templates' names where the rest agrees,
-// since a folder and an ending make any two names look alike.
+// isNearName reports whether one part of a template's name is a slip and the
+// others agree. Taken whole, a folder and an ending make any two names look alike.
 func isNearName(name, other string) bool {
-	distance := editdist.Distance(name, other, 2)
-	if distance == 0 || distance > 2 {
+	if near.Slip(name, other) == "" {
 		return false
 	}
 	dir, base := split(name)
 	otherDir, otherBase := split(other)
 	stem, ending, _ := strings.Cut(base, ".")
 	otherStem, otherEnding, _ := strings.Cut(otherBase, ".")
-	if dir != otherDir || ending != otherEnding {
-		return distance == 1
+	switch {
+	case dir != otherDir:
+		return base == otherBase && near.Slip(dir, otherDir) != ""
+	case ending != otherEnding:
+		return stem == otherStem && near.Slip("."+ending, "."+otherEnding) != ""
 	}
-	return diag.Suggestion{Name: stem, Known: []string{otherStem}}.Nearest() != ""
+	return near.Slip(stem, otherStem) != ""
 }
 
 func (r *resolver) cleanName() string { return strings.TrimPrefix(path.Clean(r.name), "/") }

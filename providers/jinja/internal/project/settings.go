@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/providers/jinja/internal/config"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
+	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -24,70 +24,75 @@ type settings struct {
 	forced  *dialect.Dialect // nil to detect one for each file
 	endings []string
 
+	// declared says that the host or the project has described its Jinja, and so has some.
+	declared bool
+
 	vocabularies memo[*dialect.Dialect, *vocabulary]
 }
 
-type settingsText struct{ config, schemaPath, schema string }
+type settingsText struct {
+	exists                     bool
+	config, schemaPath, schema string
+}
 
 func (s *Snapshot) readSettings() *settings {
 	p := s.project
-	text, err := s.readSettingsText()
+	text, declared, err := s.readSettingsText()
 	if err != nil {
 		return p.failedSettings(text, err)
 	}
-	if text.config == "" && text.schema == "" {
+	if !text.exists && text.schema == "" {
 		return p.defaults
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.settings == nil || p.settings.text != text {
-		p.settings = p.newSettings(text)
+		p.settings = p.newSettings(text, declared)
 	}
 	return p.settings
 }
 
-func (s *Snapshot) readSettingsText() (text settingsText, err error) {
+func (s *Snapshot) readSettingsText() (text settingsText, declared config.Config, err error) {
 	read := func(name string) (string, error) {
-		data, err := s.all.Read(s.ctx, name, s.project.opts.MaxFileBytes)
+		data, err := s.root.Read(s.ctx, name, s.project.opts.MaxFileBytes)
 		if err != nil {
 			return "", err
 		}
-		decoded, _, err := textenc.Decode(data)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
-		}
-		return string(decoded), nil
+		text, err := decode(name, data)
+		return strings.TrimPrefix(text, lexer.BOM), err
 	}
 	text.config, err = read(config.File)
 	if err != nil && !isMissing(err) {
-		return text, err
+		return text, declared, err
 	}
-	declared, _ := config.Parse(text.config) // newSettings reports a mistake
-	text.schemaPath = path.Clean(cmp.Or(declared.Schema.Path, config.SchemaFile))
+	if text.exists = err == nil; text.exists {
+		if declared, err = config.Parse(s.ctx, text.config); err != nil {
+			return text, declared, fmt.Errorf("%s: %w", config.File, err)
+		}
+	}
+	text.schemaPath = path.Clean(cmp.Or(declared.SchemaPath, config.SchemaFile))
 	text.schema, err = read(text.schemaPath)
 	if isMissing(err) && text.schemaPath == config.SchemaFile {
-		return text, nil
+		return text, declared, nil
 	}
-	if err != nil && declared.Schema.Path != "" {
+	if err != nil && declared.SchemaPath != "" {
 		// The cause is given as text, so that this is not taken for a missing template.
 		err = fmt.Errorf("%s: schema.path: %s", config.File, err.Error())
 	}
-	return text, err
+	return text, declared, err
 }
 
 func (p *Project) failedSettings(text settingsText, err error) *settings {
-	failed := p.newSettings(settingsText{})
+	failed := p.newSettings(settingsText{}, config.Config{})
 	failed.text, failed.err = text, resources.Failf("%w", err)
 	return failed
 }
 
-func (p *Project) newSettings(text settingsText) *settings {
-	set := &settings{text: text}
+func (p *Project) newSettings(text settingsText, declared config.Config) *settings {
+	set := &settings{text: text, Config: declared}
+	set.declared = text.exists || text.schema != "" || len(p.opts.Entries)+len(p.opts.Tags) > 0
 	var err error
-	set.Config, err = config.Parse(text.config)
-	if err == nil {
-		set.forced, err = p.dialectNamed(set.Dialect)
-	}
+	set.forced, err = p.dialectNamed(set.Dialect)
 	if err != nil {
 		return p.failedSettings(text, fmt.Errorf("%s: %w", config.File, err))
 	}

@@ -1,14 +1,11 @@
 package project
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"hash/maphash"
-	"io"
-	"io/fs"
 	"sync/atomic"
-	"time"
 
+	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -21,38 +18,11 @@ const maxHeldBytes = 32 << 20
 type version struct {
 	name   string
 	record *record
-	stamp  stamp
+	stamp  parsed.Stamp
 	err    error
 
-	text   atomic.Pointer[string] // if it has been read, and there was room
-	parsed atomic.Pointer[parsed] // likewise, until it is linted
-}
-
-// A stamp changes whenever a file's content does. It has the time of the last
-// change of any kind, where the system keeps one, because a program can set the
-// modification time back.
-type stamp struct {
-	size, modified, changed int64
-	inode                   uint64
-}
-
-func stampOf(info fs.FileInfo) stamp {
-	changed, inode := changeTime(info)
-	return stamp{info.Size(), info.ModTime().UnixNano(), changed, inode}
-}
-
-// settled returns the stamp if the file was last changed well before it was
-// read, and otherwise the zero stamp. A file system's clock moves in steps, and
-// a second write within one step leaves the stamp as it is.
-func (st stamp) settled(readAt time.Time) stamp {
-	step := 50 * time.Millisecond
-	if st.modified%int64(10*time.Millisecond) == 0 {
-		step = 3 * time.Second // as on FAT
-	}
-	if max(st.modified, st.changed) > readAt.Add(-step).UnixNano() {
-		return stamp{}
-	}
-	return st
+	text    atomic.Pointer[string]  // if it has been read, and there was room
+	reading atomic.Pointer[reading] // likewise, until it is linted
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -60,23 +30,18 @@ var hashSeed = maphash.MakeSeed()
 func (s *Snapshot) version(name string) *version {
 	return s.versions.get(name, func() *version {
 		v := &version{name: name}
-		v.record = s.project.unchangedRecord(name, func() (fs.FileInfo, error) {
-			info, err := s.stat(name)
-			if err == nil {
-				v.stamp = stampOf(info)
-			}
-			return info, err
+		v.err = s.withFile(name, func(f parsed.File) (err error) {
+			v.stamp = parsed.StampOf(f.Info)
+			v.record, err = s.project.records.Get(s.ctx, f, func(_ context.Context, data []byte) (*record, error) {
+				text, err := decode(name, data)
+				if err != nil {
+					return nil, err
+				}
+				s.holdText(v, text)
+				return newRecord(text), nil
+			})
+			return explain(err)
 		})
-		if v.record != nil {
-			return v
-		}
-		now := time.Now()
-		text, seen, err := s.read(name)
-		if err != nil {
-			return &version{err: err}
-		}
-		v.stamp, v.record = seen, s.project.recordFor(name, maphash.String(hashSeed, text), seen.settled(now))
-		s.holdText(v, text)
 		return v
 	})
 }
@@ -86,7 +51,13 @@ func (s *Snapshot) text(v *version) (text string, current bool, err error) {
 	if held := v.text.Load(); held != nil {
 		return *held, true, nil
 	}
-	text, _, err = s.read(v.name)
+	err = s.withFile(v.name, func(f parsed.File) error {
+		data, err := f.Read(s.ctx)
+		if err == nil {
+			text, err = decode(v.name, data)
+		}
+		return explain(err)
+	})
 	current = err == nil && maphash.String(hashSeed, text) == v.record.hash
 	if current {
 		s.holdText(v, text)
@@ -114,7 +85,7 @@ func (s *Snapshot) release(name string) {
 	if text := v.text.Swap(nil); text != nil {
 		s.heldBytes.Add(-int64(len(*text)))
 	}
-	if p := v.parsed.Swap(nil); p != nil {
+	if p := v.reading.Swap(nil); p != nil {
 		s.heldBytes.Add(-int64(p.size()))
 	}
 }
@@ -139,42 +110,15 @@ func (s *Snapshot) reserve(size int64) error {
 	}
 }
 
-// read returns a file as UTF-8. The byte order mark of a UTF-8 file stays, so
+// decode returns a file as UTF-8. The byte order mark of a UTF-8 file stays, so
 // that offsets are the file's.
-func (s *Snapshot) read(name string) (string, stamp, error) {
-	data, seen, err := s.readBytes(name)
-	if err != nil {
-		return "", stamp{}, cmp.Or(s.ctx.Err(), explain(err))
-	}
+func decode(name string, data []byte) (string, error) {
 	text, encoding, err := textenc.Decode(data)
 	if err != nil {
-		return "", stamp{}, resources.Failf("%s: %w", name, err)
+		return "", resources.Failf("%s: %w", name, err)
 	}
 	if encoding == textenc.UTF8BOM {
 		text = data
 	}
-	return string(text), seen, nil
-}
-
-func (s *Snapshot) readBytes(name string) ([]byte, stamp, error) {
-	limit := s.project.opts.MaxFileBytes
-	f, info, err := s.open(name)
-	if err != nil {
-		return nil, stamp{}, err
-	}
-	defer f.Close()
-	if info.Size() <= limit {
-		// Only a read's first reservation waits, so it covers the tree too.
-		if err := s.reserve((2 + treeBytesPerByte) * info.Size()); err != nil {
-			return nil, stamp{}, err
-		}
-		// One call reads a file at rest, and the spare byte shows that it has ended.
-		data := make([]byte, info.Size()+1)
-		if n, err := f.Read(data); int64(n) == info.Size() && (err == nil || errors.Is(err, io.EOF)) {
-			return data[:n], stampOf(info), nil
-		}
-	}
-	// This explains a file that is too large, and copes with one that is being written.
-	data, err := s.root.Read(s.ctx, name, limit)
-	return data, stamp{}, err
+	return string(text), nil
 }

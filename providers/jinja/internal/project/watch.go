@@ -11,20 +11,41 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/ignore"
 	"github.com/mcpres/mcpres/providers/jinja/internal/config"
+	"github.com/mcpres/mcpres/providers/templates"
 )
 
 // maxWatched bounds the folders that one subscription can make the server watch.
 const maxWatched = 2048
 
-// Watch calls changed when the state that read returns has changed, until ctx ends.
-// It watches the folders that read looked at, and the file name, which may be "".
-func (p *Project) Watch(ctx context.Context, name string, read func(*Snapshot) (any, error), changed func()) error {
+// Watch calls changed when a topic has changed, until ctx ends.
+func (p *Project) Watch(ctx context.Context, topic templates.Topic, changed func()) error {
+	switch topic.Kind {
+	case templates.ListTopic:
+		return p.watchList(ctx, changed)
+	case templates.CheckTopic:
+		return p.watch(ctx, "", func(s *Snapshot) (any, error) { return s.Check(topic.Keep) }, changed)
+	}
+	if err := p.mayServe(ctx, topic.Path); err != nil {
+		return err
+	}
+	return p.watch(ctx, topic.Path, func(s *Snapshot) (any, error) {
+		switch topic.Kind {
+		case templates.ASTTopic:
+			return s.howParsed(topic.Path)
+		case templates.OutlineTopic:
+			return s.Outline(topic.Path)
+		}
+		return s.Diagnostics(topic.Path)
+	}, changed)
+}
+
+// watch calls changed when the state that read returns has changed. It watches
+// the folders that read looked at, and the file name, which may be "".
+func (p *Project) watch(ctx context.Context, name string, read func(*Snapshot) (any, error), changed func()) error {
 	var state, announced uint64 // hashes; the two functions below never run at once
 	started := false
-	return p.folder.WatchFunc(ctx, func() []string {
+	return p.folder.Watch(ctx, func() []string {
 		watched, err := With(ctx, p, nil, func(s *Snapshot) ([]string, error) {
 			value, err := read(s)
 			state = s.hashState(name, value, err)
@@ -52,7 +73,7 @@ func (s *Snapshot) hashState(name string, value any, err error) uint64 {
 	hash.SetSeed(hashSeed)
 	_ = json.NewEncoder(&hash).Encode(value) // a report is always JSON
 	fmt.Fprint(&hash, err)
-	if name != "" && !s.isWithheld(name) && s.role(name) != notServed {
+	if name != "" && s.role(name) != notServed {
 		if v := s.version(name); v.err == nil {
 			fmt.Fprint(&hash, v.stamp, v.record.hash)
 		}
@@ -71,8 +92,8 @@ func (s *Snapshot) watchedPaths() []string {
 	return append(paths[:min(len(paths), maxWatched)], cmp.Or(s.settings.text.schemaPath, config.SchemaFile))
 }
 
-// Reading returns what the tree of a template depends on besides its text.
-func (s *Snapshot) Reading(name string) (any, error) {
+// howParsed returns what the tree of a template depends on besides its text.
+func (s *Snapshot) howParsed(name string) (any, error) {
 	p, err := s.parseTemplate(name, s.limits())
 	if err != nil {
 		return nil, err
@@ -80,8 +101,8 @@ func (s *Snapshot) Reading(name string) (any, error) {
 	return fmt.Sprint(p.dialect.Name, s.settings.text, len(p.file.Nodes)), nil
 }
 
-// WatchList calls changed when a file with diagnostics comes or goes, until ctx ends.
-func (p *Project) WatchList(ctx context.Context, changed func()) error {
+// watchList calls changed when a file with diagnostics comes or goes, until ctx ends.
+func (p *Project) watchList(ctx context.Context, changed func()) error {
 	var mu sync.Mutex
 	var last uint64
 	update := func() (differs bool) {
@@ -108,8 +129,8 @@ func (p *Project) WatchList(ctx context.Context, changed func()) error {
 	}
 	update()
 	err := errors.Join(
-		ignore.Tree{Dir: p.folder.Dir(), Hides: confine.Hidden}.Watch(ctx, announce),
-		p.folder.WatchFunc(ctx, func() []string { return []string{config.File} }, announce))
+		p.folder.WatchTree(ctx, announce),
+		p.folder.Watch(ctx, func() []string { return []string{config.File} }, announce))
 	announce() // for what changed while the watches were set up
 	return err
 }

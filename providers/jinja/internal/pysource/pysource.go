@@ -17,11 +17,12 @@ import (
 
 // Facts are what one file gives to Jinja.
 type Facts struct {
-	Names   map[builtins.Kind][]string // the functions are the environment's globals
-	Context []string                   // what is passed to a template when it is rendered, or fetched from it
-	Tags    []string
-	Roots   []string     // the last elements of the folders that a loader starts in
-	Syntax  lexer.Syntax // zero if it sets none
+	UsesJinja bool
+	Names     map[builtins.Kind][]string // the functions are the environment's globals
+	Context   []string                   // what is passed to a template when it is rendered, or fetched from it
+	Tags      []string
+	Roots     []string     // the last elements of the folders that a loader starts in
+	Syntax    lexer.Syntax // zero if it sets none
 
 	// Partial has the kinds of which it registers names that are not written out.
 	Partial []builtins.Kind
@@ -34,6 +35,9 @@ type clue struct {
 }
 
 var clues = []clue{
+	{"jinja2", (*scanner).usesJinja},
+	{"Jinja2Templates", (*scanner).usesJinja},
+	{"simple_filter", decorator(builtins.Filter)},
 	{"filters", table(builtins.Filter)},
 	{"FILTERS", table(builtins.Filter)},
 	{"tests", table(builtins.Test)},
@@ -70,7 +74,7 @@ func Scan(source string) *Facts {
 	if s.Syntax.Check() != nil {
 		s.Syntax = lexer.Syntax{}
 	}
-	if s.Names == nil && s.Context == nil && s.Tags == nil && s.Roots == nil && s.Partial == nil && s.Syntax == (lexer.Syntax{}) {
+	if !s.UsesJinja && s.Names == nil && s.Context == nil && s.Tags == nil && s.Roots == nil && s.Partial == nil && s.Syntax == (lexer.Syntax{}) {
 		return nil
 	}
 	facts := s.Facts
@@ -106,15 +110,28 @@ func (s *scanner) readClues() {
 	}
 }
 
+func (s *scanner) usesJinja(at int) {
+	line := strings.TrimSpace(s.lineBefore(at))
+	s.UsesJinja = s.UsesJinja || strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "from ")
+}
+
 // delimiter reads an option such as variable_start_string="[[", in Python or in YAML.
 func (s *scanner) delimiter(at int) {
 	rest := strings.TrimLeft(s.src[at:min(at+300, len(s.src))], `"' `)
 	if !strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, ":") {
 		return
 	}
-	if value, _, ok := cutString(strings.TrimLeft(rest[1:], " ")); ok {
-		s.Syntax.Set(wordBefore(s.src, at), strings.Clone(value))
+	rest = strings.TrimLeft(rest[1:], " ")
+	literal := strings.TrimLeft(rest, "rRuU")
+	value, _, ok := cutString(literal)
+	if !ok {
+		return
 	}
+	// Python keeps a backslash that starts no escape, so '\BLOCK{' is '\\BLOCK{' too.
+	if isRaw := strings.ContainsAny(rest[:len(rest)-len(literal)], "rR"); !isRaw {
+		value = strings.ReplaceAll(value, `\\`, `\`)
+	}
+	s.Syntax.Set(wordBefore(s.src, at), strings.Clone(value))
 }
 
 func (s *scanner) register(kind builtins.Kind, names ...string) {

@@ -21,6 +21,8 @@ var sources = map[string]string{
 	"class Cache(Extension):\n  tags = set(['a'])":                                       "tag:a",
 	"Flask(__name__, template_folder='web/pages')":                                       "root:pages",
 	"Environment(line_statement_prefix='#')":                                             "line:#",
+	`Environment(line_statement_prefix=r'\L')`:                                           `line:\L`,
+	`Environment(line_statement_prefix='\\L')`:                                           `line:\L`,
 	"query.filters.update(other)\nprint(1)":                                              "",
 }
 
@@ -56,6 +58,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
+		pysource.Templates(source)
 		facts := pysource.Scan(source)
 		if facts == nil {
 			return
