@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,10 @@ const (
 	// slow or if many reads poll.
 	pollInterval    = 100 * time.Millisecond
 	intervalPerPoll = 2 * time.Millisecond
+
+	// A Watch is not told the query, which may reach further than it does: a
+	// search of a folder reads files that the folder's watch leaves out.
+	queryPollInterval = time.Second
 )
 
 // A look is one read of what since or until asks about. It returns the answer,
@@ -60,7 +65,8 @@ func (r *read) await(ctx context.Context, wait time.Duration, look look) (*mcp.R
 		default:
 		}
 	})
-	if !watched {
+	interval := r.pollInterval(watched)
+	if interval > 0 {
 		r.waiters.polling.Add(1)
 		defer r.waiters.polling.Add(-1)
 	}
@@ -73,8 +79,8 @@ func (r *read) await(ctx context.Context, wait time.Duration, look look) (*mcp.R
 		}
 		took := time.Since(began)
 		longest := time.Until(end)
-		if !watched {
-			longest = min(longest, max(pollInterval, 4*took, time.Duration(r.waiters.polling.Load())*intervalPerPoll))
+		if interval > 0 {
+			longest = min(longest, max(interval, 4*took, time.Duration(r.waiters.polling.Load())*intervalPerPoll))
 		}
 		// The rest keeps what changes all the time from being read all the time.
 		rest := min(took, longest)
@@ -86,6 +92,18 @@ func (r *read) await(ctx context.Context, wait time.Duration, look look) (*mcp.R
 			return nil, false, err
 		}
 	}
+}
+
+// pollInterval returns the least time between reads that no change has prompted,
+// or 0 if the watch is enough.
+func (r *read) pollInterval(watched bool) time.Duration {
+	switch {
+	case !watched:
+		return pollInterval
+	case strings.Contains(r.req.SentURI(), "?"):
+		return queryPollInterval
+	}
+	return 0
 }
 
 func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) {

@@ -93,6 +93,16 @@ func TestTimeRunsOut(t *testing.T) {
 	})
 }
 
+func TestQueryMayReachPastTheWatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		doc := newDocument("", "[]")
+		route := doc.route()
+		route.Pattern = "doc{?grep}"
+		time.AfterFunc(second*5/2, func() { doc.content.Store(&mcp.ResourceContents{Text: "[1]"}) })
+		wantTimed(t, connect(t, 0, route), "app://doc?grep=1&until=$[0]", 3*second, 3*second, "[1]")
+	})
+}
+
 func TestWaitHearsNotifyPastACache(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		doc := newDocument("", "a\n")
