@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"net/http"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/mimetype"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -30,21 +32,59 @@ const (
 )
 
 // content gives text where the encoding is certain, and otherwise the bytes.
-func content(name string, data []byte) (*mcp.ReadResourceResult, error) {
-	mimeType, binary := mimetype.ByName(name)
+func (s *scope) content(ctx context.Context, f file, data []byte) (*mcp.ReadResourceResult, error) {
+	mimeType, binary := mimetype.ByName(f.name)
 	if binary {
 		return resources.Blob(data, mimeType)
 	}
-	text, _, err := textenc.Decode(data)
-	if err != nil {
-		mimeType, _ = typeOf(name, data)
-		return resources.Blob(data, cmp.Or(mimeType, detectType(data)))
+	text, notText := decode(data)
+	if notText != nil {
+		return s.blob(ctx, f, data, notText)
 	}
-	res, err := resources.Text(string(text))
+	masked, count, err := s.mask(ctx, f.maskedAs, text)
+	if err != nil {
+		return nil, err
+	}
+	res, err := resources.Text(masked)
 	if err == nil {
 		res.Contents[0].MIMEType = mimeType
+		mask.Mark(res, count)
 	}
 	return res, err
+}
+
+// blob serves data that is not UTF-8, for the given reason. It may still be text
+// in another encoding, and hold secrets.
+func (s *scope) blob(ctx context.Context, f file, data []byte, notText error) (*mcp.ReadResourceResult, error) {
+	mimeType, _ := typeOf(f.name, data)
+	// Without its NULs, ASCII in a wide encoding reads as ASCII.
+	narrow := bytes.ReplaceAll(data, []byte{0}, nil)
+	masked, count, err := s.mask(ctx, f.maskedAs, narrow)
+	switch {
+	case err != nil:
+		return nil, err
+	case count > 0 && len(narrow) < len(data):
+		return nil, resources.Failf("%s holds a secret that cannot be masked (-mask=false serves it): %w", f.name, notText)
+	case count > 0:
+		data = []byte(masked)
+	}
+	res, err := resources.Blob(data, cmp.Or(mimeType, detectType(data)))
+	mask.Mark(res, count)
+	return res, err
+}
+
+// decode returns data as UTF-8. If its only line ends are CRs, they become LFs,
+// so that it has lines to search and to ask for.
+func decode(data []byte) ([]byte, error) {
+	text, _, err := textenc.Decode(data)
+	return withLineEnds(text), err
+}
+
+func withLineEnds(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') < 0 {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 
 // typeOf is like [mimetype.ByName], but does not believe a text ending on binary data.
@@ -95,8 +135,6 @@ func hasNUL(data []byte) bool {
 func isUTF16(data []byte) bool { return hasPrefix(data, "\xff\xfe") || hasPrefix(data, "\xfe\xff") }
 
 func hasPrefix(data []byte, prefix string) bool { return bytes.HasPrefix(data, []byte(prefix)) }
-
-func readHead(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, headBytes)) }
 
 // listedType returns the type of a file for a list, or "" if its name does not
 // tell. A text ending is checked against the file's first bytes. In a very long

@@ -2,21 +2,18 @@ package files
 
 import (
 	"context"
-	"io/fs"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/mimetype"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/resources"
 )
 
 type listing struct {
-	Entries []entry  `json:"entries"`
-	Skipped []string `json:"skipped,omitempty"` // folders that a glob could not look into, each with the cause
-	Next    string   `json:"next,omitempty"`
-	Note    string   `json:"note,omitempty"`
+	Entries []entry `json:"entries"`
+	pageEnd
 }
 
 type entry struct {
@@ -26,7 +23,6 @@ type entry struct {
 	URI      string `json:"uri"`
 	MIMEType string `json:"mime_type,omitempty"`
 	Size     *int64 `json:"size,omitempty"`
-	Ignored  bool   `json:"ignored,omitempty"`
 
 	found confine.Entry
 }
@@ -37,13 +33,18 @@ func (s *scope) readFolder(ctx context.Context, name string, q query) (*mcp.Read
 		return nil, err
 	}
 	defer dir.Close()
+	s.root.Refused = func(name string, isDir bool, why *policy.Refusal) {
+		if itself, inside := q.wants(dir, name, isDir); itself || inside {
+			s.passOver(ctx, name, isDir, why.Kind())
+		}
+	}
 	switch {
 	case q.grep != nil:
 		return s.grepFolder(ctx, dir, q)
 	case q.glob != nil:
 		return s.globFolder(ctx, dir, q)
 	case q.paged:
-		return s.pageOfFolder(ctx, dir, q.page)
+		return s.pageOfFolder(ctx, dir, q)
 	}
 	return s.wholeFolder(ctx, dir)
 }
@@ -75,7 +76,7 @@ func (s *scope) wholeFolder(ctx context.Context, dir *confine.Dir) (*mcp.ReadRes
 			present = append(present, e)
 		}
 	}
-	return resources.JSON(listing{Entries: present})
+	return resources.JSON(listing{present, pageEnd{Skipped: s.skipped.lines()}})
 }
 
 // leastEncodedSize returns how much of a reply e takes, if nothing in it needs
@@ -91,17 +92,40 @@ func leastEncodedSize(e entry) int {
 	return size
 }
 
-func (s *scope) pageOfFolder(ctx context.Context, dir *confine.Dir, page resources.Page) (*mcp.ReadResourceResult, error) {
-	p := newPager[entry](s.req, page)
-	err := s.eachEntry(ctx, dir, page.After, func(e entry) bool { return !s.addDetails(&e) || p.add(e.Name, e) })
+func (s *scope) pageOfFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
+	found := findings[entry]{}
+	err := s.eachEntry(ctx, dir, q.page.After, func(e entry) bool { return !s.addDetails(&e) || found.add(q, e.Name, e) })
 	if err != nil {
 		return nil, err
 	}
-	entries, next, err := p.finish(0)
+	return s.pageOfEntries(q, found)
+}
+
+func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
+	found, late := findings[entry]{}, outOfTime(ctx)
+	err := s.search(ctx, dir, q, q.page.After, func(match confine.Entry) bool {
+		e, ok := s.newEntry(ctx, match)
+		e.Path = match.Path
+		if e.Path == q.page.After || !ok || !s.addDetails(&e) {
+			return true
+		}
+		if late() {
+			found.stoppedAt = e.Path
+		}
+		return found.add(q, e.Path, e) && found.stoppedAt == ""
+	})
 	if err != nil {
 		return nil, err
 	}
-	return resources.JSON(listing{Entries: entries, Next: next})
+	return s.pageOfEntries(q, found)
+}
+
+func (s *scope) pageOfEntries(q query, found findings[entry]) (*mcp.ReadResourceResult, error) {
+	entries, end, err := found.page(q, s.skipped.lines())
+	if err != nil {
+		return nil, err
+	}
+	return resources.JSON(listing{entries, end})
 }
 
 // eachEntry yields the entries of a listing whose names come after the given one.
@@ -110,13 +134,10 @@ func (s *scope) eachEntry(ctx context.Context, dir *confine.Dir, after string, y
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		ignored := s.leavesOut(found)
-		if found.Name() == after || ignored && s.opts.HideIgnored {
+		if found.Name() == after || !s.has(found.Path) {
 			continue
 		}
-		e, ok := s.newEntry(ctx, found)
-		e.Ignored = ignored
-		if ok && !yield(e) {
+		if e, ok := s.newEntry(ctx, found); ok && !yield(e) {
 			break
 		}
 	}
@@ -147,59 +168,4 @@ func (s *scope) addDetails(e *entry) bool {
 	size := info.Size()
 	e.Size, e.MIMEType = &size, s.listedType(e.found, size)
 	return true
-}
-
-func (s *scope) globFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
-	p, late := newPager[entry](s.req, q.page), outOfTime(ctx)
-	err := s.search(ctx, dir, q, q.page.After, func(found confine.Entry) bool {
-		if found.Path == q.page.After {
-			return true
-		}
-		e, ok := s.newEntry(ctx, found)
-		e.Path = found.Path
-		if ok && s.addDetails(&e) && p.add(e.Path, e) && late() {
-			p.stoppedAt = e.Path
-		}
-		return !p.more && p.stoppedAt == ""
-	})
-	if err != nil {
-		return nil, err
-	}
-	skipped := s.skipped.lines()
-	entries, next, err := p.finish(jsonSize(skipped))
-	if err != nil {
-		return nil, err
-	}
-	return resources.JSON(listing{Entries: entries, Skipped: skipped, Next: next, Note: p.note(q.glob)})
-}
-
-// search yields what the query's glob, if any, matches under dir. It goes in
-// order of path, from the first that is not before from. For a grep, it yields
-// only files.
-//
-// It leaves out ignored files, unless dir is itself ignored: whoever names such
-// a folder wants it searched, and an empty result would mislead them.
-func (s *scope) search(ctx context.Context, dir *confine.Dir, q query, from string, yield func(confine.Entry) bool) error {
-	searchAll := !s.opts.HideIgnored && s.ignore.Ignored(dir.Path(), true)
-	visit := func(e confine.Entry) error {
-		rel := strings.TrimPrefix(e.Path[len(dir.Path()):], "/")
-		matches := e.Path >= from && (q.grep == nil || !e.IsDir()) && (q.glob == nil || q.glob.matches(rel, e.IsDir()))
-		enter := e.IsDir() && (q.glob == nil || q.glob.reaches(rel))
-		switch {
-		case !matches && !enter:
-			return fs.SkipDir
-		case !searchAll && (matches && s.leavesOut(e) || !matches && s.ignore.IgnoredByName(e)):
-			return fs.SkipDir
-		case matches && !yield(e):
-			return fs.SkipAll
-		case !enter:
-			return fs.SkipDir
-		}
-		return nil
-	}
-	return dir.WalkFrom(ctx, from, visit, func(folder confine.Entry, err error) {
-		if _, allowed := s.uriOf(ctx, folder.Path, true); allowed {
-			s.skipped.add(err)
-		}
-	})
 }

@@ -12,22 +12,24 @@ import (
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/mimetype"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
 type grepResult struct {
-	Matches []match  `json:"matches"`
-	Skipped []string `json:"skipped,omitempty"` // what could not be searched, each with the cause
-	Next    string   `json:"next,omitempty"`
-	Note    string   `json:"note,omitempty"`
+	Matches []match `json:"matches"`
+	pageEnd
 }
 
+// A match is a line that matches, with the lines around it. In an answer, those
+// of one file are joined.
 type match struct {
-	Path string `json:"path"`
-	URI  string `json:"uri"`
-	Line int    `json:"line"`
-	Text string `json:"text"`
-	Cut  bool   `json:"cut,omitempty"` // Text is not the whole line
+	URI   string   `json:"uri,omitempty"`   // only in a file's first
+	Lines []string `json:"lines,omitempty"` // as grep prints them: "12:matches" and "13-is context"
+	Count int      `json:"count,omitempty"` // in place of Lines
+
+	line  int
+	masks int
 }
 
 // A position is where a page of matches ends, as its cursor holds it.
@@ -46,26 +48,29 @@ func parsePosition(key string) position {
 
 // A grepJob is the search of one file.
 type grepJob struct {
-	path, uri string
-	afterLine int
-	open      func() (fs.File, fs.FileInfo, error)
-	dir       *confine.Dir // held open for the job; nil for a file searched alone
+	file
+	uri  string
+	open func() (fs.File, fs.FileInfo, error)
+	dir  *confine.Dir // held open for the job; nil for a file searched alone
+
+	done  int // the last line that has been searched, on this page or an earlier one
+	shown int // the last line that is in matches
 
 	matches []match
 	err     error // why the file, or the rest of it, was not searched
 }
 
-func (s *scope) grepFile(ctx context.Context, name string, q query) (*mcp.ReadResourceResult, error) {
-	uri, _ := s.uriOf(ctx, name, false)
-	job := &grepJob{path: name, uri: uri, afterLine: parsePosition(q.page.After).line}
-	job.open = func() (fs.File, fs.FileInfo, error) { return s.root.OpenFile(name) }
-	scanner := s.newScanner(ctx, q)
+func (s *scope) grepFile(ctx context.Context, f file, q query) (*mcp.ReadResourceResult, error) {
+	uri, _ := s.uriOf(ctx, f.name, false)
+	job := &grepJob{file: f, uri: uri, done: parsePosition(q.page.After).line}
+	job.open = func() (fs.File, fs.FileInfo, error) { return s.root.OpenFile(f.name) }
+	scanner := s.newScanner(q)
 	defer scanner.close()
 	scanner.scan(ctx, job)
 	if job.err != nil && len(job.matches) == 0 {
 		return nil, job.err
 	}
-	return s.pageOfMatches(q, []*grepJob{job}, "")
+	return s.pageOfMatches(ctx, q, []*grepJob{job}, "")
 }
 
 func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp.ReadResourceResult, error) {
@@ -83,48 +88,61 @@ func (s *scope) grepFolder(ctx context.Context, dir *confine.Dir, q query) (*mcp
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.pageOfMatches(q, reports, stoppedAt)
+	return s.pageOfMatches(ctx, q, reports, stoppedAt)
 }
 
-// newGrepJob returns nil if e is not to be searched. A link is not,
-// because its file has another name.
+// newGrepJob returns nil if e is not to be searched.
 func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position) *grepJob {
-	if _, binary := mimetype.ByName(e.Path); binary || e.Link || after == (position{e.Path, math.MaxInt}) {
+	switch _, binary := mimetype.ByName(e.Path); {
+	case binary:
+		s.passOver(ctx, e.Path, false, binaryFiles)
+		return nil
+	case e.Link:
+		s.passOver(ctx, e.Path, false, links)
+		return nil
+	case after == position{e.Path, math.MaxInt}:
 		return nil
 	}
 	uri, allowed := s.uriOf(ctx, e.Path, false)
 	if !allowed {
 		return nil
 	}
-	job := &grepJob{path: e.Path, uri: uri, open: e.OpenFile, dir: e.Dir}
+	job := &grepJob{file: file{name: e.Path, maskedAs: e.Path}, uri: uri, open: e.OpenFile, dir: e.Dir}
 	if e.Path == after.path {
-		job.afterLine = after.line
+		job.done = after.line
 	}
 	return job
 }
 
-func (s *scope) pageOfMatches(q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {
-	p := newPager[match](s.req, q.page)
-	p.stoppedAt = stoppedAt
+func (s *scope) pageOfMatches(ctx context.Context, q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {
+	found := findings[match]{stoppedAt: stoppedAt}
 	for _, job := range jobs {
 		for _, m := range job.matches {
-			if !p.add(position{m.Path, m.Line}.key(), m) {
-				break
-			}
+			found.add(q, position{job.name, m.line}.key(), m)
 		}
-		if p.more {
+		if len(found.items) > q.page.Limit {
 			break
 		}
-		if job.err != nil && !errors.Is(job.err, errBinary) {
-			s.skipped.add(job.err)
+		if errors.Is(job.err, errBinary) {
+			s.passOver(ctx, job.name, false, binaryFiles)
+		} else if job.err != nil {
+			s.skipped.addFailure(job.err)
 		}
 	}
-	result := grepResult{Skipped: s.skipped.lines()}
-	var err error
-	result.Matches, result.Next, err = p.finish(jsonSize(result.Skipped))
+	matches, end, err := found.page(q, s.skipped.lines())
 	if err != nil {
 		return nil, err
 	}
-	result.Note = p.note(q.glob)
-	return resources.JSON(result)
+	byFile, masks := []match{}, 0
+	for _, m := range matches {
+		masks += m.masks
+		if last := len(byFile) - 1; m.URI == "" {
+			byFile[last].Lines = append(byFile[last].Lines, m.Lines...)
+		} else {
+			byFile = append(byFile, m)
+		}
+	}
+	res, err := resources.JSON(grepResult{byFile, end})
+	mask.Mark(res, masks)
+	return res, err
 }

@@ -23,7 +23,7 @@ const maxCompletions = 10_000
 // list goes breadth first: the list is capped, and one deep folder would
 // otherwise fill it.
 func (t *Tree) list(ctx context.Context, req *resources.Request, yield func(resources.Instance) bool) error {
-	s, err := t.open(req)
+	s, err := t.open(ctx, req)
 	if err != nil {
 		return unlessMissing(err)
 	}
@@ -53,7 +53,7 @@ func (s *scope) listFiles(ctx context.Context, dir *confine.Dir, yield func(reso
 			return nil, false
 		}
 		// A linked folder's files have another name, and it may lead back up.
-		if e.IsDir() && e.Link || s.leavesOut(e) {
+		if e.IsDir() && e.Link {
 			continue
 		}
 		if e.IsDir() {
@@ -86,7 +86,7 @@ func (t *Tree) complete(ctx context.Context, req *resources.Request, variable, p
 	if variable != "path" {
 		return nil, nil // a variable of the base
 	}
-	s, err := t.open(req)
+	s, err := t.open(ctx, req)
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
@@ -105,8 +105,8 @@ func (t *Tree) complete(ctx context.Context, req *resources.Request, variable, p
 		if len(paths) == maxCompletions {
 			return paths, resources.ErrMore
 		}
-		if !s.leavesOut(e) {
-			paths = append(paths, offeredPath(e))
+		if s.has(e.Path) {
+			paths = append(paths, s.offeredPath(e))
 		}
 	}
 	return paths, ctx.Err()
@@ -122,29 +122,27 @@ func startingWith(dir *confine.Dir, start string) iter.Seq[confine.Entry] {
 }
 
 // offeredPath returns the value of the variable path for e.
-func offeredPath(e confine.Entry) string {
+func (s *scope) offeredPath(e confine.Entry) string {
 	if e.IsDir() {
-		return e.Path + "/"
+		return s.prefix + e.Path + "/"
 	}
-	return e.Path
+	return s.prefix + e.Path
 }
 
-// openOffered opens a folder for completion or suggestions. The folder is "" or
-// ends in a slash. The result is nil if it has nothing to offer.
+// openOffered opens a folder for completion or suggestions. The folder is as a
+// client wrote it: "", or with a slash at its end. The result is nil if it has
+// nothing to offer.
 func (s *scope) openOffered(ctx context.Context, folder string) (*confine.Dir, error) {
-	if folder == "" {
+	folder, hasPrefix := strings.CutPrefix(folder, s.prefix)
+	if folder == "" && hasPrefix {
 		dir, err := s.root.OpenDir(ctx, ".")
 		return dir, unlessMissing(err)
 	}
 	name := strings.TrimSuffix(folder, "/")
-	if !fs.ValidPath(name) || name == "." {
+	if !fs.ValidPath(name) || name == "." || !hasPrefix {
 		return nil, nil
 	}
-	name = s.storedName(ctx, name)
-	if s.ignore.Ignored(name, true) {
-		return nil, nil
-	}
-	dir, err := s.root.OpenDir(ctx, name)
+	dir, err := s.root.OpenDir(ctx, s.storedName(ctx, name))
 	if err != nil {
 		return nil, ctx.Err()
 	}
@@ -153,7 +151,7 @@ func (s *scope) openOffered(ctx context.Context, folder string) (*confine.Dir, e
 
 // unlessMissing lets a root that does not exist yet count as empty.
 func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, resources.ErrNotFound) {
 		return nil
 	}
 	return confine.Explain(err)

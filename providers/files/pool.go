@@ -42,7 +42,7 @@ func (s *scope) startGrepPool(ctx context.Context, q query) *grepPool {
 	for range min(runtime.GOMAXPROCS(0), maxGrepWorkers) {
 		p.workers.Go(func() {
 			defer p.keepPanic()
-			scanner := s.newScanner(ctx, q)
+			scanner := s.newScanner(q)
 			defer scanner.close()
 			for p.ctx.Err() == nil {
 				job, ok := <-p.queue
@@ -77,7 +77,7 @@ func (p *grepPool) record(job *grepJob, limit int, late bool) {
 		p.reports = append(p.reports, job)
 		p.matches += len(job.matches)
 	}
-	p.lastPath = max(p.lastPath, job.path)
+	p.lastPath = max(p.lastPath, job.name)
 	p.late = p.late || late
 	if p.matches > limit || late {
 		p.cancel()
@@ -106,7 +106,7 @@ func (p *grepPool) results() (reports []*grepJob, stoppedAt string) {
 	if p.late {
 		stoppedAt = position{p.lastPath, math.MaxInt}.key()
 	}
-	slices.SortFunc(p.reports, func(a, b *grepJob) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(p.reports, func(a, b *grepJob) int { return strings.Compare(a.name, b.name) })
 	return p.reports, stoppedAt
 }
 

@@ -11,138 +11,132 @@ import (
 	"github.com/mcpres/mcpres/providers/files/internal/grep"
 	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/internal/mimetype"
-	"github.com/mcpres/mcpres/providers/internal/textenc"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/view"
 )
 
-const (
-	chunkBytes    = 128 << 10
-	maxMatchBytes = 300
-)
+// This file gets the text that a grep searches, which is what a read would show.
+// Matching a file as it is stored would tell what a mask, or middleware, hides.
+
+const chunkBytes = 256 << 10
 
 var (
 	errBinary   = errors.New("grep is for text, and this file is binary")
 	errLongLine = errors.New("a line is too long to search")
 
-	chunks = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
+	chunks       = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
+	largeBuffers = sync.Pool{New: func() any { return new([]byte) }}
 )
 
 // A scanner searches files, one at a time, in bounded memory.
 type scanner struct {
-	pattern     *grep.Pattern
-	searcher    *grep.Searcher
-	maxMatches  int                // in one file
-	maxBytes    int64              // of a line, or of a file that must be read whole
-	readThrough *resources.Request // nil unless reads pass through middleware
+	*scope
+	query
+	searcher *grep.Searcher
 
-	chunk      *[chunkBytes]byte
-	buf        []byte // in the chunk, unless the scanner has a place in largeScans
-	largeScans chan struct{}
+	chunk *[chunkBytes]byte
+	large *[]byte // set while the scanner has a place in largeScans
 }
 
-func (s *scope) newScanner(ctx context.Context, q query) *scanner {
-	chunk := chunks.Get().(*[chunkBytes]byte)
-	sc := &scanner{
-		pattern:    q.grep,
-		searcher:   q.grep.NewSearcher(),
-		maxMatches: q.page.Limit + 1,
-		maxBytes:   s.opts.MaxFileBytes,
-		chunk:      chunk,
-		largeScans: s.largeScans,
-	}
-	if s.req.HasMiddleware() {
-		sc.readThrough = s.req
-	}
-	return sc
+func (s *scope) newScanner(q query) *scanner {
+	return &scanner{scope: s, query: q, searcher: q.grep.NewSearcher(), chunk: chunks.Get().(*[chunkBytes]byte)}
 }
 
 func (sc *scanner) close() { chunks.Put(sc.chunk) }
 
 // scan fills in the job's matches and its error.
 func (sc *scanner) scan(ctx context.Context, job *grepJob) {
-	f, info, err := job.open()
-	if err == nil {
-		defer f.Close()
-		// A file that grows meanwhile is searched as far as it went at first.
-		err = sc.scanChunks(ctx, job, &io.LimitedReader{R: f, N: info.Size()})
-	}
+	defer sc.dropLargeBuffer()
+	err := sc.scanFile(ctx, job)
 	var shown *resources.Error
 	switch {
 	case err == nil, ctx.Err() != nil:
 		job.err = ctx.Err()
 	case errors.Is(err, errBinary):
-		job.err = resources.Invalidf("%s: %w", job.path, err)
+		job.err = resources.Invalidf("%s: %w", job.name, err)
 	case errors.Is(err, errLongLine):
-		job.err = resources.Failf("%s: %w", job.path, err)
+		job.err = resources.Failf("%s: %w", job.name, err)
 	case errors.As(err, &shown): // what wraps it is not for the client
-		job.err = resources.Failf("%s: %w", job.path, shown)
+		job.err = resources.Failf("%s: %w", job.name, shown)
 	default:
-		job.err = confine.Rename(err, job.path)
+		job.err = confine.Rename(err, job.name)
 	}
 }
 
-// scanChunks searches the whole lines that each read brings, and keeps the rest
-// for the next.
-func (sc *scanner) scanChunks(ctx context.Context, job *grepJob, file *io.LimitedReader) error {
-	sc.buf = sc.chunk[:0]
-	defer sc.dropLargeBuffer()
-	if err := sc.readMore(ctx, file, chunkBytes); err != nil {
+func (sc *scanner) scanFile(ctx context.Context, job *grepJob) error {
+	f, info, err := job.open()
+	if err != nil {
 		return err
 	}
-	head := sc.buf[:min(len(sc.buf), headBytes)]
-	if _, binary := mimetype.ByName(job.path); binary || hasNUL(head) {
+	defer f.Close()
+	// A file that grows meanwhile is searched as far as it went at first.
+	size := info.Size()
+	data, err := readInto(sc.chunk[:min(size, chunkBytes)], f)
+	if err != nil {
+		return err
+	}
+	switch _, binary := mimetype.ByName(job.name); {
+	case binary || hasNUL(data[:min(len(data), headBytes)]):
 		return errBinary
-	}
-	if sc.readThrough != nil || isUTF16(head) {
-		return sc.scanWhole(ctx, job, file)
-	}
-	text := bytes.TrimPrefix(sc.buf, []byte(utf8Mark))
-	for line := 1; ; {
-		if file.N == 0 {
-			return sc.scanText(ctx, job, text, line)
-		}
-		whole := text[:bytes.LastIndexByte(text, '\n')+1]
-		lines := bytes.Count(whole, []byte("\n"))
-		if line+lines > job.afterLine { // or else earlier pages have covered them
-			if err := sc.scanText(ctx, job, whole, line); err != nil || len(job.matches) == sc.maxMatches {
-				return err
-			}
-		}
-		line += lines
-		sc.buf = append(sc.buf[:0], text[len(whole):]...)
-		if int64(len(sc.buf)) > max(sc.maxBytes, chunkBytes) {
-			return errLongLine
-		}
-		if err := sc.readMore(ctx, file, max(chunkBytes-len(sc.buf), len(sc.buf))); err != nil {
+	case size > sc.opts.MaxFileBytes && (sc.req.HasMiddleware() || isUTF16(data)):
+		return confine.TooLarge(sc.opts.MaxFileBytes)
+	case size > sc.opts.MaxFileBytes:
+		return sc.scanLarge(ctx, job)
+	case sc.req.HasMiddleware():
+		return sc.scanRead(ctx, job)
+	case size > chunkBytes:
+		whole, err := sc.buffer(ctx, int(size))
+		if err != nil {
 			return err
 		}
-		text = sc.buf
+		rest, err := readInto(whole[copy(whole, data):], f)
+		if err != nil {
+			return err
+		}
+		data = whole[:len(data)+len(rest)]
 	}
+	return sc.scanWhole(ctx, job, data)
 }
 
-// scanWhole searches the text that a read of the file gives. Matching the file
-// as it is stored would tell what a mask, or other middleware, hides.
-func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, file *io.LimitedReader) error {
-	if int64(len(sc.buf))+file.N > sc.maxBytes {
-		return confine.TooLarge(sc.maxBytes)
+// readInto reads until buf is full or the file ends, and returns what it read.
+func readInto(buf []byte, r io.Reader) ([]byte, error) {
+	n, err := io.ReadFull(r, buf)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
 	}
-	if sc.readThrough != nil {
-		return sc.scanRead(ctx, job)
+	return buf[:n], err
+}
+
+// scanWhole searches all of a file's data. Text in an old encoding is searched
+// as it is, since its ASCII can match.
+func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, data []byte) error {
+	text := withLineEnds(bytes.TrimPrefix(data, []byte(utf8Mark)))
+	if isUTF16(data) {
+		var err error
+		if text, err = decode(data); err != nil {
+			return resources.Failf("%w", err)
+		}
 	}
-	if err := sc.readMore(ctx, file, int(file.N)); err != nil {
-		return err
+	count := 0
+	if sc.redactor.Masks() {
+		if !sc.searcher.MayMatch(text) {
+			return nil
+		}
+		masked, n, err := sc.mask(ctx, job.maskedAs, text)
+		if err != nil {
+			return err
+		}
+		if count = n; n > 0 {
+			text = []byte(masked)
+		}
 	}
-	text, _, err := textenc.Decode(sc.buf)
-	if err != nil {
-		return resources.Failf("%w", err)
-	}
-	return sc.scanText(ctx, job, text, 1)
+	return sc.match(ctx, job, stretch{text: text, line: 1, end: len(text), hasMasks: count > 0})
 }
 
 // scanRead reads the file as the caller would. If middleware says that it is
 // not found, the search says nothing of it.
 func (sc *scanner) scanRead(ctx context.Context, job *grepJob) error {
-	res, err := sc.readThrough.Read(ctx, job.uri)
+	res, err := sc.req.Read(ctx, job.uri)
 	switch {
 	case errors.Is(err, resources.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return fs.ErrNotExist
@@ -151,64 +145,83 @@ func (sc *scanner) scanRead(ctx context.Context, job *grepJob) error {
 	case len(res.Contents) == 0 || res.Contents[0].Blob != nil:
 		return resources.Failf("not UTF-8 text")
 	}
-	return sc.scanText(ctx, job, []byte(res.Contents[0].Text), 1)
+	c := res.Contents[0]
+	return sc.match(ctx, job, stretch{text: []byte(c.Text), line: 1, end: len(c.Text), hasMasks: c.Meta["mcpres/masked"] != nil})
 }
 
-// readMore appends up to n bytes to the buffer.
-func (sc *scanner) readMore(ctx context.Context, file *io.LimitedReader, n int) error {
-	if err := ctx.Err(); err != nil {
+// scanLarge searches a large file by chunks of whole lines. They overlap by the
+// lines that a match needs for its context.
+func (sc *scanner) scanLarge(ctx context.Context, job *grepJob) error {
+	f, err := sc.openLarge(ctx, job.file)
+	if errors.Is(err, view.ErrWhole) {
+		return confine.TooLarge(sc.opts.MaxFileBytes)
+	} else if err != nil {
 		return err
 	}
-	held := len(sc.buf)
-	if held+n > cap(sc.buf) {
-		if err := sc.grow(ctx, held+n); err != nil {
+	defer f.close()
+	for offset, line, size := int64(0), 1, chunkBytes; len(job.matches) <= sc.page.Limit; {
+		buf, err := sc.buffer(ctx, size)
+		if err != nil {
 			return err
 		}
-	}
-	read, err := fill(file, sc.buf[held:held+n])
-	sc.buf = sc.buf[:held+read]
-	return err
-}
-
-func (sc *scanner) grow(ctx context.Context, size int) error {
-	if cap(sc.buf) == chunkBytes {
-		select {
-		case sc.largeScans <- struct{}{}:
-		case <-ctx.Done():
-			return ctx.Err()
+		text, err := readInto(buf, io.NewSectionReader(f.stored, offset, int64(size)))
+		if err != nil {
+			return err
 		}
+		isLast, end, next := len(text) < size, len(text), len(text)
+		if !isLast {
+			text = text[:bytes.LastIndexByte(text, '\n')+1]
+			end = linesBack(text, len(text), sc.context)
+			next = linesBack(text, end, sc.context)
+		}
+		if next == 0 && !isLast {
+			if int64(size) > max(sc.opts.MaxFileBytes, chunkBytes) {
+				return errLongLine
+			}
+			size *= 2
+			continue
+		}
+		lastLine := line + countLines(text[:end]) - 1
+		if (isLast || lastLine > job.done) && sc.searcher.MayMatch(text) {
+			if _, err := f.ReadAt(text, offset); err != nil && len(text) > 0 {
+				return err
+			}
+			if err := sc.match(ctx, job, stretch{text, line, end, len(f.secrets) > 0}); err != nil {
+				return err
+			}
+		}
+		if isLast {
+			break
+		}
+		job.done = max(job.done, lastLine)
+		offset, line = offset+int64(next), lastLine+1-countLines(text[next:end])
 	}
-	sc.buf = append(make([]byte, 0, size), sc.buf...)
 	return nil
 }
 
+// buffer returns memory that is good until the next call.
+func (sc *scanner) buffer(ctx context.Context, size int) ([]byte, error) {
+	if size <= chunkBytes {
+		return sc.chunk[:size], ctx.Err()
+	}
+	if sc.large == nil {
+		select {
+		case sc.largeScans <- struct{}{}:
+			sc.large = largeBuffers.Get().(*[]byte)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if cap(*sc.large) < size {
+		*sc.large = make([]byte, size)
+	}
+	return (*sc.large)[:size], ctx.Err()
+}
+
 func (sc *scanner) dropLargeBuffer() {
-	if cap(sc.buf) > chunkBytes {
+	if sc.large != nil {
+		largeBuffers.Put(sc.large)
+		sc.large = nil
 		<-sc.largeScans
 	}
-	sc.buf = nil
-}
-
-// fill reads until buf is full or the file ends, and then file.N is 0.
-func fill(file *io.LimitedReader, buf []byte) (int, error) {
-	n, err := io.ReadFull(file, buf)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		file.N = 0
-		return n, nil
-	}
-	return n, err
-}
-
-// scanText adds the matches in text, whose first line has the given number.
-func (sc *scanner) scanText(ctx context.Context, job *grepJob, text []byte, line int) error {
-	counted := 0
-	return sc.searcher.Search(ctx, text, func(l grep.Line) bool {
-		line += bytes.Count(text[counted:l.Offset], []byte("\n"))
-		counted = l.Offset
-		if line > job.afterLine {
-			excerpt, cut := sc.pattern.Excerpt(l, maxMatchBytes)
-			job.matches = append(job.matches, match{Path: job.path, URI: job.uri, Line: line, Text: excerpt, Cut: cut})
-		}
-		return len(job.matches) < sc.maxMatches
-	})
 }

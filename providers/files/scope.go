@@ -1,29 +1,38 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/ignore"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/resources"
 )
 
-// A scope is a [Tree] as one request sees it: its root, open, and its ignore
-// rules.
+// A scope is a [Tree] as one request sees it, with its root open.
 type scope struct {
 	*Tree
+	place
 	req     *resources.Request
 	root    *confine.Root
-	ignore  *ignore.Matcher
 	sniffed int // files that were opened to tell their type
 	skipped skipList
+}
+
+// A place is where the files for one request are.
+type place struct {
+	folder confine.Folder
+	prefix string   // as in Root
+	only   []string // likewise
 }
 
 // tenant returns the subfolder that is the root for req, or "." if there is none.
@@ -41,56 +50,93 @@ func (t *Tree) tenant(req *resources.Request) (string, error) {
 	return name, nil
 }
 
-func (t *Tree) open(req *resources.Request) (*scope, error) {
+func (t *Tree) placeFor(ctx context.Context, req *resources.Request) (place, error) {
+	if t.choose != nil {
+		root, err := t.choose(ctx, req)
+		return place{confine.Folder{Dir: root.Dir, Policy: policy.Options(root.Policy)}, root.Prefix, root.Only}, err
+	}
 	tenant, err := t.tenant(req)
 	if err != nil {
-		return nil, err
+		return place{}, err
 	}
-	var root *confine.Root
+	folder := confine.Folder{Policy: policy.Options(t.opts.Policy)}
 	if t.fsys == nil {
-		root, err = confine.Open(filepath.Join(t.dir, tenant))
+		folder.Dir = filepath.Join(t.dir, tenant)
 	} else {
-		var sub fs.FS
-		sub, err = fs.Sub(t.fsys, tenant)
-		root = confine.FromFS(sub)
+		folder.FS, err = fs.Sub(t.fsys, tenant)
 	}
-	if err != nil {
-		return nil, confine.Explain(confine.Rename(err, "."))
-	}
-	return &scope{Tree: t, req: req, root: root.Hiding(t.hides), ignore: ignore.New(root)}, nil
+	return place{folder: folder}, err
 }
 
-func (s *scope) close() { s.root.Close() }
+// has reports whether a name is under one of the entries that p is limited to.
+func (p place) has(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	return p.only == nil || name == "." || slices.Contains(p.only, top)
+}
 
 // target returns the name that req asks for. Spellings such as a//b and ./a
 // are refused, not cleaned: the authorization hook has seen them as they are.
-func (t *Tree) target(req *resources.Request) (name string, wantFolder bool, err error) {
+func (p place) target(req *resources.Request) (name string, wantFolder bool, err error) {
 	asked := req.Var("path")
-	if asked == "" {
+	if asked == p.prefix || asked+"/" == p.prefix {
 		return ".", true, nil
 	}
-	name, wantFolder = strings.CutSuffix(asked, "/")
-	if _, err := filepath.Localize(name); err != nil || name == "." || t.hides != nil && t.hides(name) {
+	name, hasPrefix := strings.CutPrefix(asked, p.prefix)
+	name, wantFolder = strings.CutSuffix(name, "/")
+	if _, err := filepath.Localize(name); err != nil || name == "." || !hasPrefix || !p.has(name) {
 		return "", false, resources.ErrNotFound
 	}
 	return name, wantFolder, nil
 }
 
-// find returns the name under which a file or folder is stored, and describes it.
-func (s *scope) find(ctx context.Context, name string) (string, fs.FileInfo, error) {
+func (t *Tree) open(ctx context.Context, req *resources.Request) (*scope, error) {
+	p, err := t.placeFor(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	root, err := p.folder.Open(ctx)
+	if err != nil {
+		return nil, confine.Explain(confine.Rename(err, "."))
+	}
+	return &scope{Tree: t, place: p, req: req, root: root}, nil
+}
+
+func (s *scope) close() { s.root.Close() }
+
+// A file is one that a request names.
+type file struct {
+	name string // as it is stored
+	info fs.FileInfo
+
+	// maskedAs is the name that tells its kind for masking. A link to a settings
+	// file is masked as one, whatever its own name.
+	maskedAs string
+}
+
+// find describes a file or folder.
+func (s *scope) find(ctx context.Context, name string) (file, error) {
 	info, err := s.root.Stat(name)
 	if errors.Is(err, fs.ErrNotExist) && !isASCII(name) {
 		name = s.storedName(ctx, name)
 		info, err = s.root.Stat(name)
 		// The authorization hook has seen only the other spelling.
 		if _, allowed := s.uriOf(ctx, name, err == nil && info.IsDir()); !allowed {
-			return "", nil, resources.ErrNotFound
+			return file{}, resources.ErrNotFound
 		}
 	}
-	if s.opts.HideIgnored && s.ignore.Withheld(name) {
-		return "", nil, resources.ErrNotFound
+	if err != nil {
+		return file{}, confine.Explain(err)
 	}
-	return name, info, confine.Explain(err)
+	resolved, err := s.root.Resolve(name)
+	switch {
+	case err != nil:
+		return file{}, confine.Explain(err)
+	case !s.has(cmp.Or(resolved, ".")):
+		return file{}, resources.ErrNotFound
+	case redact.IsSettings(resolved):
+		return file{name, info, resolved}, nil
+	}
+	return file{name, info, name}, nil
 }
 
 // storedName respells each element of name in the Unicode form that its folder
@@ -124,19 +170,19 @@ func (s *scope) storedElem(ctx context.Context, folder, elem string) string {
 
 func isASCII(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > 127 }) }
 
-// leavesOut reports whether lists, completion and searches pass over e.
-func (s *scope) leavesOut(e confine.Entry) bool {
-	if s.opts.HideIgnored {
-		return s.ignore.WithheldEntry(e)
-	}
-	return s.ignore.IgnoredEntry(e)
-}
-
 // uriOf returns the URI of a file or folder, and whether the caller may see it.
 func (s *scope) uriOf(ctx context.Context, name string, isDir bool) (uri string, allowed bool) {
 	if isDir {
 		name += "/"
 	}
-	uri, err := s.req.URIFor(fileRoute, resources.Vars{"path": name})
+	route, vars := fileRoute, resources.Vars{}
+	if s.choose != nil {
+		route, vars = s.req.Route.Name, s.req.Vars()
+		for key := range strings.SplitSeq(searchKeys, ",") {
+			delete(vars, key)
+		}
+	}
+	vars["path"] = s.prefix + name
+	uri, err := s.req.URIFor(route, vars)
 	return uri, err == nil && s.req.Allows(ctx, uri)
 }

@@ -5,10 +5,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
 
-	"github.com/mcpres/mcpres/internal/editdist"
+	"github.com/mcpres/mcpres/internal/near"
+	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // suggest returns what a missing path may have meant, the likeliest first.
 func (t *Tree) suggest(ctx context.Context, req *resources.Request) ([]resources.Vars, error) {
-	s, err := t.open(req)
+	s, err := t.open(ctx, req)
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
@@ -30,10 +30,9 @@ func (t *Tree) suggest(ctx context.Context, req *resources.Request) ([]resources
 	asked := req.Var("path")
 	paths, err := s.nearPaths(ctx, asked)
 	if rel, ok := s.fromAbsolute(asked); ok && err == nil {
-		// Without its slash, a folder is found among its neighbours.
-		var near []string
-		near, err = s.nearPaths(ctx, strings.TrimSuffix(rel, "/"))
-		paths = append(near, paths...)
+		var likelier []string
+		likelier, err = s.nearPaths(ctx, rel)
+		paths = append(likelier, paths...)
 	}
 	var suggestions []resources.Vars
 	for _, p := range paths {
@@ -45,11 +44,10 @@ func (t *Tree) suggest(ctx context.Context, req *resources.Request) ([]resources
 // fromAbsolute takes asked for a path of the machine, as in an editor's
 // file:///home/ann/project/a.go, and returns the part inside the root.
 func (s *scope) fromAbsolute(asked string) (rel string, ok bool) {
-	tenant, err := s.tenant(s.req)
-	if s.fsys != nil || err != nil {
+	if s.dir == "" {
 		return "", false
 	}
-	roots := []string{filepath.Join(s.dir, tenant)}
+	roots := []string{s.folder.Dir}
 	if resolved, err := filepath.EvalSymlinks(roots[0]); err == nil {
 		roots = append(roots, resolved)
 	}
@@ -61,60 +59,31 @@ func (s *scope) fromAbsolute(asked string) (rel string, ok bool) {
 	return "", false
 }
 
-// nearPaths returns the entries of asked's folder whose paths are a likely slip
-// for it, or hold it or are held by it. The nearest come first.
+// nearPaths returns the entries of asked's folder whose paths are near to it,
+// the nearest first.
 func (s *scope) nearPaths(ctx context.Context, asked string) ([]string, error) {
-	folder, name := path.Split(asked)
+	folder, name := path.Split(strings.TrimSuffix(asked, "/"))
 	dir, err := s.openOffered(ctx, folder)
 	if dir == nil {
 		return nil, err
 	}
 	defer dir.Close()
 
-	name = strings.ToLower(name)
-	slipLimit := min(max(2, len(name)/3), 6)
-	limit := slipLimit + 1 // which a part counts as; it shrinks once there are enough
-	distanceTo := func(other string) int {
-		other = strings.ToLower(other)
-		distance := editdist.Distance(name, other, min(limit, slipLimit))
-		if distance > slipLimit && !isPart(folder, name, other) {
-			return limit + 1
+	distances := map[string]int{}
+	isNear := func(other string) bool {
+		distance, ok := near.Distance(name, other)
+		if ok {
+			distances[other] = distance
 		}
-		return distance
+		return ok && ctx.Err() == nil
 	}
-	mayBeNear := func(other string) bool {
-		other = strings.ToLower(other)
-		return ctx.Err() == nil && (editdist.Distance(name, other, limit) <= limit || isPart(folder, name, other))
-	}
+	entries := slices.Collect(dir.SelectNear(name, maxCompared, isNear))
+	slices.SortStableFunc(entries, func(a, b confine.Entry) int { return distances[a.Name()] - distances[b.Name()] })
 	var paths []string
-	var distances []int
-	for e := range dir.SelectNear(path.Base(asked), maxCompared, mayBeNear) {
-		offered := offeredPath(e)
-		distance := distanceTo(offered[len(e.Path)-len(e.Name()):])
-		if distance > limit || s.leavesOut(e) {
-			continue
-		}
-		at := sort.SearchInts(distances, distance+1)
-		paths, distances = slices.Insert(paths, at, offered), slices.Insert(distances, at, distance)
-		if len(paths) >= maxSuggestions {
-			paths, distances = paths[:maxSuggestions], distances[:maxSuggestions]
-			limit = distances[maxSuggestions-1] - 1
-		}
-		if limit < 0 {
-			break
+	for _, e := range entries {
+		if len(paths) < maxSuggestions && s.has(e.Path) {
+			paths = append(paths, s.offeredPath(e))
 		}
 	}
 	return paths, ctx.Err()
-}
-
-// isPart reports whether the path of one name in folder is a fair part of the
-// other's.
-func isPart(folder, a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	if folder != "" {
-		return len(folder)+len(a) >= 3 && strings.HasPrefix(b, a)
-	}
-	return len(a) >= 3 && strings.Contains(b, a)
 }

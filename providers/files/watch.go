@@ -4,20 +4,19 @@ import (
 	"context"
 	"errors"
 	"path"
-	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/confine"
-	"github.com/mcpres/mcpres/providers/internal/ignore"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/internal/watch"
 	"github.com/mcpres/mcpres/resources"
 )
 
 func (t *Tree) watch(ctx context.Context, req *resources.Request, changed func()) error {
-	name, _, err := t.target(req)
+	p, err := t.placeFor(ctx, req)
 	if err != nil {
 		return err
 	}
-	tenant, err := t.tenant(req)
+	name, _, err := p.target(req)
 	if err != nil {
 		return err
 	}
@@ -26,41 +25,35 @@ func (t *Tree) watch(ctx context.Context, req *resources.Request, changed func()
 		return err
 	}
 	if watcher, ok := t.fsys.(Watcher); ok {
+		tenant, _ := t.tenant(req) // placeFor has checked it
 		return watcher.WatchFile(ctx, path.Join(tenant, name), changed)
 	}
-	root := watch.Root{Dir: filepath.Join(t.dir, tenant), Hides: t.hides}
-	return root.Names(ctx, watch.Fixed(name), changed)
+	return p.folder.Watch(ctx, watch.Fixed(name), changed)
 }
 
 // watchedName returns name as it is stored. It refuses what will not be served,
 // but not what is only missing: the file, or the root, may appear later.
 func (t *Tree) watchedName(ctx context.Context, req *resources.Request, name string) (string, error) {
-	s, err := t.open(req)
+	s, err := t.open(ctx, req)
 	if err != nil {
 		return name, nil //nolint:nilerr // a read reports it
 	}
 	defer s.close()
-	if t.opts.HideIgnored && s.ignore.Withheld(s.storedName(ctx, name)) {
-		return "", resources.ErrNotFound
-	}
-	stored, _, err := s.find(ctx, name)
-	if errors.Is(err, confine.ErrOutside) {
+	f, err := s.find(ctx, name)
+	var refusal *policy.Refusal
+	switch {
+	case errors.Is(err, confine.ErrOutside), errors.As(err, &refusal):
 		return "", err
+	case err != nil:
+		return name, nil //nolint:nilerr // likewise
 	}
-	if err != nil {
-		stored = name
-	}
-	return stored, nil
+	return f.name, nil
 }
 
 func (t *Tree) watchList(ctx context.Context, req *resources.Request, changed func()) error {
-	tenant, err := t.tenant(req)
+	p, err := t.placeFor(ctx, req)
 	if err != nil {
 		return unlessMissing(err)
 	}
-	tree := ignore.Tree{Dir: filepath.Join(t.dir, tenant), Hides: t.hides}
-	if t.opts.HideIgnored {
-		tree.Keep = func(name string) bool { return !ignore.IsCredential(name) }
-	}
-	return tree.Watch(ctx, changed)
+	return p.folder.WatchTree(ctx, changed)
 }

@@ -128,6 +128,18 @@ func (s *Searcher) Search(ctx context.Context, text []byte, yield func(Line) boo
 	return nil
 }
 
+// MayMatch reports false only if no line of text matches, even when any of its
+// parts are replaced by stars, or by stars in quotes. So a search of masked text
+// need not mask what cannot match, and its result tells nothing of the secrets.
+func (s *Searcher) MayMatch(text []byte) bool {
+	for i := range s.pattern.needles {
+		if s.pattern.needles[i].index(text) < len(text) {
+			return true
+		}
+	}
+	return len(s.pattern.needles) == 0
+}
+
 // nextCandidate returns an offset in the first line from start on that may
 // match, or len(text).
 func (s *Searcher) nextCandidate(text []byte, start int) int {

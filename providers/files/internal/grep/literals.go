@@ -182,9 +182,10 @@ func required(re *syntax.Regexp) (needles []needle) {
 func literalNeedles(literal []rune, anyCase bool) (best []needle) {
 	unfit := func(r rune) bool {
 		// U+FFFD also matches a stray byte, and k in any case the Kelvin sign.
+		// For the signs of a mask, see Searcher.MayMatch.
 		other := unicode.SimpleFold(r)
 		hasCase := other != r || unicode.ToLower(r) != r
-		return r == utf8.RuneError || anyCase && hasCase && max(r, other, unicode.SimpleFold(other)) >= utf8.RuneSelf
+		return r == utf8.RuneError || r == '*' || r == '"' || anyCase && hasCase && max(r, other, unicode.SimpleFold(other)) >= utf8.RuneSelf
 	}
 	for text := range strings.FieldsFuncSeq(string(literal), unfit) {
 		best = cheaper(best, []needle{newNeedle(text, anyCase)})
