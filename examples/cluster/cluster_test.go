@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // The test binary doubles as a replica.
@@ -29,16 +31,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func freeAddr(t *testing.T) string {
 	ln, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.Must(t, err)
 	defer ln.Close()
 	return ln.Addr().String()
 }
@@ -64,13 +59,13 @@ func start(t *testing.T, addr, program string, args ...string) *process {
 			t.Logf("%s:\n%s", program, &stderr)
 		}
 	})
-	must(t, p.Start())
+	check.Must(t, p.Start())
 	for {
 		if conn, err := net.Dial("tcp", addr); err == nil {
 			conn.Close()
 			return p
 		}
-		must(t, ctx.Err())
+		check.Must(t, ctx.Err())
 		time.Sleep(10 * time.Millisecond)
 	}
 }
@@ -106,7 +101,7 @@ func connect(t *testing.T, addr string) *client {
 	})
 	var err error
 	c.ClientSession, err = sdk.Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: "http://" + addr + "/mcp", HTTPClient: &http.Client{Transport: c}}, nil)
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -125,7 +120,7 @@ func receive[T any](t *testing.T, ch <-chan T) T {
 func TestCluster(t *testing.T) {
 	dir, prefix := t.TempDir(), t.TempDir()
 	for i := range 30 {
-		must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("n%02d.txt", i)), []byte("old"), 0o644))
+		check.Must(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("n%02d.txt", i)), []byte("old"), 0o644))
 	}
 	bus := freeAddr(t)
 	start(t, bus, "nats-server", "-a", "127.0.0.1", "-p", strings.TrimPrefix(bus, "127.0.0.1:"))
@@ -138,18 +133,18 @@ func TestCluster(t *testing.T) {
 	}
 	front := freeAddr(t)
 	conf, err := os.ReadFile("nginx.conf")
-	must(t, err)
+	check.Must(t, err)
 	ports := strings.NewReplacer("127.0.0.1:8080", front, "127.0.0.1:8081", addrs[0], "127.0.0.1:8082", addrs[1])
-	must(t, os.WriteFile(filepath.Join(prefix, "nginx.conf"), []byte(ports.Replace(string(conf))), 0o644))
+	check.Must(t, os.WriteFile(filepath.Join(prefix, "nginx.conf"), []byte(ports.Replace(string(conf))), 0o644))
 	start(t, front, "nginx", "-p", prefix, "-e", "stderr", "-c", filepath.Join(prefix, "nginx.conf"))
 	c, ctx := connect(t, front), t.Context()
 
 	t.Run("a cursor works on the other replica", func(t *testing.T) {
 		first, err := c.ListResources(ctx, nil)
-		must(t, err)
+		check.Must(t, err)
 		issuer := c.replica.Load()
 		second, err := c.ListResources(ctx, &mcp.ListResourcesParams{Cursor: first.NextCursor})
-		must(t, err)
+		check.Must(t, err)
 		if c.replica.Load() == issuer {
 			t.Fatalf("both pages came from %s", issuer)
 		}
@@ -161,10 +156,10 @@ func TestCluster(t *testing.T) {
 	const uri = "cluster://notes/n07"
 	t.Run("a change reaches a subscriber on the other replica", func(t *testing.T) {
 		subscriber := connect(t, front)
-		must(t, subscriber.Subscribe(ctx, &mcp.SubscribeParams{URI: uri}))
+		check.Must(t, subscriber.Subscribe(ctx, &mcp.SubscribeParams{URI: uri}))
 		receive(t, subscriber.acknowledged)
 		res, err := c.CallTool(ctx, &mcp.CallToolParams{Name: "put_note", Arguments: note{"n07", "new"}})
-		must(t, err)
+		check.Must(t, err)
 		if res.IsError || c.replica.Load() == subscriber.replica.Load() {
 			t.Fatalf("the write failed (%t), or went to the subscriber's replica", res.IsError)
 		}
@@ -174,21 +169,21 @@ func TestCluster(t *testing.T) {
 	})
 
 	t.Run("reads go on when one is killed", func(t *testing.T) {
-		must(t, replicas[0].Process.Kill())
+		check.Must(t, replicas[0].Process.Kill())
 		_ = replicas[0].Wait()
 		for range 10 {
 			res, err := c.ReadResource(ctx, &mcp.ReadResourceParams{URI: uri})
-			must(t, err)
+			check.Must(t, err)
 			if res.Contents[0].Text != "new" {
 				t.Errorf("read %q", res.Contents[0].Text)
 			}
 		}
 	})
 
-	t.Run("each read is a span named by the pattern", func(t *testing.T) {
-		must(t, replicas[1].Process.Signal(syscall.SIGTERM))
-		must(t, replicas[1].Wait())
-		if n := strings.Count(replicas[1].stdout.String(), `"Name":"cluster://notes/{id}"`); n != 10 {
+	t.Run("each read is a span", func(t *testing.T) {
+		check.Must(t, replicas[1].Process.Signal(syscall.SIGTERM))
+		check.Must(t, replicas[1].Wait())
+		if n := strings.Count(replicas[1].stdout.String(), `{"Key":"mcp.method.name","Value":{"Type":"STRING","Value":"resources/read"}}`); n != 10 {
 			t.Errorf("got %d spans in\n%s", n, &replicas[1].stdout)
 		}
 	})

@@ -1,6 +1,6 @@
 // Cluster is one replica of a service that keeps notes in a shared folder. Run
 // any number of them behind nginx.conf: they hold no sessions, NATS carries
-// changes between them, and each read becomes an OpenTelemetry span on stdout.
+// changes between them, and each request becomes an OpenTelemetry span on stdout.
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/serve"
+	"github.com/mcpres/mcpres/resources/telemetry"
 )
 
 func main() {
@@ -53,8 +54,8 @@ func run(ctx context.Context, addr, natsURL, dir string) error {
 	defer store.bus.close()
 
 	mux := resources.NewMux(&resources.Options{
-		Middleware: []resources.Middleware{tracing(traces.Tracer("cluster"))},
-		PageSize:   20,
+		Observers: []resources.Observer{telemetry.Observer(&telemetry.Options{TracerProvider: traces})},
+		PageSize:  20,
 	})
 	if err := mux.Add("cluster://", store.route()); err != nil {
 		return err

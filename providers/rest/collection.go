@@ -1,0 +1,163 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/router"
+)
+
+// Endpoints says where a backend has a collection, and how it pages. By default
+// a page is a JSON array, and its Link header names the next by "?page=".
+type Endpoints struct {
+	// Item and List are the URL templates of one item and of the first page,
+	// such as "repos/{owner}/{repo}/issues/{number}" and
+	// "repos/{owner}/{repo}/issues?per_page=100{&state}". See [API.Route].
+	Item, List string
+
+	// PageKey is the query key that asks for a later page. The default is
+	// "page". Of a link to the next page, only this key's value is used.
+	PageKey string
+
+	// ItemsField is where a page has its items, such as "data" or
+	// "result.items", if it is a JSON object.
+	ItemsField string
+
+	// NextField is where such a page has the next one's token or URL.
+	NextField string
+
+	// Numbered is for a backend that names no next page. Its pages are asked
+	// for by number, from 1, until one is empty.
+	Numbered bool
+}
+
+var keyVariable = regexp.MustCompile(`(\w*)\}?$`)
+
+// Collection returns the routes of c, whose items come from a backend. It sets
+// c's functions, so give only Pattern and Key, and any Name, Description and
+// Filters. Items are decoded into T, so clients see only the fields that T has.
+// Collection panics if a template is malformed.
+func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []resources.Route {
+	itemURL, listURL := a.mustParse(from.Item), a.mustParse(from.List)
+	keyName := keyVariable.FindStringSubmatch(c.Pattern)[1]
+	from.PageKey = cmp.Or(from.PageKey, "page")
+
+	c.Get = func(ctx context.Context, req *resources.Request, key string) (item T, err error) {
+		u, err := itemURL.expand(req, router.Value{Name: keyName, Text: key})
+		if err != nil {
+			return item, err
+		}
+		r, err := a.get(ctx, req, u)
+		if err != nil {
+			return item, err
+		}
+		err = decode(r.body, "", &item)
+		return item, err
+	}
+	c.GetTokenPage = func(ctx context.Context, req *resources.Request, token string, _ int) (items []T, next string, err error) {
+		u, err := listURL.expand(req)
+		if err != nil {
+			return nil, "", err
+		}
+		// A client can forge the token, so it is only ever this one value.
+		if query := u.Query(); token != "" {
+			query.Set(from.PageKey, token)
+			u.RawQuery = query.Encode()
+		}
+		r, err := a.get(ctx, req, u)
+		if err != nil {
+			return nil, "", err
+		}
+		if err := decode(r.body, from.ItemsField, &items); err != nil {
+			return nil, "", err
+		}
+		next, err = from.nextToken(r, token, len(items))
+		return items, next, err
+	}
+	c.Watch, c.WatchPerCaller = a.poll, true
+	return c.Routes()
+}
+
+// decode decodes a body, or the field of it that a path such as "a.b" leads to.
+func decode(body, path string, value any) error {
+	data := field(body, path)
+	if data == nil {
+		return resources.Failf("the backend's reply has no field %q", path)
+	}
+	if err := json.Unmarshal(data, value); err != nil {
+		return fmt.Errorf("%w: %w", resources.Failf("the backend's reply is not the JSON that this server expects"), err)
+	}
+	return nil
+}
+
+// field returns nil if the body has no such field.
+func field(body, path string) json.RawMessage {
+	data := json.RawMessage(strings.TrimPrefix(body, "\uFEFF"))
+	if path == "" {
+		return data
+	}
+	for name := range strings.SplitSeq(path, ".") {
+		var object map[string]json.RawMessage
+		_ = json.Unmarshal(data, &object) // What is no object has no fields.
+		data = object[name]
+	}
+	return data
+}
+
+// nextToken returns the token of the page after one, or "" if that is the last.
+func (e Endpoints) nextToken(page *reply, token string, items int) (string, error) {
+	switch {
+	case e.Numbered && items == 0:
+		return "", nil
+	case e.Numbered:
+		number, err := strconv.Atoi(cmp.Or(token, "1"))
+		return strconv.Itoa(number + 1), err
+	case e.NextField == "":
+		return e.tokenInLink(nextLink(page.link))
+	}
+	data := field(page.body, e.NextField)
+	var number json.Number
+	var text string
+	switch {
+	case data == nil:
+		return "", nil
+	case json.Unmarshal(data, &text) == nil: // or null
+		if strings.Contains(text, "?") {
+			return e.tokenInLink(text)
+		}
+		return text, nil
+	case json.Unmarshal(data, &number) == nil:
+		return number.String(), nil
+	}
+	return "", resources.Failf("the backend's field %q holds no token for the next page", e.NextField)
+}
+
+func (e Endpoints) tokenInLink(link string) (string, error) {
+	if link == "" {
+		return "", nil
+	}
+	if u, err := url.Parse(link); err == nil && u.Query().Get(e.PageKey) != "" {
+		return u.Query().Get(e.PageKey), nil
+	}
+	return "", resources.Failf("the backend has more, but its link to the next page has no key %q (PageKey)", e.PageKey)
+}
+
+var linkAndRelations = regexp.MustCompile(`(?i)<([^>]*)>[^<]*?;\s*rel\s*=\s*("[^"]*"|[^\s;,]+)`)
+
+// nextLink returns the URL that a Link header (RFC 8288) calls "next", or "".
+func nextLink(header string) string {
+	for _, match := range linkAndRelations.FindAllStringSubmatch(header, -1) {
+		if slices.Contains(strings.Fields(strings.ToLower(strings.Trim(match[2], `"`))), "next") {
+			return match[1]
+		}
+	}
+	return ""
+}
