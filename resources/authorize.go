@@ -10,12 +10,20 @@ import (
 // Allows reports whether a URI has a route, and the context's caller has its
 // scopes and is let in by [Options.Authorize]. It does not read the resource.
 func (m *Mux) Allows(ctx context.Context, uri string) bool {
-	found := m.match(uri)
-	if found.err != nil {
-		return false
+	t := m.limits.beginAtOnce(ctx)
+	defer t.end()
+	_, err := m.match(uri).authorizeInTime(t)
+	return err == nil
+}
+
+// authorizeInTime is authorize for the caller of a turn, under a guard.
+func (found *matchResult) authorizeInTime(t *turn) (*Request, error) {
+	if found.req == nil {
+		return nil, found.err
 	}
-	found.req.setCaller(callerOf(ctx, nil))
-	return m.allowsInTime(ctx, found.req)
+	return guarded(t, &found.req.Route.entry.stuckLookups, func(ctx context.Context) (*Request, error) {
+		return found.authorize(ctx, callerOf(ctx, nil))
+	})
 }
 
 // authorize returns the request as this caller makes it, if the caller may.
@@ -37,7 +45,7 @@ func (found *matchResult) check(ctx context.Context, req *Request) error {
 	m, e := found.mux, req.Route.entry
 	refusal := cmp.Or(found.err, req.checkScopes())
 	if found.err == nil && m.sees(ctx, req) {
-		return refusal
+		return cmp.Or(refusal, found.checkOwner(ctx, req))
 	}
 	found.denied.Store(found.err == nil)
 	if refusal == nil {
@@ -54,6 +62,23 @@ func (found *matchResult) check(ctx context.Context, req *Request) error {
 		return ErrNotFound
 	}
 	return refusal
+}
+
+// checkOwner keeps an escape from leading around a guarded route. Beside
+// "d/secret/{+p}", the route "d/{+path}" gets "d/secret%2Fx", and would serve what
+// the other guards. So the caller must be let in by that one too.
+func (found *matchResult) checkOwner(ctx context.Context, req *Request) error {
+	if found.rawURI == req.URI || !strings.Contains(found.rawURI, "%") {
+		return nil
+	}
+	owner := found.mux.match(req.URI)
+	if owner.err != nil || owner.req.Route == req.Route {
+		return nil
+	}
+	owner.req.MCP = req.MCP
+	_, err := owner.authorize(ctx, req.caller())
+	found.denied.Store(owner.denied.Load())
+	return err
 }
 
 // checkScopes returns an error if the caller lacks a scope of the route's.

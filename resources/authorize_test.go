@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -83,12 +84,12 @@ func TestAuthorizeGovernsSubscriptions(t *testing.T) {
 		}
 		wantError(s, err, s.notFoundCode(), "Resource not found: app://notes/bob")
 
-		must(s, c.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://notes/ann"}))
-		eventually(s, "ann hears of her notes", func() bool { return mux.Notify("app://notes/ann") == nil && len(updates) > 0 })
+		check.Must(s, c.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://notes/ann"}))
+		check.Eventually(s, "ann hears of her notes", func() bool { return mux.Notify("app://notes/ann") == nil && len(updates) > 0 })
 		revoked.Store(true)
-		eventually(s, "a notification is refused", func() bool { return mux.Notify("app://notes/ann") == nil && refusals.Load() > 1 })
+		check.Eventually(s, "a notification is refused", func() bool { return mux.Notify("app://notes/ann") == nil && refusals.Load() > 1 })
 		heard := len(updates)
-		eventually(s, "more are refused", func() bool { return mux.Notify("app://notes/ann") == nil && refusals.Load() > 3 })
+		check.Eventually(s, "more are refused", func() bool { return mux.Notify("app://notes/ann") == nil && refusals.Load() > 3 })
 		equal(s, len(updates), heard)
 	})
 }
@@ -120,10 +121,10 @@ func TestHostsHandlerCannotLetADeniedCallerListen(t *testing.T) {
 		s.opts.Token = &auth.TokenInfo{UserID: "bob"}
 		c := s.connect(server)
 		bob := watch(s, c, "app://notes/ann")
-		must(s, mux.Notify("app://notes/ann"))
+		check.Must(s, mux.Notify("app://notes/ann"))
 		settle()
 		equal(s, []bool{heard(ann), heard(bob)}, []bool{true, false})
-		must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://notes/ann"}))
+		check.Must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://notes/ann"}))
 		settle()
 		equal(s, unsubscribed.Load(), 1)
 	})
@@ -158,13 +159,13 @@ func TestTheLatestTokenCounts(t *testing.T) {
 	s := setup{T: t, scope: func() string { return scope.Load().(string) }}
 	s.opts.ProtocolVersion = legacy
 	c := s.connectAs(server, "ann", nil)
-	must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "app://stats"}))
+	check.Must(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "app://stats"}))
 	equal(t, toolText(callTool(t, c, "peek", "", "")), "app://stats")
 	scope.Store("plain")
 	equal(t, toolText(callTool(t, c, "peek", "", "")), "error resource not found")
 	refusals.Store(0)
-	must(t, mux.Notify("app://stats"))
-	eventually(t, "the notification is refused", func() bool { return refusals.Load() > 0 })
+	check.Must(t, mux.Notify("app://stats"))
+	check.Eventually(t, "the notification is refused", func() bool { return refusals.Load() > 0 })
 }
 
 func TestInstanceOfADeniedRouteIsHidden(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -30,14 +31,14 @@ func BenchmarkServerSide(b *testing.B) {
 			})
 			_, far := mcp.NewInMemoryTransports()
 			session, err := server.Connect(b.Context(), far, nil)
-			must(b, err)
+			check.Must(b, err)
 			defer session.Close()
 			b.ReportAllocs()
 			for b.Loop() {
 				ctx, cancel := context.WithCancel(context.Background())
 				_, err := handle(ctx, "resources/read", &mcp.ReadResourceRequest{Session: session, Params: &mcp.ReadResourceParams{URI: uri}})
 				cancel()
-				must(b, err)
+				check.Must(b, err)
 			}
 		})
 	}

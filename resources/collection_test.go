@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -58,7 +60,7 @@ func walk(tb testing.TB, c *resourcetest.Client, uri string) (pages [][]int, nex
 			Items []row
 			Next  string
 		}
-		must(tb, json.NewDecoder(strings.NewReader(c.Text(uri))).Decode(&page))
+		check.Must(tb, json.NewDecoder(strings.NewReader(c.Text(uri))).Decode(&page))
 		ids := []int{}
 		for _, item := range page.Items {
 			ids = append(ids, item.ID)
@@ -248,5 +250,123 @@ func TestDeniedPageLooksMissing(t *testing.T) {
 	_, c := s.serve(&resources.Options{Authorize: func(_ context.Context, req *request) bool { return req.Var("team") != "denied" }}, table.Routes()...)
 	for _, query := range []string{"", "?limit=0", "?cursor=zz", "?times=%00"} {
 		equal(t, strings.Replace(c.Error("app://teams/denied/rows"+query).Message, "denied", "absent", 1), c.Error("app://teams/absent/rows"+query).Message)
+	}
+}
+
+// capped makes a table's backend give at most 100 rows a call, and counts the calls.
+func capped(table *resources.Collection[row], calls *atomic.Int64) *resources.Collection[row] {
+	get, getPage := table.Get, table.GetPage
+	table.Get = func(ctx context.Context, req *request, key string) (row, error) {
+		calls.Add(1)
+		return get(ctx, req, key)
+	}
+	table.GetPage = func(ctx context.Context, req *request, after string, limit int) ([]row, error) {
+		calls.Add(1)
+		return getPage(ctx, req, after, min(limit, 100))
+	}
+	return table
+}
+
+// byPageNumber makes a table's backend page by tokens, with an empty second page.
+func byPageNumber(table *resources.Collection[row]) *resources.Collection[row] {
+	getPage := table.GetPage
+	table.GetPage = nil
+	table.GetTokenPage = func(ctx context.Context, req *request, token string, limit int) ([]row, string, error) {
+		if token == "1" {
+			return nil, "01", nil
+		}
+		number, _ := strconv.Atoi(token)
+		items, err := getPage(ctx, req, strconv.Itoa(number*limit), limit)
+		if len(items) < limit {
+			return items, "", err
+		}
+		return items, strconv.Itoa(number + 1), err
+	}
+	return table
+}
+
+func TestEveryRowIsReachedOnce(t *testing.T) {
+	var want []int
+	for id := range 450 {
+		want = append(want, id+1)
+	}
+	var n atomic.Int64
+	for _, table := range []*resources.Collection[row]{capped(rows("rows/{id}", 450, &n), &n), byPageNumber(rows("rows/{id}", 450, &n))} {
+		table.MaxInstances = 1000
+		_, c := setup{T: t}.serve(&resources.Options{PageSize: 70}, table.Routes()...)
+		for _, limit := range []string{"37", "100", "450", "1000"} {
+			pages, _ := walk(t, c, "app://rows?limit="+limit)
+			equal(t, slices.Concat(pages...), want)
+			equal(t, len(pages[len(pages)-1]) > 0, true)
+		}
+		uris, _ := listURIs(t, c.ClientSession)
+		equal(t, len(uris), 450+1)
+	}
+}
+
+func TestMissAndCompletionCostThreeCalls(t *testing.T) {
+	var n, calls atomic.Int64
+	for _, table := range []*resources.Collection[row]{capped(rows("rows/{id}", 50_000, &n), &calls), byPageNumber(capped(rows("rows/{id}", 50_000, &n), &calls))} {
+		_, c := setup{T: t}.serve(nil, table.Routes()...)
+		calls.Store(0)
+		equal(t, suggestions(t, c.Error("app://rows/43210x"))[0], "app://rows/43210")
+		equal(t, calls.Swap(0) <= 3, true)
+		equal(t, complete(t, c.ClientSession, "app://rows/{id}", "id", "43210", nil), mcp.CompletionResultDetails{Values: []string{"43210"}, HasMore: true})
+		equal(t, calls.Load() <= 3, true)
+	}
+}
+
+func TestCompletionFindsKeysThatSortAsText(t *testing.T) {
+	var keys []string
+	for i := range 5000 {
+		keys = append(keys, fmt.Sprintf("user%04d", i))
+	}
+	keys = append(keys, "zed", "zedekiah")
+	table := &resources.Collection[string]{
+		Pattern: "users/{id}", Key: func(key string) string { return key },
+		Get: func(context.Context, *request, string) (string, error) { return "", resources.ErrNotFound },
+		GetPage: func(_ context.Context, _ *request, after string, limit int) ([]string, error) {
+			i, _ := slices.BinarySearch(keys, after+"\x00")
+			return keys[i:min(i+limit, len(keys))], nil
+		},
+	}
+	_, c := setup{T: t}.serve(nil, table.Routes()...)
+	equal(t, complete(t, c.ClientSession, "app://users/{id}", "id", "zed", nil).Values, []string{"zed", "zedekiah"})
+	equal(t, suggestions(t, c.Error("app://users/zedekiaj"))[0], "app://users/zedekiah")
+}
+
+// Whatever the items hold, a page as encoded is within the budget, and nearly fills it.
+func TestFillCountsTextAsItIsEncoded(t *testing.T) {
+	type answer struct {
+		Note  string   `json:"note"`
+		Items []string `json:"items"`
+		Next  string   `json:"next,omitempty"`
+	}
+	for _, text := range []string{"x", `"`, "<", "\n", "é"} {
+		const budget, count = 1000, 60
+		out := answer{Note: strings.Repeat(text, 30)}
+		_, c := setup{T: t}.serve(&resources.Options{View: &resources.View{Budget: budget}}, reading("all{?limit,cursor}", func(_ context.Context, req *request) (*result, error) {
+			page, err := req.Page(1000, 1000)
+			check.Must(t, err)
+			out := out
+			out.Items, out.Next, err = resources.Fill(page.Beside(out), func(yield func(string, string) bool) {
+				last, _ := strconv.Atoi(page.After)
+				for i := last + 1; i <= count && yield(strconv.Itoa(i), strings.Repeat(text, 20)); i++ {
+				}
+			})
+			check.Must(t, err)
+			return resources.JSON(out)
+		}))
+		total := 0
+		for uri := "app://all"; uri != ""; {
+			var page answer
+			data := c.Text(uri)
+			check.Must(t, json.Unmarshal([]byte(data), &page))
+			if size := jsonSize(t, data); size > budget || page.Next != "" && size < budget-220 {
+				t.Errorf("a page of %q takes %d bytes", text, size)
+			}
+			total, uri = total+len(page.Items), page.Next
+		}
+		equal(t, total, count)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -168,7 +169,7 @@ func TestCompletingAnUnknownPrompt(t *testing.T) {
 			})
 			return err
 		}
-		must(s, ask("known"))
+		check.Must(s, ask("known"))
 		wantError(s, ask("unknown"), -32602, `unknown prompt "unknown"`)
 	})
 }

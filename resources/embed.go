@@ -57,7 +57,7 @@ func (m *Mux) Link(ctx context.Context, uri string) (*mcp.ResourceLink, error) {
 	t := m.limits.beginAtOnce(ctx)
 	defer t.end()
 	found, c := m.match(uri), callerOf(ctx, nil)
-	req, err := guarded(t, &m.limits.stuck, func(ctx context.Context) (*Request, error) { return found.authorize(ctx, c) })
+	req, err := found.authorizeInTime(t)
 	if err != nil {
 		return nil, found.failure(t, c, err).plain()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -72,17 +73,17 @@ func TestLinkAndURIFor(t *testing.T) {
 		c := s.connect(server).ClientSession
 
 		uri, err := mux.URIFor("note", resources.Vars{"id": "a n"})
-		must(s, err)
+		check.Must(s, err)
 		equal(s, callTool(s, c, "link", "URI", uri+"?lines=1-2").Content, []mcp.Content{&mcp.ResourceLink{URI: "app://notes/a%20n?lines=1-2", Name: "a n", MIMEType: "text/markdown"}})
 		equal(s, callTool(s, c, "link", "URI", "APP://about").Content, []mcp.Content{&mcp.ResourceLink{URI: "app://about", Name: "about", Title: "About", Size: &size}})
 		equal(s, toolText(callTool(s, c, "link", "URI", "app://notes/bob")), "Resource not found: app://notes/bob")
 		equal(s, mux.Allows(s.Context(), uri), false)
 
-		must(s, mux.Add("other://", notes))
+		check.Must(s, mux.Add("other://", notes))
 		_, err = mux.URIFor("note", resources.Vars{"id": "1"})
 		equal(s, strings.Contains(err.Error(), "both named"), true)
 		uri, err = mux.URIFor("other://notes/{id}", resources.Vars{"id": "1"})
-		must(s, err)
+		check.Must(s, err)
 		equal(s, uri, "other://notes/1")
 	})
 }
@@ -99,7 +100,7 @@ func TestURIForForgetsARemovedRoute(t *testing.T) {
 	}))
 	mux.Remove("app://old/{id}")
 	equal(t, textOf(t.Context(), mux, "link"), `error no route is named "item" under "app://"`)
-	must(t, mux.Add("app://", replacement))
+	check.Must(t, mux.Add("app://", replacement))
 	equal(t, textOf(t.Context(), mux, "link"), "app://new/1")
 }
 
@@ -139,6 +140,24 @@ func TestRequestReadGoesThroughMiddleware(t *testing.T) {
 	equal(t, textOf(ctx, mux, "peek/bob"), "error resource not found")
 	equal(t, textOf(ctx, mux, "peek/ann%3Flines=1"), `error invalid URI: a read from inside another is whole, and takes no "lines"`)
 	req, err := mux.Lookup("app://notes/ann")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, req.HasMiddleware(), true)
+}
+
+func TestFromSDKGetsWhatTheClientSent(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		mux := newMux(s, &resources.Options{View: showKeys(0), Authorize: ownOnly, Middleware: []resources.Middleware{resources.Cache(nil)}},
+			reading("f/{+path}{?v}", resources.FromSDK(hostHandler)), reading("admin/{n}", resources.FromSDK(hostHandler)))
+		c := s.connect(s.server(mux, &mcp.ServerOptions{CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{"a"}}}, nil
+		}}))
+		for _, uri := range []string{"app://f/a/b", "app://f/a%2Fb", "app://f/a/b?version=3", "app://f/a/b?version=4&v=%2B&version=5#top"} {
+			content := read(s, c.ClientSession, uri).Contents[0]
+			equal(s, []string{content.URI, content.Text}, []string{uri, "host " + uri})
+		}
+		equal(s, c.Text("APP://F/a%2Fb?lines=1&x=y"), "host app://f/a%2Fb?x=y lines=1")
+		wantError(s, c.Error("app://f/a?v=1&v=2"), -32602, "repeated") // Authorize would see only one
+		equal(s, complete(s, c.ClientSession, "app://f/{+path}{?v}", "path", "", nil).Values, []string{"a"})
+		equal(s, complete(s, c.ClientSession, "app://admin/{n}", "n", "", nil).Values, nil)
+	})
 }

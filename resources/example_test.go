@@ -18,7 +18,7 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-func check(err error) {
+func exitOn(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -29,10 +29,10 @@ func dial(server *mcp.Server, opts *mcp.ClientOptions) *mcp.ClientSession {
 	ctx := context.Background()
 	near, far := mcp.NewInMemoryTransports()
 	_, err := server.Connect(ctx, far, nil)
-	check(err)
+	exitOn(err)
 	client, err := mcp.NewClient(&mcp.Implementation{Name: "client"}, opts).
 		Connect(ctx, near, &mcp.ClientSessionOptions{ProtocolVersion: "2025-11-25"})
-	check(err)
+	exitOn(err)
 	return client
 }
 
@@ -50,7 +50,7 @@ func greet(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, 
 
 func Example() {
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
 	server := mux.NewServer(&mcp.Implementation{Name: "app"}, nil)
 
 	client := dial(server, nil)
@@ -61,7 +61,7 @@ func Example() {
 
 func ExampleMux_Mount() {
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
 
 	opts := &mcp.ServerOptions{Instructions: "The host's own options."}
 	server := mcp.NewServer(&mcp.Implementation{Name: "app"}, mux.ServerOptions(opts))
@@ -89,7 +89,7 @@ func ExampleTyped() {
 		})
 
 	mux := resources.NewMux(nil)
-	check(mux.Add("shop://", lines))
+	exitOn(mux.Add("shop://", lines))
 	show(mux.Read(context.Background(), "shop://orders/7/lines"))
 	show(mux.Read(context.Background(), "shop://orders/abc/lines"))
 	// Output:
@@ -124,17 +124,17 @@ func ExampleRoute() {
 	}
 
 	mux := resources.NewMux(nil)
-	check(mux.Add("shop://", item))
+	exitOn(mux.Add("shop://", item))
 	ctx, updated := context.Background(), make(chan string, 1)
 	client := dial(mux.NewServer(&mcp.Implementation{Name: "shop"}, nil), &mcp.ClientOptions{
 		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { updated <- req.Params.URI },
 	})
 	defer client.Close()
 	for r, err := range client.Resources(ctx, nil) {
-		check(err)
+		exitOn(err)
 		fmt.Println("listed", r.URI)
 	}
-	check(client.Subscribe(ctx, &mcp.SubscribeParams{URI: "shop://stock/mug"}))
+	exitOn(client.Subscribe(ctx, &mcp.SubscribeParams{URI: "shop://stock/mug"}))
 
 	changes.Notify(resources.Vars{"item": "mug"})
 
@@ -154,7 +154,7 @@ func ExampleOptions_authorize() {
 			return true
 		},
 	})
-	check(mux.Add("app://",
+	exitOn(mux.Add("app://",
 		resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet},
 		resources.Route{Pattern: "admin/{name}", Name: "admin", Read: greet},
 	))
@@ -179,7 +179,7 @@ func ExampleWith() {
 	cache := resources.Cache(&resources.CacheOptions{TTL: time.Minute})
 	err := mux.Add("app://", resources.With(reports, cache)...)
 
-	check(err)
+	exitOn(err)
 	show(mux.Read(context.Background(), "app://report"))
 	show(mux.Read(context.Background(), "app://report"))
 	// Output:
@@ -207,7 +207,7 @@ func ExampleCollection() {
 		},
 	}
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", trees.Routes()...))
+	exitOn(mux.Add("app://", trees.Routes()...))
 
 	show(mux.Read(context.Background(), "app://trees/birch"))
 	show(mux.Read(context.Background(), "app://trees?limit=2"))
@@ -243,13 +243,13 @@ func ExampleRequest_Page() {
 		return resources.JSON(out)
 	}
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "words{?limit,cursor}", Name: "words", Read: read}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "words{?limit,cursor}", Name: "words", Read: read}))
 
 	for uri := "app://words"; uri != ""; {
 		res, err := mux.Read(context.Background(), uri)
-		check(err)
+		exitOn(err)
 		var got answer
-		check(json.Unmarshal([]byte(res.Contents[0].Text), &got))
+		exitOn(json.Unmarshal([]byte(res.Contents[0].Text), &got))
 		fmt.Println(got.Words)
 		uri = got.Next
 	}
@@ -260,7 +260,7 @@ func ExampleRequest_Page() {
 
 func ExampleMux_Embed() {
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", Read: greet}))
 	server := mux.NewServer(&mcp.Implementation{Name: "app"}, nil)
 
 	mcp.AddTool(server, &mcp.Tool{Name: "greet"},
@@ -276,7 +276,7 @@ func ExampleMux_Embed() {
 	client := dial(server, nil)
 	defer client.Close()
 	res, err := client.CallTool(context.Background(), &mcp.CallToolParams{Name: "greet", Arguments: map[string]string{"Name": "a/b"}})
-	check(err)
+	exitOn(err)
 	embedded := res.Content[0].(*mcp.EmbeddedResource).Resource
 	fmt.Println(embedded.URI, embedded.Text)
 	// Output: app://greetings/a%2Fb Hello, a/b!
@@ -284,10 +284,10 @@ func ExampleMux_Embed() {
 
 func ExampleMux_Link() {
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", MIMEType: "text/plain", Read: greet}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "greetings/{name}", Name: "greeting", MIMEType: "text/plain", Read: greet}))
 
 	link, err := mux.Link(context.Background(), "app://greetings/new world")
-	check(err)
+	exitOn(err)
 	fmt.Println(link.URI, link.MIMEType)
 	// Output: app://greetings/new%20world text/plain
 }
@@ -321,11 +321,11 @@ func ExampleOptions_tenants() {
 	})
 	err := mux.Add("app://{tenant}/", group...)
 
-	check(err)
+	exitOn(err)
 	client := dial(mux.NewServer(&mcp.Implementation{Name: "app"}, nil), nil)
 	defer client.Close()
 	for resource, err := range client.Resources(context.Background(), nil) {
-		check(err)
+		exitOn(err)
 		fmt.Println(resource.URI)
 	}
 	show(mux.Read(context.Background(), "app://public/plan"))
@@ -345,7 +345,7 @@ func ExampleFromSDK() {
 
 	err := mux.Add("", resources.Route{Pattern: "app://notes/{id}", Name: "note", Read: resources.FromSDK(readNote)})
 
-	check(err)
+	exitOn(err)
 	show(mux.Read(context.Background(), "app://notes/7"))
 	// Output: note 7
 }
@@ -359,10 +359,10 @@ func ExampleReserve() {
 		return resources.Blob(make([]byte, size), "application/zip")
 	}
 	mux := resources.NewMux(nil)
-	check(mux.Add("app://", resources.Route{Pattern: "export", Name: "export", Read: read}))
+	exitOn(mux.Add("app://", resources.Route{Pattern: "export", Name: "export", Read: read}))
 
 	res, err := mux.Read(context.Background(), "app://export")
-	check(err)
+	exitOn(err)
 	fmt.Println(len(res.Contents[0].Blob))
 	// Output: 4194304
 }

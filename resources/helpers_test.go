@@ -21,6 +21,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -123,7 +124,7 @@ func (s setup) connectAs(server *mcp.Server, user string, opts *mcp.ClientOption
 	session, err := client.Connect(context.Background(),
 		&mcp.StreamableClientTransport{Endpoint: web.URL, HTTPClient: &http.Client{Transport: bearer(user)}},
 		&mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
-	must(s, err)
+	check.Must(s, err)
 	s.Cleanup(func() { _ = session.Close() })
 	return session
 }
@@ -131,7 +132,7 @@ func (s setup) connectAs(server *mcp.Server, user string, opts *mcp.ClientOption
 func newMux(tb testing.TB, opts *resources.Options, routes ...route) *resources.Mux {
 	tb.Helper()
 	mux := resources.NewMux(opts)
-	must(tb, mux.Add("app://", routes...))
+	check.Must(tb, mux.Add("app://", routes...))
 	return mux
 }
 
@@ -187,7 +188,7 @@ func hostHandler(_ context.Context, req *mcp.ReadResourceRequest) (*result, erro
 func read(tb testing.TB, c *mcp.ClientSession, uri string) *result {
 	tb.Helper()
 	res, err := c.ReadResource(tb.Context(), &mcp.ReadResourceParams{URI: uri})
-	must(tb, err)
+	check.Must(tb, err)
 	return res
 }
 
@@ -200,11 +201,11 @@ func readError(tb testing.TB, c *mcp.ClientSession, uri string) *jsonrpc.Error {
 func listURIs(tb testing.TB, c *mcp.ClientSession) (uris, templates []string) {
 	tb.Helper()
 	for r, err := range c.Resources(tb.Context(), nil) {
-		must(tb, err)
+		check.Must(tb, err)
 		uris = append(uris, r.URI)
 	}
 	for t, err := range c.ResourceTemplates(tb.Context(), nil) {
-		must(tb, err)
+		check.Must(tb, err)
 		templates = append(templates, t.URITemplate)
 	}
 	return uris, templates
@@ -217,22 +218,15 @@ func complete(tb testing.TB, c *mcp.ClientSession, template, name, prefix string
 		Argument: mcp.CompleteParamsArgument{Name: name, Value: prefix},
 		Context:  &mcp.CompleteContext{Arguments: chosen},
 	})
-	must(tb, err)
+	check.Must(tb, err)
 	return res.Completion
 }
 
 func suggestions(tb testing.TB, err *jsonrpc.Error) []string {
 	tb.Helper()
 	var data struct{ Suggestions []string }
-	must(tb, json.Unmarshal(err.Data, &data))
+	check.Must(tb, json.Unmarshal(err.Data, &data))
 	return data.Suggestions
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 func equal[T any](tb testing.TB, got, want T) {
@@ -269,15 +263,6 @@ func receive[T any](tb testing.TB, ch <-chan T) T {
 	}
 }
 
-func eventually(tb testing.TB, what string, done func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
 type logBuffer struct {
 	mu  sync.Mutex
 	buf bytes.Buffer
@@ -307,23 +292,23 @@ type rawClient struct {
 func rawConnect(t *testing.T, server *mcp.Server) rawClient {
 	near, far := mcp.NewInMemoryTransports()
 	session, err := server.Connect(t.Context(), far, nil)
-	must(t, err)
+	check.Must(t, err)
 	conn, err := near.Connect(t.Context())
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { _, _ = conn.Close(), session.Close() })
 	return rawClient{t, conn}
 }
 
 func (c rawClient) send(id float64, method, params string) {
 	requestID, err := jsonrpc.MakeID(id)
-	must(c, err)
+	check.Must(c, err)
 	meta := `"_meta":{"io.modelcontextprotocol/protocolVersion":"` + modern + `","io.modelcontextprotocol/clientCapabilities":{}}`
-	must(c, c.Write(c.Context(), &jsonrpc.Request{ID: requestID, Method: method, Params: json.RawMessage("{" + meta + "," + params + "}")}))
+	check.Must(c, c.Write(c.Context(), &jsonrpc.Request{ID: requestID, Method: method, Params: json.RawMessage("{" + meta + "," + params + "}")}))
 }
 
 func (c rawClient) nextMethod() string {
 	message, err := c.Read(c.Context())
-	must(c, err)
+	check.Must(c, err)
 	if req, ok := message.(*jsonrpc.Request); ok {
 		return req.Method
 	}

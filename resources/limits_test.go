@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -144,7 +145,7 @@ func TestReadInsideAReadCannotDeadlock(t *testing.T) {
 	inBubble(t, func(s setup) {
 		mux := newMux(s, &resources.Options{MaxReads: 2, MaxReadsPerConn: 2, MaxBytesInFlight: 8 * mib, ReadTimeout: time.Hour},
 			resources.With([]route{new(gauge).route()}, resources.Cache(nil))...)
-		must(s, mux.Add("app://", reading("outer/{mib}", func(ctx context.Context, req *request) (*result, error) {
+		check.Must(s, mux.Add("app://", reading("outer/{mib}", func(ctx context.Context, req *request) (*result, error) {
 			size, _ := strconv.ParseInt(req.Var("mib"), 10, 64)
 			if err := resources.Reserve(ctx, size*mib); err != nil {
 				return nil, err
@@ -208,9 +209,9 @@ func TestUncollectedRepliesAreBounded(t *testing.T) {
 		near, far := mcp.NewInMemoryTransports()
 		stalled := &stallingTransport{Transport: far, resume: make(chan struct{})}
 		session, err := server.Connect(t.Context(), stalled, nil)
-		must(t, err)
+		check.Must(t, err)
 		c, err := mcp.NewClient(impl, nil).Connect(t.Context(), near, nil)
-		must(t, err)
+		check.Must(t, err)
 
 		stalled.stall.Store(true)
 		var reads sync.WaitGroup
@@ -218,7 +219,7 @@ func TestUncollectedRepliesAreBounded(t *testing.T) {
 			reads.Go(func() { equal(t, len(read(t, c, "app://big").Contents[0].Text), size) })
 		}
 		sent.Wait()
-		eventually(t, "the connection's share is used", func() bool { return built.Load() >= most })
+		check.Eventually(t, "the connection's share is used", func() bool { return built.Load() >= most })
 		other := setup{T: t}.connect(server)
 		equal(t, len(other.Text("app://big")), size)
 		equal(t, built.Load(), most+1)
@@ -280,12 +281,12 @@ func TestOneRequestHasOneDeadline(t *testing.T) {
 				for name, ask := range map[string]func(){
 					"list": func() {
 						list, err := c.ListResources(s.Context(), nil)
-						must(s, err)
+						check.Must(s, err)
 						equal(s, list.Resources, []*mcp.Resource{{URI: "app://z/1", Name: "1"}})
 					},
 					"templates": func() {
 						list, err := c.ListResourceTemplates(s.Context(), nil)
-						must(s, err)
+						check.Must(s, err)
 						equal(s, list.ResourceTemplates[len(list.ResourceTemplates)-1].URITemplate, "app://z/{id}")
 					},
 					"complete": func() {
@@ -330,5 +331,20 @@ func TestListThatOutlastsTheSuggestions(t *testing.T) {
 		wantError(t, c.Error("app://u/ann"), -32602, "not found")
 		equal(t, time.Since(start), time.Second)
 		<-ended
+	})
+}
+
+func TestModestReadPassesTheLargest(t *testing.T) {
+	inBubble(t, func(s setup) {
+		server := s.server(newMux(s, nil, new(gauge).route()), nil)
+		var clients []*mcp.ClientSession
+		for range 16 {
+			clients = append(clients, s.connect(server).ClientSession)
+		}
+		wait := readMany(s, 2, "app://slow/6", clients...) // eight of them take every byte
+		start := time.Now()
+		equal(s, s.connect(server).Text("app://slow/1"), "done")
+		equal(s, time.Since(start), time.Second) // the read's own
+		equal(s, wait(), map[string]int{"ok": 32})
 	})
 }

@@ -11,19 +11,20 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
 func jsonSize(tb testing.TB, v any) int {
 	data, err := json.Marshal(v)
-	must(tb, err)
+	check.Must(tb, err)
 	return len(data)
 }
 
 func descriptions(tb testing.TB, c *mcp.ClientSession) map[string]string {
 	all := map[string]string{}
 	for template, err := range c.ResourceTemplates(tb.Context(), nil) {
-		must(tb, err)
+		check.Must(tb, err)
 		all[template.URITemplate] = template.Description
 	}
 	return all
@@ -55,7 +56,7 @@ func TestListsFitTheBudget(t *testing.T) {
 				server.AddResource(&mcp.Resource{URI: "host://x", Name: "x", Description: strings.Repeat("long ", 80)}, hostHandler)
 			})).ClientSession
 			list, err := c.ListResources(s.Context(), nil)
-			must(s, err)
+			check.Must(s, err)
 			if size := jsonSize(s, list); size > budget || size < budget-600 || list.NextCursor != "" {
 				s.Errorf("the list takes %d of %d bytes, with cursor %q", size, budget, list.NextCursor)
 			}
@@ -82,7 +83,7 @@ func TestFixedResourcesBeyondTheBudgetArePaged(t *testing.T) {
 		}
 		_, c := s.serve(&resources.Options{View: showKeys(1000)}, routes...)
 		first, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		uris, _ := listURIs(s, c.ClientSession)
 		equal(s, []bool{jsonSize(s, first) <= 1000, len(uris) == 100}, []bool{true, true})
 	})
@@ -112,7 +113,7 @@ func TestListingResumes(t *testing.T) {
 		c := s.as("a", "b").connect(s.server(mux, nil))
 		var got, want []string
 		for r, err := range c.Resources(s.Context(), nil) {
-			must(s, err)
+			check.Must(s, err)
 			got = append(got, r.URI)
 		}
 		for _, tenant := range []string{"a", "b"} {
@@ -141,14 +142,14 @@ func TestEverythingThatCanBeListed(t *testing.T) {
 		}
 		_, c := s.serve(nil, fixed, template)
 		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, list.Resources, []*mcp.Resource{
 			{URI: "app://a", Name: "a", Icons: icons, Meta: meta, Size: 7},
 			{URI: "app://t/own", Name: "own", Icons: own.Icons, Meta: own.Meta, Annotations: notes},
 			{URI: "app://t/plain", Name: "plain", Icons: icons, Meta: meta},
 		})
 		templates, err := c.ListResourceTemplates(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, templates.ResourceTemplates, []*mcp.ResourceTemplate{{URITemplate: "app://t/{id}", Name: "t/{id}", Icons: icons, Meta: meta}})
 	})
 }

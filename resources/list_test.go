@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -38,7 +39,7 @@ func TestListEntries(t *testing.T) {
 		_, c := s.serve(&resources.Options{Logger: new(logBuffer).logger()}, users, shot, echo("u/me"), docs)
 
 		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, list.Resources, []*mcp.Resource{
 			{URI: "app://shot", Name: "shot", Title: "T", Description: "D", MIMEType: "image/png", Annotations: notes},
 			{URI: "app://u/me", Name: "u/me"},
@@ -47,7 +48,7 @@ func TestListEntries(t *testing.T) {
 			{URI: "app://v/1", Name: "N", Title: "T", Description: "D", MIMEType: "a/b", Size: 3},
 		})
 		templates, err := c.ListResourceTemplates(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, templates.ResourceTemplates, []*mcp.ResourceTemplate{
 			{URITemplate: "app://shot{?max}", Name: "shot", Title: "T", Description: "D", MIMEType: "image/png", Annotations: notes},
 			{URITemplate: "app://u/{id}", Name: "u/{id}", MIMEType: "text/csv"},
@@ -81,7 +82,7 @@ func TestCursorsWorkOnAnotherReplica(t *testing.T) {
 		var pages []string
 		for cursor := ""; len(pages) == 0 || cursor != ""; {
 			page, err := replica().ListResources(s.Context(), &mcp.ListResourcesParams{Cursor: cursor})
-			must(s, err)
+			check.Must(s, err)
 			var uris []string
 			for _, r := range page.Resources {
 				uris = append(uris, strings.TrimPrefix(r.URI, "app://"))
@@ -96,11 +97,11 @@ func TestPagingSurvivesChanges(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		mux, c := s.serve(&resources.Options{PageSize: 2}, echo("b"), echo("c"), echo("d"))
 		first, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		mux.Remove("app://c")
-		must(s, mux.Add("app://", echo("a")))
+		check.Must(s, mux.Add("app://", echo("a")))
 		second, err := c.ListResources(s.Context(), &mcp.ListResourcesParams{Cursor: first.NextCursor})
-		must(s, err)
+		check.Must(s, err)
 		equal(s, second.Resources, []*mcp.Resource{{URI: "app://d", Name: "d"}})
 
 		_, err = c.ListResourceTemplates(s.Context(), &mcp.ListResourceTemplatesParams{Cursor: first.NextCursor})
@@ -124,7 +125,7 @@ func TestHostRefusesEveryPage(t *testing.T) {
 			})
 		}))
 		first, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		closed.Store(true)
 		_, err = c.ListResources(s.Context(), &mcp.ListResourcesParams{Cursor: first.NextCursor})
 		wantError(s, err, 403, "guard")
@@ -179,7 +180,7 @@ func FuzzCursor(f *testing.F) {
 	mux := newMux(f, &resources.Options{PageSize: 2}, echo("a"), enumerated("n/{id}", numbered(5)...))
 	c := resourcetest.Connect(f, mux.NewServer(impl, nil), nil)
 	first, err := c.ListResources(f.Context(), nil)
-	must(f, err)
+	check.Must(f, err)
 	f.Add(first.NextCursor)
 	f.Add("eyJsIjoicmVzb3VyY2VzL2xpc3QiLCJoIjoieCJ9") // with a bad cursor of the host's
 	f.Fuzz(func(t *testing.T, cursor string) {
@@ -201,7 +202,7 @@ func TestListThatMayVaryIsPrivate(t *testing.T) {
 		}
 		opts := &mcp.ServerOptions{SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.TTLMs = 60000 }}
 		res, err := s.connectAs(s.server(newMux(s, nil, r), opts), "ann", nil).ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		if res.CacheScope != "private" {
 			s.Errorf("%s listed with %+v", res.Resources[0].URI, res.Cacheable)
 		}
@@ -212,13 +213,13 @@ func TestPagesFitTheResultLimit(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		mux, c := s.serve(&resources.Options{MaxResultBytes: 200}, enumerated("n/{id}", numbered(20)...))
 		first, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		uris, _ := listURIs(s, c.ClientSession)
 		equal(s, []int{len(first.Resources), len(uris)}, []int{5, 20})
 
 		huge := echo("huge")
 		huge.Description = strings.Repeat("x", 200)
-		must(s, mux.Add("app://", huge))
+		check.Must(s, mux.Add("app://", huge))
 		_, err = c.ListResources(s.Context(), nil)
 		wantError(s, err, -32603, `"app://huge" is over the limit`)
 	})

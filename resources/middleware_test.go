@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -89,8 +90,10 @@ func counting(pattern string, delay time.Duration) route {
 
 // asAnn returns a context whose caller is known, so that a cache keeps results.
 func asAnn(tb testing.TB) context.Context {
-	return resources.WithToken(tb.Context(), &auth.TokenInfo{UserID: "ann"})
+	return resources.WithToken(tb.Context(), annsToken)
 }
+
+var annsToken = &auth.TokenInfo{UserID: "ann"}
 
 func cached(tb testing.TB, opts *resources.CacheOptions, routes ...route) *resources.Mux {
 	return newMux(tb, nil, resources.With(routes, resources.Cache(opts))...)
@@ -179,7 +182,7 @@ func TestCacheIsBounded(t *testing.T) {
 			equal(t, reads(mux, "u/a u/b u/%61/ u/c u/a u/b"), "1 2 1 3 1 4")
 			time.Sleep(2 * time.Second)
 			equal(t, reads(mux, "u/a u/a"), "5 5")
-			must(t, mux.Notify("app://u/a"))
+			check.Must(t, mux.Notify("app://u/a"))
 			equal(t, reads(mux, "u/a"), "6")
 		}
 	})
@@ -207,7 +210,7 @@ func TestSameCacheTwice(t *testing.T) {
 	cache := resources.Cache(nil)
 	mux := newMux(t, &resources.Options{Middleware: []resources.Middleware{cache}}, resources.With([]route{echo("x")}, cache)...)
 	_, err := mux.Read(asAnn(t), "app://x")
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestCacheTellsTokensOfOneUserApart(t *testing.T) {
@@ -244,7 +247,7 @@ func TestNotifyDropsOnlyItsOwnResource(t *testing.T) {
 	equal(t, textOf(asAnn(t), mux, "u/8"), "1")
 	for i := range 100 {
 		equal(t, textOf(asAnn(t), mux, "u/7?view=a"), fmt.Sprint(i+2))
-		must(t, mux.Notify("app://u/7"))
+		check.Must(t, mux.Notify("app://u/7"))
 		equal(t, textOf(asAnn(t), mux, "u/8"), "1")
 	}
 }
@@ -257,17 +260,17 @@ func TestCacheFreesWhatHasExpired(t *testing.T) {
 		return resources.Blob(data, "")
 	}))
 	textOf(asAnn(t), mux, "big")
-	eventually(t, "the result is freed", func() bool {
+	check.Eventually(t, "the result is freed", func() bool {
 		runtime.GC()
 		return kept.Value() == nil
 	})
 	runtime.KeepAlive(mux)
 }
 
-func TestCacheTellsScopesApart(t *testing.T) {
+func TestCacheTellsTestClientsApart(t *testing.T) {
 	eachTransport(t, func(s setup) {
 		server := s.server(cached(s, &resources.CacheOptions{TTL: time.Hour}, counting("x", 0)), nil)
-		first, second := s.as("read").connect(server), s.as("write").connect(server)
+		first, second := s.as("read").connect(server), s.as("read").connect(server)
 		equal(s, []string{first.Text("app://x"), first.Text("app://x"), second.Text("app://x")}, []string{"1 ann", "1 ann", "2 ann"})
 	})
 }

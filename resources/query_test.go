@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
@@ -76,7 +77,7 @@ func TestViewKeys(t *testing.T) {
 		equal(s, textOf(s.Context(), mux, "x?lines=1"), "app://x lines=1")
 
 		changes := watch(s, c, "app://x?lines=1")
-		must(s, mux.Notify("app://x"))
+		check.Must(s, mux.Notify("app://x"))
 		receive(s, changes)
 	})
 }
@@ -84,7 +85,7 @@ func TestViewKeys(t *testing.T) {
 func TestOtherSpellingsOfAFileURI(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		mux := resources.NewMux(nil)
-		must(s, mux.Add("file:///", route{Name: "root", Read: echo("").Read}, echo("{+path}")))
+		check.Must(s, mux.Add("file:///", route{Name: "root", Read: echo("").Read}, echo("{+path}")))
 		c := s.connect(s.server(mux, nil))
 		for uri, want := range map[string]string{"file:/a/b": "file:///a/b", "FILE://LocalHost/a": "file:///a", "file:/": "file:///"} {
 			equal(s, c.Text(uri), want)

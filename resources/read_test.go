@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -209,7 +210,7 @@ func TestResultLimitIsMeasuredAsEncoded(t *testing.T) {
 				break
 			}
 			data, err := json.Marshal(res)
-			must(t, err)
+			check.Must(t, err)
 			size = len(data)
 		}
 		if size > limit || size < limit-8 {
@@ -234,7 +235,7 @@ func TestCacheHints(t *testing.T) {
 		equal(s, read(s, c.ClientSession, "app://public").Cacheable, public.Cacheable)
 		equal(s, read(s, c.ClientSession, "app://own").Cacheable, mcp.Cacheable{TTLMs: 7, CacheScope: "private"})
 		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, list.Cacheable, mcp.Cacheable{CacheScope: "private"})
 	})
 }

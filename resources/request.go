@@ -216,30 +216,33 @@ func callerOf(ctx context.Context, extra *mcp.RequestExtra) caller {
 // token that names a user, or else a client's own read in a lasting session.
 func (r *Request) CallerKey() string {
 	token := cmp.Or(r.Token, &auth.TokenInfo{})
-	parts := append([]string{r.Header.Get("Authorization"), token.UserID, fmt.Sprint(token.Extra)}, token.Scopes...)
-	var session uint64
+	credentials := r.Header.Get("Authorization")
+	var tokenNumber, sessionNumber uint64
+	if r.Token != nil && credentials == "" {
+		tokenNumber = numberOf(r.Token)
+	}
 	if token.UserID == "" {
-		if r.MCP == nil || r.MCP.Session == nil || r.Header != nil && r.MCP.Session.ID() == "" {
+		if r.MCP == nil || r.MCP.Session == nil || isStateless(r.MCP) {
 			return ""
 		}
-		session = sessionNumber(r.MCP.Session)
+		sessionNumber = numberOf(r.MCP.Session)
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d%q", session, parts))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d %d", credentials, token.UserID, token.Scopes, tokenNumber, sessionNumber))
 	return hex.EncodeToString(sum[:])
 }
 
-// A session over stdio has no id, and its address may be used again once it has
-// ended. So each gets a number.
 var (
-	sessionNumbers sync.Map // by weak pointer
-	lastSession    atomic.Uint64
+	numbers    sync.Map // by weak pointer
+	lastNumber atomic.Uint64
 )
 
-func sessionNumber(session *mcp.ServerSession) uint64 {
-	var key any = weak.Make(session)
-	number, had := sessionNumbers.LoadOrStore(key, lastSession.Add(1))
+// numberOf identifies a token or a session that has no text to go by. Its
+// address would not do, since that is used again once it is freed.
+func numberOf[T any](p *T) uint64 {
+	var key any = weak.Make(p)
+	number, had := numbers.LoadOrStore(key, lastNumber.Add(1))
 	if !had {
-		runtime.AddCleanup(session, sessionNumbers.Delete, key)
+		runtime.AddCleanup(p, numbers.Delete, key)
 	}
 	return number.(uint64)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/router"
@@ -42,7 +43,7 @@ func describeMatch(_ context.Context, req *request) (*result, error) {
 
 func TestRoutingContract(t *testing.T) {
 	data, err := os.ReadFile(refdata.Path(t, "routing.json"))
-	must(t, err)
+	check.Must(t, err)
 	var contract struct {
 		Cases []struct {
 			Routes     []string
@@ -51,7 +52,7 @@ func TestRoutingContract(t *testing.T) {
 		}
 		Refused [][]string
 	}
-	must(t, json.Unmarshal(data, &contract))
+	check.Must(t, json.Unmarshal(data, &contract))
 	if len(contract.Cases) == 0 || len(contract.Refused) == 0 {
 		t.Fatal("no cases")
 	}
@@ -69,7 +70,7 @@ func TestRoutingContract(t *testing.T) {
 		for _, c := range contract.Cases {
 			for _, routes := range bothOrders(c.Routes) {
 				mux := resources.NewMux(nil)
-				must(s, mux.Add("", routes...))
+				check.Must(s, mux.Add("", routes...))
 				client := s.connect(s.server(mux, nil))
 				_, refusal := mux.Lookup(c.URI)
 				switch ignored := fmt.Sprint(refusal); {
@@ -82,7 +83,7 @@ func TestRoutingContract(t *testing.T) {
 				default:
 					content := read(s, client.ClientSession, c.URI).Contents[0]
 					var got routed
-					must(s, json.Unmarshal([]byte(content.Text), &got))
+					check.Must(s, json.Unmarshal([]byte(content.Text), &got))
 					equal(s, got, c.routed)
 					equal(s, content.URI, c.URI)
 				}
@@ -128,7 +129,7 @@ func TestAddIsAllOrNone(t *testing.T) {
 		}
 	}
 	_, err := mux.Lookup("app://u/1")
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestRoutesChangeWhileServing(t *testing.T) {
@@ -149,7 +150,7 @@ func TestRoutesChangeWhileServing(t *testing.T) {
 		}
 		wg.Wait()
 
-		must(s, mux.Add("git+late://", echo("x")))
+		check.Must(s, mux.Add("git+late://", echo("x")))
 		equal(s, c.Text("git+late://x"), "git+late://x")
 		mux.Remove("git+late://x", "never://added")
 		wantError(s, c.Error("git+late://x"), s.notFoundCode(), "not found")
@@ -160,11 +161,11 @@ func TestInProcess(t *testing.T) {
 	cause := errors.New("disk on fire")
 	mux := newMux(t, nil, echo("u/{id}{?a,b}"), failing("broken", cause))
 	req, err := mux.Lookup("APP://u/a@b/?b=2&a=1")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, []string{req.URI, req.Route.Pattern, req.Var("id")}, []string{"app://u/a%40b?a=1&b=2", "app://u/{id}{?a,b}", "a@b"})
 
 	res, err := mux.Read(t.Context(), "app://u/a b")
-	must(t, err)
+	check.Must(t, err)
 	equal(t, []string{res.Contents[0].URI, res.Contents[0].Text}, []string{"app://u/a b", "app://u/a%20b"})
 	for uri, want := range map[string]error{"app://broken": cause, "app://nothing": resources.ErrNotFound, "app://%": resources.ErrInvalid} {
 		if _, err := mux.Read(t.Context(), uri); !errors.Is(err, want) {
@@ -186,11 +187,11 @@ func TestURIForFollowsTheBase(t *testing.T) {
 	file := echo("f{/path*}{?tag*}")
 	vars := resources.Vars{"path": "a b/c?", "tag": "x,y"}
 	mux := resources.NewMux(nil)
-	must(t, mux.Add("one://", link(file.Name, vars), file))
-	must(t, mux.Add("two://sub/", link(file.Name, vars)))
-	must(t, mux.Add("two://sub/", file))
-	must(t, mux.Add("lonely://", link(file.Name, vars)))
-	must(t, mux.Add("typo://", link(file.Name, resources.Vars{"pth": "a"}), file))
+	check.Must(t, mux.Add("one://", link(file.Name, vars), file))
+	check.Must(t, mux.Add("two://sub/", link(file.Name, vars)))
+	check.Must(t, mux.Add("two://sub/", file))
+	check.Must(t, mux.Add("lonely://", link(file.Name, vars)))
+	check.Must(t, mux.Add("typo://", link(file.Name, resources.Vars{"pth": "a"}), file))
 	for base, want := range map[string]string{"lonely://": "no route is named", "typo://": `no variable "pth"`} {
 		if _, err := mux.Read(t.Context(), base+"link"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", base, err, want)
@@ -198,7 +199,7 @@ func TestURIForFollowsTheBase(t *testing.T) {
 	}
 	for _, base := range []string{"one://", "two://sub/"} {
 		res, err := mux.Read(t.Context(), base+"link")
-		must(t, err)
+		check.Must(t, err)
 		equal(t, res.Contents[0].Text, base+"f/a%20b/c%3F?tag=x&tag=y")
 	}
 }

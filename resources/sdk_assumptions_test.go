@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -44,6 +45,12 @@ func TestSDKTriesTemplatesInByteOrder(t *testing.T) {
 	}
 }
 
+func TestSDKTriesResourcesBeforeTemplates(t *testing.T) {
+	server := bareServer("{+uri}")
+	server.AddResource(&mcp.Resource{URI: "zzzz:own", Name: "own"}, hostHandler)
+	equal(t, resourcetest.Connect(t, server, nil).Text("zzzz:own"), "host zzzz:own")
+}
+
 func TestSDKGivesEveryCanonicalURIToACatchAll(t *testing.T) {
 	c := resourcetest.Connect(t, bareServer(resources.CatchAlls...), nil)
 	for _, uri := range []string{"app://a/b%20c?d=e&f=g#h", "file:///", "urn:a:b", "git+ssh://u@h:22/x,y;z=1", "a.b-c://[::1]/!$'()*~"} {
@@ -61,7 +68,7 @@ func TestSDKAnswersListsThatMiddlewareMakesUp(t *testing.T) {
 				return next(ctx, method, req)
 			}
 			res, err := next(ctx, "resources/templates/list", &mcp.ListResourceTemplatesRequest{Session: read.Session, Params: &mcp.ListResourceTemplatesParams{}})
-			must(t, err)
+			check.Must(t, err)
 			return resources.Text(res.(*mcp.ListResourceTemplatesResult).ResourceTemplates[0].URITemplate)
 		}
 	})
@@ -108,10 +115,10 @@ func TestSDKPassesMetaToSendingMiddleware(t *testing.T) {
 		c := s.connectAs(server, "ann", &mcp.ClientOptions{
 			ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { received <- req.Params.Meta },
 		})
-		must(s, c.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://x"}))
+		check.Must(s, c.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://x"}))
 		var meta map[string]any
 		for meta == nil {
-			must(s, mux.Notify("app://x"))
+			check.Must(s, mux.Notify("app://x"))
 			select {
 			case meta = <-outer:
 			case <-time.After(100 * time.Millisecond): // not subscribed yet
@@ -144,10 +151,10 @@ func TestSDKEndsARequestsContextOnceItsReplyIsWritten(t *testing.T) {
 		near, far := mcp.NewInMemoryTransports()
 		stalled := &stallingTransport{Transport: far, resume: make(chan struct{})}
 		session, err := server.Connect(t.Context(), stalled, nil)
-		must(t, err)
+		check.Must(t, err)
 		defer session.Close()
 		c, err := mcp.NewClient(impl, nil).Connect(t.Context(), near, nil)
-		must(t, err)
+		check.Must(t, err)
 		defer c.Close()
 
 		stalled.stall.Store(true)
@@ -155,7 +162,7 @@ func TestSDKEndsARequestsContextOnceItsReplyIsWritten(t *testing.T) {
 		wg.Go(func() { read(t, c, "app://x") })
 		ctx := <-requests
 		synctest.Wait()
-		must(t, ctx.Err())
+		check.Must(t, ctx.Err())
 		close(stalled.resume)
 		wg.Wait()
 		synctest.Wait()
@@ -181,12 +188,12 @@ func TestSDKMarksAListensNotificationsWithItsID(t *testing.T) {
 	c := rawConnect(t, server)
 	c.send(7, "subscriptions/listen", `"notifications":{"resourceSubscriptions":["app://x"]}`)
 	equal(t, c.nextMethod(), "notifications/subscriptions/acknowledged")
-	must(t, server.ResourceUpdated(t.Context(), &mcp.ResourceUpdatedNotificationParams{URI: "app://x"}))
+	check.Must(t, server.ResourceUpdated(t.Context(), &mcp.ResourceUpdatedNotificationParams{URI: "app://x"}))
 	equal(t, []any{<-ids, <-ids, <-ids}, []any{int64(7), int64(7), int64(7)})
 }
 
 func TestSDKEncodesAsEncodingJSONDoes(t *testing.T) {
 	data, err := json.Marshal(&result{Cacheable: mcp.Cacheable{CacheScope: "private"}, Contents: []*mcp.ResourceContents{{URI: "u", MIMEType: "m", Text: "<"}}})
-	must(t, err)
+	check.Must(t, err)
 	equal(t, string(data), `{"ttlMs":0,"cacheScope":"private","contents":[{"uri":"u","mimeType":"m","text":"\u003c"}]}`)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -20,12 +21,12 @@ import (
 var errGuard = &jsonrpc.Error{Code: 403, Message: "guard says no"}
 
 // onRead is a host's middleware, which may refuse a read.
-func onRead(check func(req *mcp.ReadResourceRequest) error) func(*mcp.Server) {
+func onRead(judge func(req *mcp.ReadResourceRequest) error) func(*mcp.Server) {
 	return func(server *mcp.Server) {
 		server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 			return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 				if read, ok := req.(*mcp.ReadResourceRequest); ok {
-					if err := check(read); err != nil {
+					if err := judge(read); err != nil {
 						return nil, err
 					}
 				}
@@ -115,7 +116,7 @@ func TestHostsOwnThingsWin(t *testing.T) {
 		equal(s, uris, []string{"app://both", "app://u/a@b", "app://u/missing", "other://x"})
 		equal(s, templates, []string{"app://t/{id}{?rev}", "urn:{id}", "{scheme}://any/{id}", "app://any/{id}", "app://t/{id}", "app://u/{id}"})
 		prompt, err := c.GetPrompt(s.Context(), &mcp.GetPromptParams{Name: "p"})
-		must(s, err)
+		check.Must(s, err)
 		equal(s, prompt.Description, "host")
 	})
 }
@@ -128,12 +129,12 @@ func TestSetCacheable(t *testing.T) {
 		c := s.connect(s.server(newMux(s, nil, r), opts))
 		equal(s, read(s, c.ClientSession, "app://x").Cacheable, mcp.Cacheable{TTLMs: 15, CacheScope: "private"})
 		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, list.TTLMs, 5)
 
 		guarded := newMux(s, &resources.Options{Authorize: func(context.Context, *request) bool { return true }}, r)
 		list, err = s.connect(s.server(guarded, opts)).ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, list.Cacheable, mcp.Cacheable{TTLMs: 5, CacheScope: "private"})
 	})
 }
@@ -161,8 +162,8 @@ func TestSecondMux(t *testing.T) {
 		equal(s, complete(s, c.ClientSession, "app://second/{id}", "id", "", nil).Values, []string{"y z"})
 		for uri, mux := range map[string]*resources.Mux{"app://a1": first, "app://b1": second} {
 			changes, err := c.Watch(uri)
-			must(s, err)
-			must(s, mux.Notify(uri))
+			check.Must(s, err)
+			check.Must(s, mux.Notify(uri))
 			receive(s, changes)
 		}
 	})
@@ -183,7 +184,7 @@ func TestMountingCostsNothingPerRoute(t *testing.T) {
 	cost := func(n int) float64 {
 		mux := resources.NewMux(nil)
 		for i := range n {
-			must(t, mux.Add("app://", echo(fmt.Sprintf("r%d/{id}", i))))
+			check.Must(t, mux.Add("app://", echo(fmt.Sprintf("r%d/{id}", i))))
 		}
 		return testing.AllocsPerRun(50, func() { mux.NewServer(impl, nil) })
 	}
@@ -202,15 +203,15 @@ func TestMuxKeepsNoServerAlive(t *testing.T) {
 			c := resourcetest.Connect(t, server, &s.opts)
 			c.Text("app://x")
 			changes, err := c.Watch("app://x")
-			must(t, err)
-			must(t, mux.Notify("app://x"))
+			check.Must(t, err)
+			check.Must(t, mux.Notify("app://x"))
 			receive(t, changes)
 		})
-		eventually(s, "the server is collected", func() bool {
+		check.Eventually(s, "the server is collected", func() bool {
 			runtime.GC()
 			return used.Value() == nil
 		})
-		must(s, mux.Add("app://", echo("y")))
+		check.Must(s, mux.Add("app://", echo("y")))
 	})
 }
 
@@ -276,5 +277,33 @@ func TestHostsOwnSpellingWinsBesideManyResources(t *testing.T) {
 			equal(s, c.Text("APP://u/1"), "app://u/1")
 			wantError(s, c.Error("APP://u/2"), 403, "guard")
 		}
+	})
+}
+
+func TestHostsCapabilitiesStand(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		for _, want := range []*mcp.ResourceCapabilities{{}, {Subscribe: true}} {
+			c := s.connect(s.server(newMux(s, nil, echo("x")), &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Resources: want}}))
+			equal(s, c.InitializeResult().Capabilities.Resources, want)
+			_, err := c.Watch("app://x")
+			equal(s, err == nil, want.Subscribe)
+		}
+	})
+}
+
+func TestHostsToolIsKept(t *testing.T) {
+	eachSetup(t, func(s setup) {
+		log := new(logBuffer)
+		mux := newMux(s, &resources.Options{Logger: log.logger()}, echo("x"))
+		server := s.server(mux, nil)
+		mcp.AddTool(server, &mcp.Tool{Name: "search_resources"}, func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "host"}}}, nil, nil
+		})
+		mux.AddTools(server)
+		mux.AddTools(server)
+		c := s.connect(server).ClientSession
+		equal(s, toolText(callTool(s, c, "search_resources", "query", "x")), "host")
+		equal(s, toolText(callTool(s, c, "read_resource", "uri", "app://x")), "app://x")
+		equal(s, []int{strings.Count(log.String(), "search_resources"), strings.Count(log.String(), "read_resource")}, []int{2, 0})
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -19,11 +20,11 @@ func hearLists(s setup, ctx context.Context, server *mcp.Server) (*mcp.ClientSes
 	count := new(atomic.Int32)
 	near, far := mcp.NewInMemoryTransports()
 	session, err := server.Connect(ctx, far, nil)
-	must(s, err)
+	check.Must(s, err)
 	c, err := mcp.NewClient(impl, &mcp.ClientOptions{
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { count.Add(1) },
 	}).Connect(s.Context(), near, &mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
-	must(s, err)
+	check.Must(s, err)
 	s.Cleanup(func() { _, _ = c.Close(), session.Close() })
 	time.Sleep(time.Second)
 	count.Store(0) // mounting announces a change too
@@ -59,11 +60,11 @@ func TestGroupAnnouncesListChanges(t *testing.T) {
 		mux.Remove("app://u/{id}")
 		settle()
 		equal(s, running.Load(), 0)
-		must(s, mux.Add("app://", r))
-		must(s, first.Close())
+		check.Must(s, mux.Add("app://", r))
+		check.Must(s, first.Close())
 		settle()
 		equal(s, running.Load(), 1)
-		must(s, second.Close())
+		check.Must(s, second.Close())
 		settle()
 		equal(s, running.Load(), 0)
 	})
@@ -99,12 +100,12 @@ func TestUpdateNeverPrecedesItsAcknowledgement(t *testing.T) {
 			mux := newMux(s, nil, echo("quick"))
 			var server *mcp.Server
 			slow.Watch = func(ctx context.Context, _ *request, _ func()) error {
-				must(s, mux.Notify("app://quick"))
-				must(s, server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: "host://x"}))
+				check.Must(s, mux.Notify("app://quick"))
+				check.Must(s, server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: "host://x"}))
 				time.Sleep(time.Second)
 				return nil
 			}
-			must(s, mux.Add("app://", slow))
+			check.Must(s, mux.Add("app://", slow))
 			server = s.server(mux, nil, func(server *mcp.Server) { server.AddResource(&mcp.Resource{URI: "host://x", Name: "x"}, hostHandler) })
 
 			c := rawConnect(t, server)

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -23,7 +24,7 @@ func TestSubscriptionOutlivesItsRoute(t *testing.T) {
 		mux.Remove("app://w/{id}")
 		settle()
 		equal(s, []any{heard(changes), live.Load()}, []any{true, int32(0)})
-		must(s, mux.Add("app://", watched("w/{name}", &live)))
+		check.Must(s, mux.Add("app://", watched("w/{name}", &live)))
 		settle()
 		equal(s, []any{heard(changes), live.Load()}, []any{true, int32(1)})
 	})
@@ -34,7 +35,7 @@ func TestSubscriptionMovesToAMoreSpecificRoute(t *testing.T) {
 		var general, specific resources.Notifier
 		mux, c := s.serve(nil, notifying("w/{id}", &general))
 		old := watch(s, c, "app://w/1")
-		must(s, mux.Add("app://", notifying("w/1", &specific)))
+		check.Must(s, mux.Add("app://", notifying("w/1", &specific)))
 		fresh := watch(s, s.connect(s.server(mux, nil)), "app://w/1")
 		settle()
 		heard(old)
@@ -49,11 +50,11 @@ func TestSubscriptionIsAuthorizedForItsNewRoute(t *testing.T) {
 		mux, c := s.serve(&resources.Options{Authorize: ownOnly}, echo("{name}"))
 		changes := watch(s, c, "app://admin")
 		mux.Remove("app://{name}")
-		must(s, mux.Add("app://", echo("admin")))
+		check.Must(s, mux.Add("app://", echo("admin")))
 		settle()
 		heard(changes)
 		wantError(s, c.Error("app://admin"), s.notFoundCode(), "Resource not found")
-		must(s, mux.Notify("app://admin"))
+		check.Must(s, mux.Notify("app://admin"))
 		if settle(); heard(changes) {
 			s.Error("heard of a denied resource")
 		}
@@ -65,10 +66,10 @@ func TestSubscriptionGetsItsNewCanonicalURI(t *testing.T) {
 		mux, c := s.serve(nil, echo("u/{id}"))
 		changes := watch(s, c, "app://u/a@b")
 		mux.Remove("app://u/{id}")
-		must(s, mux.Add("app://", echo("u/{+id}")))
+		check.Must(s, mux.Add("app://", echo("u/{+id}")))
 		settle()
 		heard(changes)
-		must(s, mux.Notify("app://u/a@b"))
+		check.Must(s, mux.Notify("app://u/a@b"))
 		if settle(); !heard(changes) {
 			s.Error("lost")
 		}
@@ -111,7 +112,7 @@ func TestFailedWatchIsTriedAgain(t *testing.T) {
 		watch(s, c, "app://x")
 		mux.Remove("app://x")
 		broken.Store(true)
-		must(s, mux.Add("app://", r))
+		check.Must(s, mux.Add("app://", r))
 		settle()
 		broken.Store(false)
 		if _, err := s.connect(s.server(mux, nil)).Watch("app://x"); err != nil {

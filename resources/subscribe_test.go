@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -23,7 +24,7 @@ import (
 func watch(tb testing.TB, c *resourcetest.Client, uri string) <-chan struct{} {
 	tb.Helper()
 	changes, err := c.Watch(uri)
-	must(tb, err)
+	check.Must(tb, err)
 	return changes
 }
 
@@ -57,7 +58,7 @@ func TestEverySpellingHears(t *testing.T) {
 		for _, uri := range []string{"app://u/a%40b", "APP://u/a@b/", "app://u/a@b?fields=name"} {
 			all = append(all, watch(s, first, uri), watch(s, second, uri))
 		}
-		must(s, mux.Notify("app://u/a@b?fields=other"))
+		check.Must(s, mux.Notify("app://u/a@b?fields=other"))
 		for _, changes := range all {
 			receive(s, changes)
 		}
@@ -95,7 +96,7 @@ func TestNotifierGoesByValues(t *testing.T) {
 		equal(s, told(nil), uris)
 		equal(s, told(resources.Vars{"id": "2"}), []string{"users", "users/2", "find?id=2"})
 		equal(s, told(resources.Vars{"id": "1", "post": "a", "v": "9"}), []string{"users", "users/1?v=2", "users/1/posts", "users/1/posts/a"})
-		must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://users/2"}))
+		check.Must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://users/2"}))
 		settle()
 		equal(s, told(resources.Vars{"id": "2"}), []string{"users", "find?id=2"})
 	})
@@ -107,7 +108,7 @@ func TestBurstBecomesFewAndTheLastArrives(t *testing.T) {
 		changes := watch(s, c, "app://x")
 		count := 0
 		for i := range 1000 {
-			must(s, mux.Notify("app://x"))
+			check.Must(s, mux.Notify("app://x"))
 			if synctest.Wait(); heard(changes) {
 				count++
 			} else if i == 0 {
@@ -155,13 +156,13 @@ func TestWatchesLastAsLongAsSubscribers(t *testing.T) {
 			_, err = first.Watch("app://w/panic")
 			wantError(t, err, -32603, "internal error")
 
-			must(t, first.Close())
-			eventually(t, "one watch is left", func() bool { return live.Load() == 1 })
-			must(t, mux.Notify("app://w/1"))
+			check.Must(t, first.Close())
+			check.Eventually(t, "one watch is left", func() bool { return live.Load() == 1 })
+			check.Must(t, mux.Notify("app://w/1"))
 			receive(t, changes)
 		})
-		eventually(s, "no watch is left", func() bool { return live.Load() == 0 })
-		eventually(s, "no goroutine is left", func() bool { return goleak.Find(before) == nil })
+		check.Eventually(s, "no watch is left", func() bool { return live.Load() == 0 })
+		check.Eventually(s, "no goroutine is left", func() bool { return goleak.Find(before) == nil })
 	})
 }
 
@@ -177,7 +178,7 @@ func TestSubscriptionLimits(t *testing.T) {
 		watch(s, second, "app://n/0")
 		_, err = second.Watch("app://n/1")
 		wantError(s, err, -32603, "limit of 1025")
-		must(s, first.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://n/0"}))
+		check.Must(s, first.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: "app://n/0"}))
 		settle()
 		watch(s, second, "app://n/2")
 	})
@@ -196,9 +197,9 @@ func TestHostsSubscriptionsKeepWorking(t *testing.T) {
 			c := s.connect(server)
 			for _, uri := range []string{"app://u/ours", "app://u/host"} {
 				changes := watch(s, c, uri)
-				must(s, server.ResourceUpdated(s.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
+				check.Must(s, server.ResourceUpdated(s.Context(), &mcp.ResourceUpdatedNotificationParams{URI: uri}))
 				receive(s, changes)
-				must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: uri}))
+				check.Must(s, c.Unsubscribe(s.Context(), &mcp.UnsubscribeParams{URI: uri}))
 			}
 		}
 		equal(s, []string{receive(s, calls), receive(s, calls)}, []string{"+app://u/host", "-app://u/host"})
@@ -211,7 +212,7 @@ func TestListChanged(t *testing.T) {
 		changes := make(chan struct{}, 100)
 		near, far := mcp.NewInMemoryTransports()
 		_, err := s.server(mux, nil).Connect(s.Context(), far, nil)
-		must(s, err)
+		check.Must(s, err)
 		synced := mcp.NewClient(impl, &mcp.ClientOptions{
 			ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { changes <- struct{}{} },
 		})
@@ -225,12 +226,12 @@ func TestListChanged(t *testing.T) {
 			}
 		})
 		c, err := synced.Connect(s.Context(), near, &mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
-		must(s, err)
+		check.Must(s, err)
 		defer c.Close()
 		if s.opts.ProtocolVersion == modern {
 			receive(s, acknowledged)
 		}
-		must(s, mux.Add("app://", echo("x")))
+		check.Must(s, mux.Add("app://", echo("x")))
 		receive(s, changes)
 		mux.Remove("app://x")
 		receive(s, changes)
@@ -258,21 +259,21 @@ func TestStalledClientHoldsUpNobody(t *testing.T) {
 		server := s.server(mux, nil)
 		near, far := net.Pipe()
 		_, err := server.Connect(s.Context(), &mcp.IOTransport{Reader: far, Writer: far}, nil)
-		must(s, err)
+		check.Must(s, err)
 		gate := make(chan struct{}, 1)
 		var count atomic.Int32
 		stalled, err := mcp.NewClient(impl, &mcp.ClientOptions{
 			ResourceUpdatedHandler: func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { count.Add(1) },
 		}).Connect(s.Context(), &mcp.IOTransport{Reader: stallable{near, gate}, Writer: near}, &mcp.ClientSessionOptions{ProtocolVersion: s.opts.ProtocolVersion})
-		must(s, err)
+		check.Must(s, err)
 		defer stalled.Close()
-		must(s, stalled.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://x"}))
+		check.Must(s, stalled.Subscribe(s.Context(), &mcp.SubscribeParams{URI: "app://x"}))
 		changes := watch(s, s.connect(server), "app://x")
 		settle()
 
 		gate <- struct{}{}
 		for range 200 {
-			must(s, mux.Notify("app://x"))
+			check.Must(s, mux.Notify("app://x"))
 			receive(s, changes)
 		}
 		settle()
@@ -289,7 +290,7 @@ func TestStatelessServerRefusesWhatItCannotDeliver(t *testing.T) {
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: true}))
 	defer web.Close()
 	c, err := mcp.NewClient(impl, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: web.URL}, &mcp.ClientSessionOptions{ProtocolVersion: legacy})
-	must(t, err)
+	check.Must(t, err)
 	defer c.Close()
 	wantError(t, c.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "app://x"}), -32603, "stateless")
 }
@@ -302,7 +303,7 @@ func TestSubscriptionGoesToTheMuxThatReads(t *testing.T) {
 		c := s.connect(server)
 		equal(s, c.Text("app://status"), "app://status") // second's
 		changes := watch(s, c, "app://status")
-		must(s, second.Notify("app://status"))
+		check.Must(s, second.Notify("app://status"))
 		if settle(); !heard(changes) {
 			s.Error("the Mux that serves the read notified; nothing heard")
 		}
@@ -326,10 +327,10 @@ func TestSubscribingAgainCountsOnce(t *testing.T) {
 	mux, c := s.serve(&resources.Options{MaxSubscriptions: 1}, watched("x", &live))
 	watch(t, c, "app://x")
 	changes := watch(t, c, "app://x")
-	must(t, mux.Notify("app://x"))
+	check.Must(t, mux.Notify("app://x"))
 	receive(t, changes)
-	must(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "app://x"}))
-	eventually(t, "no watch is left", func() bool { return live.Load() == 0 })
+	check.Must(t, c.Unsubscribe(t.Context(), &mcp.UnsubscribeParams{URI: "app://x"}))
+	check.Eventually(t, "no watch is left", func() bool { return live.Load() == 0 })
 }
 
 // The SDK keeps a closed connection's spellings unless they are unsubscribed.
@@ -338,6 +339,6 @@ func TestClosingUnsubscribesThroughTheSDK(t *testing.T) {
 	s := setup{T: t, opts: resourcetest.Options{ProtocolVersion: legacy}}
 	c := s.connect(s.server(newMux(t, nil, echo("x")), &mcp.ServerOptions{Logger: log.logger()}))
 	watch(t, c, "APP://x")
-	must(t, c.Close())
-	eventually(t, "the SDK has let go", func() bool { return strings.Contains(log.String(), `unsubscribed" uri=APP://x`) })
+	check.Must(t, c.Close())
+	check.Eventually(t, "the SDK has let go", func() bool { return strings.Contains(log.String(), `unsubscribed" uri=APP://x`) })
 }

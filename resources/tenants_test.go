@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -28,7 +29,7 @@ func tenantMux(s setup, opts resources.Options, routes ...route) *resources.Mux 
 		return req.Var("tenant") == "" || slices.Contains(req.Token.Scopes, req.Var("tenant"))
 	}
 	mux := resources.NewMux(&opts)
-	must(s, mux.Add("app://{tenant}/", routes...))
+	check.Must(s, mux.Add("app://{tenant}/", routes...))
 	return mux
 }
 
@@ -105,7 +106,7 @@ func TestTenantsHearTheirOwnChanges(t *testing.T) {
 func TestBaseWhoseValuesTheRouteLists(t *testing.T) {
 	eachSetup(t, func(s setup) {
 		mux := resources.NewMux(nil)
-		must(s, mux.Add("app://{org}/", enumerated("{id}", resources.Vars{"org": "acme", "id": "one"})))
+		check.Must(s, mux.Add("app://{org}/", enumerated("{id}", resources.Vars{"org": "acme", "id": "one"})))
 		c := s.connect(s.server(mux, nil))
 		uris, _ := listURIs(s, c.ClientSession)
 		equal(s, uris, []string{"app://acme/one"})
@@ -142,7 +143,7 @@ func TestHooksSeeTheHeaders(t *testing.T) {
 				return []resources.Vars{{"tenant": "a"}}, nil
 			},
 		})
-		must(s, mux.Add("app://{tenant}/", r))
+		check.Must(s, mux.Add("app://{tenant}/", r))
 		server := s.server(mux, nil)
 		mcp.AddTool(server, &mcp.Tool{Name: "peek"}, func(ctx context.Context, _ *mcp.CallToolRequest, _ any) (*mcp.CallToolResult, any, error) {
 			contents, err := mux.Embed(ctx, "app://a/x")
@@ -172,7 +173,7 @@ func TestTenantsShareTheBudget(t *testing.T) {
 		}
 		c := s.as(many...).connect(server).ClientSession
 		list, err := c.ListResources(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		equal(s, jsonSize(s, list) <= 3000 && list.NextCursor == "", true)
 		equal(s, strings.Contains(descriptions(s, c)["app://{tenant}/config"], "is cut"), true)
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 	"github.com/mcpres/mcpres/resources/view"
@@ -18,7 +19,7 @@ import (
 // readToolOf returns a function that calls read_resource with JSON arguments.
 func readToolOf(t *testing.T, v *resources.View, route resources.Route) func(arguments string) string {
 	mux := resources.NewMux(&resources.Options{View: v})
-	must(t, mux.Add("app://", route))
+	check.Must(t, mux.Add("app://", route))
 	server := mux.NewServer(&mcp.Implementation{Name: "test"}, nil)
 	mux.AddTools(server)
 	c := resourcetest.Connect(t, server, nil)
@@ -61,8 +62,8 @@ func TestReadToolFollowsChanges(t *testing.T) {
 		return resources.JSON([]int32{reads.Add(1)})
 	}})
 	var answer struct{ Rev, Diff string }
-	must(t, json.Unmarshal([]byte(read(`{"uri":"app://x","since":"now","until":"","lines":""}`)), &answer))
-	must(t, json.Unmarshal([]byte(read(`{"uri":"app://x","since":"`+answer.Rev+`","wait":5}`)), &answer))
+	check.Must(t, json.Unmarshal([]byte(read(`{"uri":"app://x","since":"now","until":"","lines":""}`)), &answer))
+	check.Must(t, json.Unmarshal([]byte(read(`{"uri":"app://x","since":"`+answer.Rev+`","wait":5}`)), &answer))
 	if !strings.Contains(answer.Diff, "-  1\n+  2\n") {
 		t.Errorf("got %+v", answer)
 	}

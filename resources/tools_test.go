@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/view"
 )
@@ -17,7 +18,7 @@ const pngMark = "\x89PNG\r\n\x1a\n"
 func callTool(tb testing.TB, c *mcp.ClientSession, tool, key, value string) *mcp.CallToolResult {
 	tb.Helper()
 	res, err := c.CallTool(tb.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]string{key: value}})
-	must(tb, err)
+	check.Must(tb, err)
 	return res
 }
 
@@ -32,7 +33,7 @@ func TestTools(t *testing.T) {
 
 		var readOnly []string
 		for tool, err := range c.Tools(s.Context(), nil) {
-			if must(s, err); tool.Annotations.ReadOnlyHint {
+			if check.Must(s, err); tool.Annotations.ReadOnlyHint {
 				readOnly = append(readOnly, tool.Name)
 			}
 		}
@@ -45,7 +46,7 @@ func TestTools(t *testing.T) {
 				ResourceTemplates []mcp.ResourceTemplate
 				NextCursor        string
 			}
-			must(s, json.Unmarshal([]byte(toolText(callTool(s, c, "list_resources", "cursor", cursor))), &page))
+			check.Must(s, json.Unmarshal([]byte(toolText(callTool(s, c, "list_resources", "cursor", cursor))), &page))
 			for _, r := range page.Resources {
 				uris = append(uris, r.URI)
 			}
@@ -80,8 +81,8 @@ type searchOutput struct {
 func callSearch(tb testing.TB, c *mcp.ClientSession, arguments map[string]any) (out searchOutput, size int) {
 	tb.Helper()
 	res, err := c.CallTool(tb.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: arguments})
-	must(tb, err)
-	must(tb, json.Unmarshal([]byte(toolText(res)), &out))
+	check.Must(tb, err)
+	check.Must(tb, json.Unmarshal([]byte(toolText(res)), &out))
 	return out, jsonSize(tb, res)
 }
 
@@ -133,7 +134,7 @@ func TestListToolNarrowsAndFits(t *testing.T) {
 		list := func(prefix string) (all []string) {
 			for cursor := ""; all == nil || cursor != ""; {
 				res, err := c.CallTool(s.Context(), &mcp.CallToolParams{Name: "list_resources", Arguments: map[string]string{"prefix": prefix, "cursor": cursor}})
-				must(s, err)
+				check.Must(s, err)
 				if size := jsonSize(s, res); size > 2000 {
 					s.Errorf("a page has %d bytes", size)
 				}
@@ -141,7 +142,7 @@ func TestListToolNarrowsAndFits(t *testing.T) {
 					Resources, ResourceTemplates []struct{ URI, URITemplate string }
 					NextCursor                   string
 				}
-				must(s, json.Unmarshal([]byte(toolText(res)), &page))
+				check.Must(s, json.Unmarshal([]byte(toolText(res)), &page))
 				for _, entry := range append(page.ResourceTemplates, page.Resources...) {
 					all = append(all, entry.URI+entry.URITemplate)
 				}
@@ -165,7 +166,7 @@ func TestReadToolTakesViewKeysUnescaped(t *testing.T) {
 		res, err := s.connect(s.server(mux, nil, mux.AddTools)).CallTool(s.Context(), &mcp.CallToolParams{
 			Name: "read_resource", Arguments: map[string]string{"uri": "app://x?lines=9&a=1", "select": "$[?@.a=='#{%} +' && @.b]", "lines": "-2"},
 		})
-		must(s, err)
+		check.Must(s, err)
 		equal(s, toolText(res), "app://x?a=1 select=$[?@.a=='#{%} +' && @.b] lines=-2")
 	})
 }
@@ -176,7 +177,7 @@ func TestReadToolTakesALineNumber(t *testing.T) {
 	c := s.connect(s.server(mux, nil, mux.AddTools))
 	for line, want := range map[int]string{1: "a\n", -1: "b\n", 9: "[Nothing is in that range: it starts past the end.]"} {
 		res, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: "read_resource", Arguments: map[string]any{"uri": "app://x", "lines": line}})
-		must(t, err)
+		check.Must(t, err)
 		equal(t, toolText(res), want)
 	}
 }

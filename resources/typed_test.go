@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -69,8 +70,8 @@ func TestTypedNumbersHaveOneSpelling(t *testing.T) {
 			wantError(s, c.Error("app://u/"+id), s.notFoundCode(), "not found")
 		}
 		changes, err := c.Watch("app://u/08")
-		must(s, err)
-		must(s, mux.Notify("app://u/8"))
+		check.Must(s, err)
+		check.Must(s, mux.Notify("app://u/8"))
 		receive(s, changes)
 	})
 }
@@ -158,9 +159,9 @@ func TestTypedPublishesItsSchemas(t *testing.T) {
 		_, c := s.serve(nil, r)
 		equal(s, c.Text("app://p/007"), `{"project":7}`)
 		list, err := c.ListResourceTemplates(s.Context(), nil)
-		must(s, err)
+		check.Must(s, err)
 		var want mcp.Meta
-		must(s, json.Unmarshal([]byte(`{"own": true,
+		check.Must(s, json.Unmarshal([]byte(`{"own": true,
 			"mcpres/variables": {"type": "object", "required": ["project_id"], "properties": {
 				"project_id": {"type": "integer", "description": "the project"},
 				"tag": {"type": "array", "items": {"type": "string"}, "default": ["a", "b"]},
