@@ -203,7 +203,11 @@ func (w *walker) object(parent suspicion, parentName string) {
 		if key.level > possible && w.isName(name.text, parentName) {
 			key = key.atMost(possible)
 		}
-		v := w.value(key, name.text)
+		childName := name.text
+		if parentName == "overrides" { // npm's nest, with packages' names at every depth.
+			childName = parentName
+		}
+		v := w.value(key, childName)
 		switch {
 		case v.text == "":
 		case name.text == "kty":

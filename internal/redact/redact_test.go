@@ -295,33 +295,48 @@ func TestEveryValueOfASecretGoes(t *testing.T) {
 	}
 }
 
-// BenchmarkWorstTexts masks a megabyte of each shape that makes the most work,
-// as a settings file, as a message and as source code. A # is another word each time.
+// worstUnits make the most work when they are repeated. A # is another word each time.
+var worstUnits = []string{
+	"auth:", "auth:\n", "auth: #\n", "token=", "token=$A ", "token=[", "token=#\n", "password ", "password #\n", "#_token=\n", "pw:a\n", "key:{",
+	"value:a name:token ", "<token>", "-u a:", "#", "# ", "a ", "aB", "\n", "\"", "ab12/", "-", "sk-", "eyJ.", "ghp_#", "a://b:c @", "://", "a:b@",
+	"a:b@c.de ", "(a:b", "?key=", "?a=%41%41%41%41", "&pw=#", "registry:http://#/", "-----BEGIN PRIVATE" + " KEY-----\n#\n", "PRIVATE KEY\n#\n",
+	"secrets:\n a: #\n b: #\n", `{"token":"#"},`, `"a b c",`, `"\n\n",`, "\tif err := json.Unmarshal(data, &cases); err != nil { // a comment\n",
+}
+
+func megabyteOf(unit string) string {
+	rng := rand.New(rand.NewPCG(1, 2))
+	var text []byte
+	for len(text) < 1<<20 {
+		for _, c := range []byte(unit) {
+			if c != '#' {
+				text = append(text, c)
+				continue
+			}
+			for range 7 {
+				text = append(text, alnum[rng.IntN(len(alnum))])
+			}
+		}
+	}
+	if strings.HasSuffix(unit, ",") {
+		return "[" + string(text) + "1]"
+	}
+	return string(text)
+}
+
+var maskers = map[string]func(string){
+	"settings": func(text string) { new(Redactor).File("a.yaml", text) },
+	"source":   func(text string) { new(Redactor).File("a.go", text) },
+	"message":  func(text string) { Text(text) },
+}
+
 func BenchmarkWorstTexts(b *testing.B) {
-	for _, unit := range []string{
-		"auth:", "auth:\n", "auth: #\n", "token=", "token=$A ", "token=[", "token=#\n", "password ", "password #\n", "#_token=\n", "pw:a\n", "key:{",
-		"value:a name:token ", "<token>", "-u a:", "#", "# ", "a ", "aB", "\n", "\"", "ab12/", "-", "sk-", "eyJ.", "ghp_#", "a://b:c @", "://", "a:b@",
-		"a:b@c.de ", "(a:b", "?key=", "?a=%41%41%41%41", "&pw=#", "registry:http://#/", "-----BEGIN PRIVATE" + " KEY-----\n#\n", "PRIVATE KEY\n#\n",
-		"secrets:\n a: #\n b: #\n", `{"token":"#"},`, `"a b c",`, `"\n\n",`, "\tif err := json.Unmarshal(data, &cases); err != nil { // a comment\n",
-	} {
-		rng := rand.New(rand.NewPCG(1, 2))
-		var text strings.Builder
-		for text.Len() < 1<<20 {
-			text.WriteString(strings.ReplaceAll(unit, "#", madeUp(rng, "random")[:7]))
-		}
-		s := text.String()
-		if strings.HasSuffix(s, ",") {
-			s = "[" + s + "1]"
-		}
-		for kind, mask := range map[string]func(){
-			"settings": func() { new(Redactor).File("a.yaml", s) },
-			"message":  func() { Text(s) },
-			"source":   func() { new(Redactor).File("a.go", s) },
-		} {
+	for _, unit := range worstUnits {
+		for kind, mask := range maskers {
 			b.Run(fmt.Sprintf("%s/%.20q", kind, unit), func(b *testing.B) {
-				b.SetBytes(int64(len(s)))
+				text := megabyteOf(unit)
+				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					mask()
+					mask(text)
 				}
 			})
 		}

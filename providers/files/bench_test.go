@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -18,7 +19,7 @@ func BenchmarkFolder(b *testing.B) {
 		b.Run(fmt.Sprint("files=", n), func(b *testing.B) {
 			dir := b.TempDir()
 			for i := range n {
-				must(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("note-%05d.md", i)), nil, 0o600))
+				check.Must(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("note-%05d.md", i)), nil, 0o600))
 			}
 			mux := newMux(b, files.New(dir, nil))
 			c := resourcetest.Connect(b, mux.NewServer(&mcp.Implementation{Name: "bench"}, nil), nil)
@@ -26,7 +27,7 @@ func BenchmarkFolder(b *testing.B) {
 				b.Run(name, func(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
-						must(b, do())
+						check.Must(b, do())
 					}
 				})
 			}
@@ -44,7 +45,7 @@ func BenchmarkFolder(b *testing.B) {
 			})
 			measure("complete", func() error {
 				_, err := c.Complete(b.Context(), &mcp.CompleteParams{
-					Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "file:///{+path}"},
+					Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: template},
 					Argument: mcp.CompleteParamsArgument{Name: "path", Value: "note-000"},
 				})
 				return err

@@ -46,16 +46,14 @@ func ExampleNewFS() {
 
 func Example_search() {
 	project := fstest.MapFS{
-		".gitignore":   {Data: []byte("build/\n")},
-		"build/gen.go": {Data: []byte("// TODO: generated\n")},
-		"cmd/main.go":  {Data: []byte("package main\n// TODO: flags\n")},
+		"cmd/main.go": {Data: []byte("package main\n// TODO: flags\n")},
 	}
 	mux := resources.NewMux(nil)
 	if err := mux.Add("file:///", files.NewFS(project, nil).Routes()...); err != nil {
 		log.Fatal(err)
 	}
 
-	for _, uri := range []string{"file:///?glob=**/*.go", "file:///?grep=todo&icase=true"} {
+	for _, uri := range []string{"file:///cmd/?glob=**/*.go", "file:///cmd/?grep=todo&icase=true&context=1"} {
 		res, err := mux.Read(context.Background(), uri)
 		if err != nil {
 			log.Fatal(err)
@@ -64,7 +62,7 @@ func Example_search() {
 	}
 	// Output:
 	// {"entries":[{"name":"main.go","path":"cmd/main.go","type":"file","uri":"file:///cmd/main.go","mime_type":"text/x-go","size":28}]}
-	// {"matches":[{"path":"cmd/main.go","uri":"file:///cmd/main.go","line":2,"text":"// TODO: flags"}]}
+	// {"matches":[{"uri":"file:///cmd/main.go","lines":["1-package main","2:// TODO: flags"]}]}
 }
 
 func Example_tenants() {

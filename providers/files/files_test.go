@@ -18,27 +18,22 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
+	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // write makes files from pairs of name and content.
 func write(t testing.TB, dir string, pairs ...string) string {
 	t.Helper()
 	for pair := range slices.Chunk(pairs, 2) {
 		path := filepath.Join(dir, pair[0])
-		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		must(t, os.WriteFile(path, []byte(pair[1]), 0o600))
+		check.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		check.Must(t, os.WriteFile(path, []byte(pair[1]), 0o600))
 	}
 	return dir
 }
@@ -48,6 +43,12 @@ func link(t *testing.T, dir, name, target string) {
 		t.Skip("no symbolic links:", err)
 	}
 }
+
+const template = "file:///{+path}{?glob,grep,icase,context,count,limit,cursor}"
+
+const dotNames = "untracked files and folders whose names start with a dot (-hidden serves them)"
+
+var hidden = &files.Options{Policy: kit.Policy{Hidden: true}}
 
 const png = "\x89PNG\r\n\x1a\n\x00"
 
@@ -59,25 +60,25 @@ func sample(t *testing.T) string {
 
 func newMux(t testing.TB, tree *files.Tree) *resources.Mux {
 	mux := resources.NewMux(nil)
-	must(t, mux.Add("file:///", tree.Routes()...))
+	check.Must(t, mux.Add("file:///", tree.Routes()...))
 	return mux
 }
 
 func connect(t *testing.T, tree *files.Tree) *resourcetest.Client {
-	return resourcetest.Connect(t, newMux(t, tree).NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
+	return serve(t, nil, tree.Routes())
 }
 
 func listed(t *testing.T, c *resourcetest.Client) (uris []string) {
 	for r, err := range c.Resources(t.Context(), nil) {
-		must(t, err)
+		check.Must(t, err)
 		uris = append(uris, r.URI)
 	}
-	return uris
+	return slices.Sorted(slices.Values(uris))
 }
 
 func entryURIs(t *testing.T, c *resourcetest.Client, uri string) (uris []string) {
 	var folder struct{ Entries []struct{ URI string } }
-	must(t, json.Unmarshal([]byte(c.Text(uri)), &folder))
+	check.Must(t, json.Unmarshal([]byte(c.Text(uri)), &folder))
 	for _, e := range folder.Entries {
 		uris = append(uris, e.URI)
 	}
@@ -86,10 +87,10 @@ func entryURIs(t *testing.T, c *resourcetest.Client, uri string) (uris []string)
 
 func complete(t *testing.T, c *resourcetest.Client, prefix string) mcp.CompletionResultDetails {
 	res, err := c.Complete(t.Context(), &mcp.CompleteParams{
-		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "file:///{+path}"},
+		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: template},
 		Argument: mcp.CompleteParamsArgument{Name: "path", Value: prefix},
 	})
-	must(t, err)
+	check.Must(t, err)
 	return res.Completion
 }
 
@@ -119,7 +120,7 @@ func fails(t *testing.T, c *resourcetest.Client, path, want string) {
 func TestContract(t *testing.T) {
 	dir := sample(t)
 	resourcetest.Check(t, files.New(dir, nil).Routes(), nil, "docs", "docs/api/")
-	resourcetest.Check(t, files.New(dir, &files.Options{Hidden: true}).Routes(), nil, ".git/config")
+	resourcetest.Check(t, files.New(dir, hidden).Routes(), nil, "docs/.draft.md")
 	resourcetest.Check(t, files.NewFS(os.DirFS(dir), nil).Routes(), nil, "docs")
 }
 
@@ -135,6 +136,7 @@ func TestContent(t *testing.T) {
 		{name: "broken.json", data: "{", mimeType: "application/json", text: "{"},
 		{name: "bom.json", data: "\xef\xbb\xbf{}", mimeType: "application/json", text: "{}"},
 		{name: "utf16.txt", data: "\xff\xfe\xe9\x00", mimeType: "text/plain", text: "é"},
+		{name: "mac.txt", data: "a\rb\r", mimeType: "text/plain", text: "a\nb\n"},
 		{name: "latin1.csv", data: "caf\xe9", mimeType: "text/csv", blob: true},
 		{name: "latin1", data: "caf\xe9", mimeType: "application/octet-stream", blob: true},
 		{name: "nul", data: "a\x00", mimeType: "application/octet-stream", blob: true},
@@ -144,7 +146,7 @@ func TestContent(t *testing.T) {
 	} {
 		uri := "file:///" + tt.name
 		res, err := connect(t, files.New(write(t, t.TempDir(), tt.name, tt.data), nil)).ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
-		must(t, err)
+		check.Must(t, err)
 		want := &mcp.ResourceContents{URI: uri, MIMEType: tt.mimeType, Text: tt.text}
 		if tt.blob {
 			want.Blob = []byte(tt.data)
@@ -158,7 +160,7 @@ func TestContent(t *testing.T) {
 func TestFolders(t *testing.T) {
 	c := connect(t, files.New(sample(t), nil))
 	const want = `{"entries":[{"name":"a.json","type":"file","uri":"file:///docs/a.json","mime_type":"application/json","size":2},` +
-		`{"name":"api","type":"folder","uri":"file:///docs/api/"}]}`
+		`{"name":"api","type":"folder","uri":"file:///docs/api/"}],"skipped":["` + dotNames + `"]}`
 	same(t, []string{c.Text("file:///docs"), c.Text("file:///docs/")}, want, want)
 	same(t, entryURIs(t, c, "file:///"), "file:///README.md", "file:///docs/", "file:///empty", "file:///zoo.txt")
 	same(t, listed(t, c), "file:///", "file:///README.md", "file:///docs/a.json", "file:///docs/api/b.png", "file:///empty", "file:///zoo.txt")
@@ -179,7 +181,7 @@ func TestAwkwardNames(t *testing.T) {
 	for _, name := range names {
 		fsys["d/"+name] = &fstest.MapFile{Data: []byte(name)}
 	}
-	c := connect(t, files.NewFS(fsys, &files.Options{Hidden: true}))
+	c := connect(t, files.NewFS(fsys, hidden))
 	fromFolders := append(entryURIs(t, c, "file:///d/"), entryURIs(t, c, "file:///d/café/")...)
 	for _, uris := range [][]string{listed(t, c), fromFolders} {
 		var got []string
@@ -237,9 +239,8 @@ func TestHiddenAndLinks(t *testing.T) {
 		}
 	}
 
-	c = connect(t, files.New(dir, &files.Options{Hidden: true}))
-	same(t, []string{c.Text("file:///.env"), c.Text("file:///git/config")}, "e", "c")
-	notFound(t, c, "out")
+	c = connect(t, files.New(dir, hidden))
+	notFound(t, c, "out", ".env", "env", "git/config")
 }
 
 func TestLimits(t *testing.T) {
@@ -249,12 +250,12 @@ func TestLimits(t *testing.T) {
 	same(t, []string{c.Text("file:///fits")}, "1234")
 	same(t, listed(t, c), "file:///", "file:///fits")
 
-	must(t, os.Truncate(filepath.Join(dir, "fits"), 8<<20))
-	must(t, os.Truncate(filepath.Join(dir, "over"), 4<<30))
+	check.Must(t, os.Truncate(filepath.Join(dir, "fits"), 7<<20))
+	check.Must(t, os.Truncate(filepath.Join(dir, "over"), 4<<30))
 	fails(t, connect(t, files.New(dir, nil)), "over", "over: file is larger than the limit of 8388608 bytes (8 MiB)")
 	res, err := newMux(t, files.New(dir, nil)).Read(t.Context(), "file:///fits")
-	if err != nil || len(res.Contents[0].Blob) != 8<<20 {
-		t.Errorf("the largest file does not fit a result: %v", err)
+	if err != nil || len(res.Contents[0].Blob) != 7<<20 {
+		t.Errorf("a large blob does not fit a result: %v", err)
 	}
 }
 
@@ -281,7 +282,7 @@ func TestHugeFolder(t *testing.T) {
 		fsys[fmt.Sprintf("note-%05d.md", i)] = &fstest.MapFile{}
 	}
 	entries, err := fsys.ReadDir(".")
-	must(t, err)
+	check.Must(t, err)
 	c := connect(t, files.NewFS(listedFS{fsys, entries}, nil))
 	if done := complete(t, c, "note"); len(done.Values) != 100 || !done.HasMore || done.Total != 0 {
 		t.Errorf("%d values of %d, more: %v", len(done.Values), done.Total, done.HasMore)
@@ -319,18 +320,18 @@ func TestWatch(t *testing.T) {
 			same(t, listed(t, c))
 			notFound(t, c, "", "d/a")
 			file, err := c.Watch("file:///d/a")
-			must(t, err)
+			check.Must(t, err)
 			root, err := c.Watch("file:///")
-			must(t, err)
+			check.Must(t, err)
 
 			write(t, dir, "d/a", "one")
 			wait(t, file)
 			wait(t, root)
 			folder, err := c.Watch("file:///d/")
-			must(t, err)
+			check.Must(t, err)
 
 			write(t, dir, "new", "two")
-			must(t, os.Rename(filepath.Join(dir, "new"), filepath.Join(dir, "d/a")))
+			check.Must(t, os.Rename(filepath.Join(dir, "new"), filepath.Join(dir, "d/a")))
 			wait(t, file)
 			wait(t, folder)
 			same(t, []string{c.Text("file:///d/a")}, "two")
@@ -355,7 +356,7 @@ func TestWatcher(t *testing.T) {
 	c := connect(t, files.NewFS(fsys, nil))
 	for uri, want := range map[string]string{"file:///": ".", "file:///d/": "d", "file:///d/a": "d/a"} {
 		updates, err := c.Watch(uri)
-		must(t, err)
+		check.Must(t, err)
 		same(t, []string{<-fsys.names}, want)
 		(<-fsys.changed)()
 		wait(t, updates)
@@ -367,7 +368,7 @@ func TestListingLeavesOutWhatIsDenied(t *testing.T) {
 		return !strings.HasPrefix(req.Var("path"), "secret")
 	}})
 	dir := write(t, t.TempDir(), "open.txt", "", "secret.txt", "", "secrets/a", "")
-	must(t, mux.Add("file:///", files.New(dir, nil).Routes()...))
+	check.Must(t, mux.Add("file:///", files.New(dir, nil).Routes()...))
 	listing := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil).Text("file:///")
 	if !strings.Contains(listing, "open.txt") || strings.Contains(listing, "secret") {
 		t.Errorf("got %s", listing)

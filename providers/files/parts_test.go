@@ -1,17 +1,20 @@
 package files_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
-	"time"
+	"testing/fstest"
+	"testing/synctest"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/view"
@@ -36,7 +39,7 @@ func TestPartsOfLargeFiles(t *testing.T) {
 		var got []string
 		for _, c := range []*mcp.ClientSession{whole.ClientSession, inParts.ClientSession} {
 			res, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "file:///" + path})
-			must(t, err)
+			check.Must(t, err)
 			first := res.Contents[0]
 			got = append(got, fmt.Sprintf("%s %q %q %v", first.MIMEType, first.Text, first.Blob, first.Meta))
 		}
@@ -49,12 +52,12 @@ func TestPartsOfLargeFiles(t *testing.T) {
 
 func TestTailOfAHugeFile(t *testing.T) {
 	name := filepath.Join(write(t, t.TempDir(), "a.log", numberedLines(1000)), "a.log")
-	must(t, os.Truncate(name, 5<<30)) // a hole, which takes no room
+	check.Must(t, os.Truncate(name, 5<<30)) // a hole, which takes no room
 	f, err := os.OpenFile(name, os.O_APPEND|os.O_WRONLY, 0)
-	must(t, err)
+	check.Must(t, err)
 	_, err = f.WriteString(numberedLines(1000))
-	must(t, err)
-	must(t, f.Close())
+	check.Must(t, err)
+	check.Must(t, f.Close())
 	c := serve(t, &resources.Options{View: view.New(0)}, files.New(filepath.Dir(name), nil).Routes())
 	same(t, []string{c.Text("file:///a.log?lines=-1")}, "ligne é 1000\n")
 }
@@ -62,52 +65,39 @@ func TestTailOfAHugeFile(t *testing.T) {
 func TestLargeFileJoinsBackUnderABudget(t *testing.T) {
 	text := numberedLines(2000)
 	c := serve(t, &resources.Options{View: view.New(4000)}, files.New(write(t, t.TempDir(), "a.log", text), &files.Options{MaxFileBytes: 100}).Routes())
-	var joined strings.Builder
-	for uri := "file:///a.log"; uri != ""; {
-		res, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
-		must(t, err)
-		joined.WriteString(res.Contents[0].Text)
-		uri, _ = res.Contents[0].Meta["mcpres/part"].(map[string]any)["next"].(string)
-	}
-	if joined.String() != text {
-		t.Errorf("the parts make %d bytes, of %d", joined.Len(), len(text))
+	res, err := view.ReadAll(t.Context(), c, "file:///a.log")
+	check.Must(t, err)
+	if got := res.Contents[0].Text; got != text {
+		t.Errorf("the parts make %d bytes, of %d", len(got), len(text))
 	}
 }
 
 // The second read waits for the first one's reply, which holds all the room.
 func TestLargeReadsReserveTheirBytes(t *testing.T) {
-	dir := write(t, t.TempDir(), "a", strings.Repeat("x", 1<<20), "b", strings.Repeat("x", 1<<20), "small", "x")
-	hasRead, release := make(chan string, 2), make(chan struct{})
-	hold := func(next resources.Handler) resources.Handler {
-		return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-			res, err := next(ctx, req)
-			if req.Var("path") != "small" {
-				hasRead <- req.Var("path")
+	synctest.Test(t, func(t *testing.T) {
+		large := &fstest.MapFile{Data: make([]byte, 4<<20)}
+		var inMemory atomic.Int32
+		release := make(chan struct{})
+		hold := func(next resources.Handler) resources.Handler {
+			return func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
+				_, err := next(ctx, req)
+				inMemory.Add(1)
 				<-release
+				return nil, cmp.Or(err, error(resources.ErrNotFound))
 			}
-			return res, err
 		}
-	}
-	c := serve(t, &resources.Options{MaxBytesInFlight: 3 << 19}, resources.With(files.New(dir, nil).Routes(), hold))
-	var reads sync.WaitGroup
-	read := func(name string) {
-		reads.Go(func() {
-			if _, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "file:///" + name}); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	read("a")
-	<-hasRead
-	read("b")
-	same(t, []string{c.Text("file:///small")}, "x")
-	select {
-	case <-hasRead:
-		t.Error("both files were in memory at once")
-	case <-time.After(200 * time.Millisecond):
-	}
-	close(release)
-	reads.Wait()
+		mux := resources.NewMux(&resources.Options{MaxBytesInFlight: 7 << 20})
+		check.Must(t, mux.Add("file:///", resources.With(files.NewFS(fstest.MapFS{"a.png": large}, nil).Routes(), hold)...))
+		for range 2 {
+			go mux.Read(t.Context(), "file:///a.png") //nolint:errcheck // the middleware drops the result
+		}
+		synctest.Wait()
+		if n := inMemory.Load(); n != 1 {
+			t.Errorf("%d files are in memory at once", n)
+		}
+		close(release)
+		synctest.Wait()
+	})
 }
 
 func TestMiddlewareSeesAWholeFile(t *testing.T) {

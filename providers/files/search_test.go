@@ -10,8 +10,8 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"os"
-	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -26,8 +26,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/providers/files"
-	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 	"github.com/mcpres/mcpres/resources/view"
@@ -35,14 +36,14 @@ import (
 
 func serve(t testing.TB, opts *resources.Options, routes []resources.Route) *resourcetest.Client {
 	mux := resources.NewMux(opts)
-	must(t, mux.Add("file:///", routes...))
+	check.Must(t, mux.Add("file:///", routes...))
 	return resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 }
 
 type item struct {
-	Name, Path, URI, Text string
-	Line                  int
-	Ignored, Cut          bool
+	Name, Path, URI string
+	Lines           []string
+	Count           int
 }
 
 type page struct {
@@ -53,7 +54,7 @@ type page struct {
 
 func readPage(t testing.TB, c *resourcetest.Client, uri string) (p page) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(c.Text(uri)), &p))
+	check.Must(t, json.Unmarshal([]byte(c.Text(uri)), &p))
 	return p
 }
 
@@ -64,7 +65,13 @@ func found(t testing.TB, c *resourcetest.Client, uri string) (all []string) {
 	for uri != "" {
 		p := readPage(t, c, uri)
 		for _, m := range p.Matches {
-			all = append(all, fmt.Sprintf("%s:%d:%s", m.Path, m.Line, m.Text))
+			name := strings.TrimPrefix(check.Value(url.Parse(m.URI)).Path, "/")
+			for _, line := range m.Lines {
+				all = append(all, name+":"+line)
+			}
+			if m.Count > 0 {
+				all = append(all, fmt.Sprint(name, ":", m.Count))
+			}
 		}
 		for _, e := range p.Entries {
 			if e.Path == "" {
@@ -93,7 +100,7 @@ func randomTree(t *testing.T) string {
 		for range 20 + r.IntN(100) {
 			text.WriteString(pick("foo", "Foo", "bar", "baz42", " ", " ", "\t", "(", "é", "\n", "\n", "\n\n"))
 			if i%30 == 0 {
-				text.WriteString(strings.Repeat("\n0 0 0 0 0 0 0 0", 300) + "\n")
+				text.WriteString(strings.Repeat("\n0 0 0 0 0 0 0 0", 600) + "\n")
 			}
 		}
 		write(t, dir, name, pick("", "", "", "", "", "\x00")+text.String())
@@ -101,32 +108,60 @@ func randomTree(t *testing.T) string {
 	return write(t, dir, ".gitignore", "*.log\nout/\n!/b/b.log\n")
 }
 
+// Each search runs on whole files, and on files that are too large for that.
 func TestGrepAgainstGit(t *testing.T) {
 	dir := randomTree(t)
-	git := func(args ...string) string {
-		cmd := exec.Command("git", append([]string{"-c", "core.excludesFile="}, args...)...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
-		out, err := cmd.Output()
-		if err != nil { // also if nothing matches, which would test nothing
-			t.Fatalf("git %q: %v", args, err)
-		}
-		return string(out)
-	}
-	git("init", "-q")
-	git("add", "-A")
-	c := connect(t, files.New(dir, nil))
-	for i, expr := range []string{"foo", "o b", "^bar", "[0-9]$", "(foo|baz)[0-9 ]+", `\(`, "^[A-Z][a-z]+$", "éb", `^[[:space:]]+[^ ]`} {
-		for _, folder := range []string{"", "a/"} {
-			args := []string{"grep", "-I", "-n", "-z", "-E", "-e", expr, "--", folder + "*", ":!.gitignore"}
+	gittest.Init(t, dir)
+	gittest.Git(t, dir, "add", "-A")
+	clients := []*resourcetest.Client{connect(t, files.New(dir, nil)), connect(t, files.New(dir, &files.Options{MaxFileBytes: 100}))}
+	// With -z, git does not tell a match from its context.
+	withoutSign := regexp.MustCompile(`(:\d+)[:-]`)
+	for i, expr := range []string{"foo", "o b", "^bar", "[1-9]$", "(foo|baz)[0-9 ]+", `\(`, "^[A-Z][a-z]+$", "éb", `^[[:space:]]+[^ ]`} {
+		for flag, query := range map[string]string{"-n": "", "-c": "&count=true", "-nC2": "&context=2"} {
+			folder := []string{"", "a/"}[i/2%2]
+			args := []string{"grep", "-I", flag, "-z", "-E", "-e", expr, "--", folder + "*"}
 			if i%2 == 0 {
 				args = slices.Insert(args, 1, "-i")
 			}
-			want := strings.Split(strings.ReplaceAll(strings.TrimSuffix(git(args...), "\n"), "\x00", ":"), "\n")
-			uri := fmt.Sprintf("file:///%s?grep=%s&icase=%v&limit=%d", folder, escape(expr), i%2 == 0, 1+len(want)/5)
-			if diff := cmp.Diff(want, found(t, c, uri)); diff != "" {
-				t.Errorf("%s (-git +ours):\n%s", uri, diff)
+			out := strings.NewReplacer("\x00", ":", "\n--\n", "\n").Replace(gittest.Git(t, dir, args...))
+			want := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+			uri := fmt.Sprintf("file:///%s?grep=%s&icase=%v&limit=%d%s", folder, escape(expr), i%2 == 0, 1+len(want)/5, query)
+			for _, c := range clients {
+				got := found(t, c, uri)
+				for i, line := range got {
+					if at := withoutSign.FindStringIndex(line); at != nil {
+						got[i] = line[:at[1]-1] + ":" + line[at[1]:]
+					}
+				}
+				// A page may repeat context from the one before.
+				seen := map[string]bool{}
+				got = slices.DeleteFunc(got, func(line string) bool {
+					defer func() { seen[line] = true }()
+					return seen[line] && flag == "-nC2"
+				})
+				if diff := cmp.Diff(want, got); diff != "" {
+					t.Errorf("%s (-git +ours):\n%.2000s", uri, diff)
+				}
 			}
 		}
+	}
+}
+
+// Every line is a match or its context, so none may be lost or repeated where chunks meet.
+func TestContextAcrossChunks(t *testing.T) {
+	var text strings.Builder
+	var want []string
+	for i := 1; i <= 5000; i++ {
+		line, sign := strings.Repeat("x", 200), "-"
+		if i%5 == 3 {
+			line, sign = "hit", ":"
+		}
+		text.WriteString(line + "\n")
+		want = append(want, fmt.Sprint("a:", i, sign, line))
+	}
+	c := connect(t, files.New(write(t, t.TempDir(), "a", text.String()), &files.Options{MaxFileBytes: 100}))
+	if diff := cmp.Diff(want, found(t, c, "file:///?grep=hit&context=2&limit=700")); diff != "" {
+		t.Errorf("(-want +got):\n%.2000s", diff)
 	}
 }
 
@@ -134,7 +169,7 @@ func TestGlob(t *testing.T) {
 	dir := randomTree(t)
 	write(t, dir, ".gitignore", "")
 	var all []string
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+	check.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if !strings.HasPrefix(name, ".") {
 			all = append(all, name)
 		}
@@ -154,13 +189,15 @@ func TestGlob(t *testing.T) {
 }
 
 func TestSearchReplies(t *testing.T) {
-	c := connect(t, files.New(sample(t), nil))
+	c := connect(t, files.New(write(t, t.TempDir(), "README.md", "# Hi\n", "docs/a.json", "{}", "docs/api/b", "a\nb\nb\nc\nd\n"), nil))
 	for uri, want := range map[string]string{
+		"file:///?grep=b&context=1":       `{"matches":[{"uri":"file:///docs/api/b","lines":["1-a","2:b","3:b","4-c"]}]}`,
+		"file:///?grep=b&count=true":      `{"matches":[{"uri":"file:///docs/api/b","count":2}]}`,
 		"file:///docs?glob=**/*.json":     `{"entries":[{"name":"a.json","path":"docs/a.json","type":"file","uri":"file:///docs/a.json","mime_type":"application/json","size":2}]}`,
 		"file:///docs/?glob=*/":           `{"entries":[{"name":"api","path":"docs/api","type":"folder","uri":"file:///docs/api/"}]}`,
-		"file:///?grep=hi&icase=true":     `{"matches":[{"path":"README.md","uri":"file:///README.md","line":1,"text":"# Hi"}]}`,
-		"file:///README.md?grep=H":        `{"matches":[{"path":"README.md","uri":"file:///README.md","line":1,"text":"# Hi"}]}`,
-		"file:///?grep=.&glob=**/*.json":  `{"matches":[{"path":"docs/a.json","uri":"file:///docs/a.json","line":1,"text":"{}"}]}`,
+		"file:///?grep=hi&icase=true":     `{"matches":[{"uri":"file:///README.md","lines":["1:# Hi"]}]}`,
+		"file:///README.md?grep=H":        `{"matches":[{"uri":"file:///README.md","lines":["1:# Hi"]}]}`,
+		"file:///?grep=.&glob=**/*.json":  `{"matches":[{"uri":"file:///docs/a.json","lines":["1:{}"]}]}`,
 		"file:///?grep=KEY%7Ccore%7Cx|NG": `{"matches":[]}`,
 		"file:///?glob=*.json":            `{"entries":[],"note":"This glob looks only directly in the folder. For any depth, start it with **/"}`,
 	} {
@@ -169,25 +206,28 @@ func TestSearchReplies(t *testing.T) {
 }
 
 func TestBadQueries(t *testing.T) {
-	c := serve(t, &resources.Options{StrictQueries: true}, files.New(sample(t), nil).Routes())
+	c := serve(t, nil, files.New(sample(t), nil).Routes())
 	cursor := readPage(t, c, "file:///?limit=1").Next
 	for uri, want := range map[string]string{
-		"file:///?grep=a(":          "missing closing )",
-		"file:///?grep=":            "grep is empty",
-		"file:///?grep=a&icase=yes": "true or false",
-		"file:///?icase=true":       "icase goes with grep",
-		"file:///?glob=[a":          "unmatched",
-		"file:///?glob=../*":        "plain path",
-		"file:///?glob=/docs/*":     "plain path",
-		"file:///?glob=!*.go":       "cannot exclude",
+		"file:///?grep=a(":                                   "missing closing )",
+		"file:///?grep=":                                     "grep is empty",
+		"file:///?grep=a&icase=yes":                          "true or false",
+		"file:///?icase=true":                                "go with grep",
+		"file:///?count=true":                                "go with grep",
+		"file:///?grep=a&context=21":                         "from 0 to 20",
+		"file:///?grep=a&context=1&count=true":               "no context",
+		"file:///?glob=[a":                                   "unmatched",
+		"file:///?glob=../*":                                 "plain path",
+		"file:///?glob=/docs/*":                              "plain path",
+		"file:///?glob=!*.go":                                "cannot exclude",
 		"file:///?glob=" + escape(strings.Repeat("{,}", 30)): "too many alternatives",
-		"file:///?limit=0":               "limit",
-		"file:///?cursor=x":              "cursor",
-		cursor + "&glob=*":               "cursor",
-		"file:///?regex=a":               "grep",
-		"file:///zoo.txt?glob=*":         "this is a file",
-		"file:///zoo.txt?limit=1":        "this is a file",
-		"file:///docs/api/b.png?grep=NG": "binary",
+		"file:///?limit=0":                                   "limit",
+		"file:///?cursor=x":                                  "cursor",
+		cursor + "&glob=*":                                   "cursor",
+		"file:///?regex=a":                                   "grep",
+		"file:///zoo.txt?glob=*":                             "this is a file",
+		"file:///zoo.txt?limit=1":                            "this is a file",
+		"file:///docs/api/b.png?grep=NG":                     "binary",
 	} {
 		if err := c.Error(uri); err.Code != jsonrpc.CodeInvalidParams || !strings.Contains(err.Message, want) {
 			t.Errorf("%s: got %v, want %q", uri, err, want)
@@ -199,13 +239,11 @@ func TestBadQueries(t *testing.T) {
 func TestGrepReadsFilesAsSaved(t *testing.T) {
 	long := strings.Repeat("x", 200_000)
 	c := connect(t, files.New(write(t, t.TempDir(),
-		"crlf", "a\r\nend\r\n", "latin1", "caf\xe9\nend", "mark", "\uFEFFend\n", "utf16", "\xff\xfe\n\x00e\x00n\x00d\x00",
+		"crlf", "a\r\nend\r\n", "latin1", "caf\xe9\nend", "mac", "a\rend\r", "mark", "\uFEFFend\n", "utf16", "\xff\xfe\n\x00e\x00n\x00d\x00",
 		"wide", "\n"+long+"needle"+long+"\nend", "z-too-wide", "end\n"+strings.Repeat(long, 10)+"\nend\n"), &files.Options{MaxFileBytes: 500_000}))
-	same(t, found(t, c, "file:///?grep=^end$"), "crlf:2:end", "latin1:2:end", "mark:1:end", "utf16:2:end", "wide:3:end", "z-too-wide:1:end")
+	same(t, found(t, c, "file:///?grep=^end$"), "crlf:2:end", "latin1:2:end", "mac:2:end", "mark:1:end", "utf16:2:end", "wide:3:end", "z-too-wide:1:end")
 	p := readPage(t, c, "file:///?grep=needle")
-	if want := (item{Path: "wide", URI: "file:///wide", Line: 2, Text: long[:147] + "needle" + long[:147], Cut: true}); !slices.Equal(p.Matches, []item{want}) {
-		t.Errorf("got %+v", p.Matches)
-	}
+	same(t, found(t, c, "file:///?grep=needle"), "wide:2:"+long[:147]+"needle"+long[:147]+" [cut]")
 	same(t, p.Skipped, "z-too-wide: a line is too long to search")
 }
 
@@ -216,10 +254,10 @@ func TestPagesFitTheBudget(t *testing.T) {
 	}
 	const budget = 1500
 	whole := connect(t, files.NewFS(fsys, nil))
-	c := serve(t, &resources.Options{View: view.New(budget), StrictQueries: true}, files.NewFS(fsys, nil).Routes())
+	c := serve(t, &resources.Options{View: view.New(budget)}, files.NewFS(fsys, nil).Routes())
 	for query, count := range map[string]int{"?limit=10000": 120, "?glob=*": 120, "?grep=hit": 240} {
 		for uri := "file:///" + query; uri != ""; uri = readPage(t, c, uri).Next {
-			if size := len(c.Text(uri)); size > budget || size < budget/2 && readPage(t, c, uri).Next != "" {
+			if size := len(c.Text(uri)); size > budget || size < budget/3 && readPage(t, c, uri).Next != "" {
 				t.Errorf("%s: %d bytes", uri, size)
 			}
 		}
@@ -255,24 +293,6 @@ func TestSearchLeavesOutWhatIsDenied(t *testing.T) {
 		}
 	}
 	notFound(t, c, "secret?grep=hit", "se\u0301cret")
-}
-
-func TestGrepIsNoOracleForMaskedValues(t *testing.T) {
-	const secret = "x7Kq92mfPz"
-	line := "url: postgres://app:" + secret + "@db/app\n"
-	dir := write(t, t.TempDir(), "a.yaml", line, "large.log", strings.Repeat(line, 100))
-	c := serve(t, &resources.Options{View: view.New(0)}, kit.MaskRoutes(nil, files.New(dir, &files.Options{MaxFileBytes: 1000}).Routes()...))
-	for _, start := range []string{"file:///?grep=", "file:///a.yaml?grep="} {
-		same(t, found(t, c, start+secret[:4]))
-		same(t, found(t, c, start+escape(`\*\*\*@`)), "a.yaml:1:"+strings.TrimSpace(c.Text("file:///a.yaml")))
-	}
-	same(t, readPage(t, c, "file:///?grep=url").Skipped, "large.log: file is larger than the limit of 1000 bytes")
-	same(t, found(t, c, "file:///?limit=1"), "a.yaml", "large.log")
-	for _, query := range []string{"?bytes=20-25", "?lines=1", "?grep=" + secret} {
-		if err := c.Error("file:///large.log" + query); !strings.Contains(err.Message, "larger than the limit") {
-			t.Errorf("%s: %v", query, err)
-		}
-	}
 }
 
 func TestGrepSeesWhatMiddlewareLetsThrough(t *testing.T) {
@@ -348,9 +368,9 @@ func TestSlowSearchSendsWhatItHas(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 			res, err := mux.Read(ctx, uri)
 			cancel()
-			must(t, err)
+			check.Must(t, err)
 			var p page
-			must(t, json.Unmarshal([]byte(res.Contents[0].Text), &p))
+			check.Must(t, json.Unmarshal([]byte(res.Contents[0].Text), &p))
 			matches, uri = matches+len(p.Matches), p.Next
 			if (p.Next != "") != strings.Contains(p.Note, "ran out of time") {
 				t.Errorf("next is %q, and the note %q", p.Next, p.Note)

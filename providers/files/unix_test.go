@@ -11,14 +11,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
 )
 
 func TestFIFO(t *testing.T) {
 	dir := write(t, t.TempDir(), "a", "a")
-	must(t, unix.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
+	check.Must(t, unix.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
 	for _, tree := range []*files.Tree{
-		files.New(dir, nil), files.New(dir, &files.Options{Hidden: true}), files.NewFS(os.DirFS(dir), nil),
+		files.New(dir, nil), files.New(dir, hidden), files.NewFS(os.DirFS(dir), nil),
 	} {
 		c := connect(t, tree)
 		fails(t, c, "pipe", "pipe: not a regular file")
@@ -44,7 +45,7 @@ func TestSearchClosesWhatItOpens(t *testing.T) {
 	before := openFiles()
 	for _, query := range []string{"?grep=hit&limit=1", "?grep=miss", "?glob=**&limit=3"} {
 		_, err := mux.Read(t.Context(), "file:///"+query)
-		must(t, err)
+		check.Must(t, err)
 	}
 	if after := openFiles(); after > before {
 		t.Errorf("%d files are open, and %d were before", after, before)
@@ -56,8 +57,8 @@ func TestUnreadable(t *testing.T) {
 		t.Skip("root reads everything")
 	}
 	dir := write(t, t.TempDir(), "z/a", "a")
-	must(t, os.Mkdir(filepath.Join(dir, "closed"), 0))
-	must(t, os.WriteFile(filepath.Join(dir, "locked"), nil, 0))
+	check.Must(t, os.Mkdir(filepath.Join(dir, "closed"), 0))
+	check.Must(t, os.WriteFile(filepath.Join(dir, "locked"), nil, 0))
 	c := connect(t, files.New(dir, nil))
 	fails(t, c, "locked", "locked: permission denied")
 	fails(t, c, "closed/", "closed: permission denied")
