@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
-# Compares the go and npm groups with the tools whose files they read.
+# Compares the go group with the go command.
 #
-# It checks this project's own modules, a workspace of them, and .ci/clients.
-# Given folders, it checks those instead.
+# It checks this project's own modules, a workspace of them, a vendored copy, and
+# a module from before Go 1.17. Given folders, it checks those instead.
 set -euo pipefail
 source .ci/lib.sh
 
 apt_install jq
-node_clients
 
 make_tmp
-go build -o "$tmp/" ./examples/mcpres
+go build -trimpath -o "$tmp/" ./examples/mcpres
 
-read_resource() { "$tmp/mcpres" read -groups go,npm -dir "$dir" "$1"; }
+read_resource() { "$tmp/mcpres" read -groups go -dir "$dir" "$1"; }
 
 # same WHAT compares the files theirs and ours, which must not be empty.
 same() {
@@ -21,7 +20,7 @@ same() {
 	echo "ok   $dir: $1 ($(wc -l <"$tmp/ours") lines)"
 }
 
-check_go_manifest() {
+check_manifest() {
 	# The go command capitalizes its keys, and nests a few values one level deeper.
 	go -C "$dir" mod edit -json | jq -S '
 		walk(if type == "object" then with_entries(select(.value != null) | .key |= ascii_downcase) else . end)
@@ -32,60 +31,99 @@ check_go_manifest() {
 	same "manifest agrees with go mod edit -json"
 }
 
-check_go_packages() {
-	local required
-	# go list also has modules that only a dependency's tests need, so it is asked
-	# for those that the go.mod files name, and for a workspace's own.
-	required=$(go -C "$dir" list -m -f '{{.GoMod}}' | while read -r file; do go mod edit -json "$file"; done | jq -r '.Require[]?.Path')
-	[ ! -f "$dir/go.work" ] || required+=" $(go -C "$dir" list -m)"
+check_settings() {
+	read_resource go://config | jq -S 'del(.GOWORK, .GOAUTH)' >"$tmp/ours"
+	go -C "$dir" env -json GOFLAGS GOINSECURE GOMODCACHE GONOPROXY GONOSUMDB GOPATH GOPRIVATE GOPROXY GOSUMDB GOTOOLCHAIN GOVCS |
+		jq -S 'with_entries(select(.value != "")) | .GOPROXY |= gsub("://[^/@]*@"; "://***@")' >"$tmp/theirs"
+	same "config agrees with go env"
+}
+
+# check_packages leaves the go command's answer in modules.json.
+check_packages() {
+	local asked
+	# From Go 1.17 on, "all" also has modules that only a dependency's tests need. So
+	# the go command is asked for those that the go.mod files name, and for a workspace's own.
+	asked=$(go -C "$dir" list -m -f '{{.GoMod}}' | while read -r file; do go mod edit -json "$file"; done |
+		jq -r 'if (.Go // "1.16") | split(".")[1] | tonumber < 17 then "all" else .Require[]?.Path end')
+	[ -z "$work" ] || asked+=" $(go -C "$dir" list -m)"
 	# shellcheck disable=SC2086
-	go -C "$dir" list -m -json $required | jq -c '[.Path, .Version, .Indirect, .Main,
-		(.Replace | if . then [.Path, .Version | values] | join("@") else . end), (.Replace // .).Sum]' | sort -u >"$tmp/theirs"
-	read_resource go://packages/installed | jq -c '.[] | [.name, .version, .indirect, .workspace, .replaced_by, .checksum]' | sort >"$tmp/ours"
+	go -C "$dir" list -m -json $asked | jq -c --arg work "$work" 'select($work != "" or (.Main | not))' | sort -u >"$tmp/modules.json"
+	# With vendor, the go command knows no checksums.
+	local sum='.'
+	[ ! -d "$dir/vendor" ] || sum='.[:-1]'
+	jq -c '[.Path, .Version, .Indirect, .Main, (.Replace | if . then [.Path, .Version | values] | join("@") else . end),
+		(.Replace // .).Sum] | '"$sum" "$tmp/modules.json" | sort >"$tmp/theirs"
+	read_resource go://packages/installed | jq -c '.[] | [.name, .version, .indirect, .workspace, .replaced_by, .checksum] | '"$sum" | sort >"$tmp/ours"
 	same "packages agree with go list -m"
 }
 
-check_npm() {
-	npm ls --prefix "$dir" --package-lock-only --all --json --long >"$tmp/tree.json"
-	read_resource npm://packages/installed >"$tmp/installed.json"
+# check_edges compares who requires whom, among the listed modules.
+check_edges() {
+	jq -r '[.Path, .Version | values] | join("@")' "$tmp/modules.json" >"$tmp/listed"
+	while read -r name; do read_resource "go://packages/$name"; done <"$tmp/listed" >"$tmp/packages.json"
+	go -C "$dir" mod graph | awk 'NR == FNR { listed[$1]; sub(/@.*/, ""); path[$1]; next }
+		{ to = $2; sub(/@.*/, "", to); from = $1; sub(/@.*/, "", from) }
+		$1 ~ /@/ && $1 in listed && to in path && to != from' "$tmp/listed" - | sort -u >"$tmp/theirs"
+	jq -r '.name as $name | .required_by[]? | select(.version) | "\(.name)@\(.version) \($name)@\(.requires)"' "$tmp/packages.json" | sort -u >"$tmp/ours"
+	same "required_by agrees with go mod graph"
 
-	# Each edge of npm's tree is a parent, and a child that is installed. The
-	# project's own are its root, and the workspaces, to which npm makes links.
-	jq -c 'def is_own: (.path | contains("/node_modules/") | not) or (.resolved // "" | startswith("file:"));
-		[recurse(.dependencies[]?) | . as $parent | .dependencies // {} | to_entries[] | select(.value.version)
-		| {parent: ($parent | {name, own: is_own}), name: .key} + (.value | {version, path, integrity, dev, optional, own: is_own})]' \
-		"$tmp/tree.json" >"$tmp/edges.json"
-
-	jq -c 'group_by(.path)[] | [.[0].name, .[0].version, .[0].integrity, (.[0].dev // false), (.[0].optional // false)]' "$tmp/edges.json" | sort >"$tmp/theirs"
-	jq -c '.[] | [.name, .version, .checksum, (.dev // false), (.optional // false)]' "$tmp/installed.json" | sort >"$tmp/ours"
-	same "packages agree with npm ls"
-
-	jq -r '.[] | select(.parent.own and (.own | not)) | "\(.name)@\(.version)"' \
-		"$tmp/edges.json" | sort -u >"$tmp/theirs"
-	jq -r '.[] | select(.direct and (.workspace | not)) | "\(.name)@\(.version)"' "$tmp/installed.json" | sort -u >"$tmp/ours"
-	same "direct dependencies agree with npm ls"
-
-	jq -r '.[] | "\(.name)@\(.version) \(.parent.name)"' "$tmp/edges.json" | sort -u >"$tmp/theirs"
-	jq -r '.[] | "\(.name)@\(.version)"' "$tmp/installed.json" | sort -u | while read -r name; do
-		read_resource "npm://packages/$name"
-	done | jq -r '"\(.name)@\(.version) \(.required_by[]?.name)"' | sort -u >"$tmp/ours"
-	same "required_by agrees with npm ls"
+	# Each step of a chain is an edge, whatever version it asks for.
+	sed 's/@[^@]*$//' "$tmp/theirs" | sort -u >"$tmp/edges"
+	jq -r '.why[]? | . as $chain | range(1; length) | "\($chain[. - 1]) \($chain[.] | sub("@.*"; ""))"' "$tmp/packages.json" | sort -u >"$tmp/theirs"
+	comm -12 "$tmp/theirs" "$tmp/edges" >"$tmp/ours"
+	same "each step of why is in go mod graph"
 }
 
-if [ $# = 0 ]; then
-	mkdir "$tmp/workspace"
+# check_docs looks for every name that go doc -all declares, in each package of each dependency.
+check_docs() {
+	local packages package
+	packages=$(jq -r 'select(.Main | not) | .Path + "/..."' "$tmp/modules.json" |
+		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}}{{end}}{{end}}' 2>/dev/null)
+	for package in $packages net/http; do
+		go -C "$dir" doc -all "$package" | go_doc_names | sed "s|^|$package |" >>"$tmp/declared"
+		read_resource "go://docs/$package" | sed '1,/^For a declaration.s comment/d' | grep -v '^//' | { grep -oE '\w+' || true; } | sed "s|^|$package |" >>"$tmp/shown"
+	done
+	sort -u "$tmp/declared" >"$tmp/theirs"
+	sort -u "$tmp/shown" | comm -12 "$tmp/theirs" - >"$tmp/ours"
+	rm "$tmp/declared" "$tmp/shown"
+	same "docs has the names of go doc -all, in $(wc -w <<<"$packages") packages"
+}
+
+# go_doc_names prints the names of functions, methods, types, fields, constants and
+# variables. The keys in a variable's value, which the index leaves out, end in ":".
+go_doc_names() {
+	sed -nE '/^(CONSTANTS|VARIABLES|FUNCTIONS|TYPES)$/,$ {
+		s/^(func (\([^)]*\) )?|type |const |var )([A-Z]\w*).*/\3/p
+		/^(const \(|var \(|type .*\{)$/,/^[)}]/ s/^\t([A-Z]\w*)([ (,].*|$)/\1/p
+	}'
+}
+
+own_projects() {
+	local modules
 	mapfile -t modules < <(git ls-files go.mod '*/go.mod' | grep -v testdata | xargs dirname)
+	mkdir "$tmp/workspace" "$tmp/vendored" "$tmp/old"
 	git ls-files go.mod go.sum '*/go.mod' '*/go.sum' | xargs cp --parents -t "$tmp/workspace"
 	go -C "$tmp/workspace" work init "${modules[@]}"
-	set -- "${modules[@]}" "$tmp/workspace" .ci/clients
-fi
-for dir; do
-	if [ -f "$dir/go.work" ]; then
-		check_go_packages
-	elif [ -f "$dir/go.mod" ]; then
-		check_go_manifest
-		check_go_packages
-	else
-		check_npm
-	fi
+
+	printf 'package main\n\nimport _ "github.com/stretchr/testify/assert"\n' >"$tmp/old/main.go"
+	printf 'module example.test/app\n\ngo 1.16\n\nrequire github.com/stretchr/testify v1.8.4\n' >"$tmp/old/go.mod"
+	go -C "$tmp/old" mod tidy
+	cp "$tmp/old"/* "$tmp/vendored"
+	go -C "$tmp/vendored" mod tidy -go=1.25.0
+	go -C "$tmp/vendored" mod vendor
+
+	projects=("${modules[@]}" "$tmp/workspace" "$tmp/workspace/examples/sql" "$tmp/vendored" "$tmp/old")
+	documented=(. "$tmp/vendored")
+}
+
+projects=("$@") documented=("$@")
+[ $# != 0 ] || own_projects
+for dir in "${projects[@]}"; do
+	work=$(go -C "$dir" env GOWORK)
+	[ -f "$dir/go.work" ] || check_manifest
+	check_settings
+	[ -d "$dir/vendor" ] || go -C "$dir" mod download
+	check_packages
+	[ -d "$dir/vendor" ] || check_edges
+	[[ " ${documented[*]} " != *" $dir "* ]] || check_docs
 done

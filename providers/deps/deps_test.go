@@ -178,7 +178,7 @@ func TestCode(t *testing.T) {
 func TestAMembersCodeFollowsThePolicy(t *testing.T) {
 	c := connect(t, graphOf("app>ws:web"), dirOf(t, locking("."), locking("web"), files{"web/.gitignore": "local.txt", "web/local.txt": "HUSH"}))
 	c.WantIn("x://code/web/", "composer.json")
-	c.WantError("x://code/web/local.txt", "git ignores")
+	c.WantError("x://code/web/local.txt", "git's ignore rules")
 }
 
 func TestALockFileOpensNothingOutside(t *testing.T) {

@@ -65,7 +65,7 @@ func within(dir, path string) bool {
 
 var errOutside = errors.New("it is outside the repository and the tool's own stores")
 
-// Allow lets p read a folder that the user's own settings name. It must never
+// Allow lets p read a file or folder that the user's own settings name. It must never
 // come from a project's file.
 func (p *Project) Allow(dir string) { p.allow(dir) }
 
@@ -154,6 +154,9 @@ func (p *Project) find(path string) (dir, name string, err error) {
 	}
 	if !ok || !within(dir, resolved) {
 		return "", "", errOutside
+	}
+	if dir == resolved { // It may be a single file that was allowed.
+		dir = filepath.Dir(dir)
 	}
 	return dir, relative(dir, resolved), err
 }

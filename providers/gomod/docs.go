@@ -95,8 +95,10 @@ func findPackage(ctx context.Context, p *deps.Project, g *deps.Graph, importPath
 	case g.Builtin == nil && isStandard(importPath):
 		return nil, resources.Failf("the standard library was not found; put go on the server's PATH, or set GOROOT")
 	}
-	return nil, resources.ErrNotFound
+	return nil, errNoPackage
 }
+
+var errNoPackage = errors.New("no module has the package")
 
 func isStandard(importPath string) bool {
 	first, _, _ := strings.Cut(importPath, "/")
@@ -286,8 +288,8 @@ func (at *place) buildContext(p *deps.Project) build.Context {
 
 func (s *Provider) readDocs(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
 	at, err := s.findPackage(ctx, req)
-	if errors.Is(err, resources.ErrNotFound) {
-		return nil, s.missingPackage(ctx, req, err)
+	if errors.Is(err, errNoPackage) || errors.Is(err, resources.ErrInvalid) {
+		return nil, s.missingPackage(ctx, req)
 	}
 	if err != nil {
 		return nil, err
@@ -309,13 +311,18 @@ func (s *Provider) readDocs(ctx context.Context, req *resources.Request) (*mcp.R
 	return result, err
 }
 
-// missingPackage names the other projects that have a package's module.
-func (s *Provider) missingPackage(ctx context.Context, req *resources.Request, cause error) error {
-	importPath := req.Var("package")
-	if _, g, err := s.Open(ctx, req); err != nil || len(modulesOf(g, importPath)) > 0 {
-		return cause
+// missingPackage names the other projects that have a likelier module for a package.
+func (s *Provider) missingPackage(ctx context.Context, req *resources.Request) error {
+	longestMatch := func(g *deps.Graph) (length int) {
+		for _, m := range modulesOf(g, req.Var("package")) {
+			if m != g.Builtin {
+				length = max(length, len(m.Name))
+			}
+		}
+		return length
 	}
-	return s.Miss(ctx, req, func(g *deps.Graph) bool { return len(modulesOf(g, importPath)) > 0 })
+	_, own, err := s.Open(ctx, req)
+	return s.Miss(ctx, req, func(g *deps.Graph) bool { return longestMatch(g) > 0 && (err != nil || longestMatch(g) > longestMatch(own)) })
 }
 
 func (at *place) page(ctx context.Context, req *resources.Request, docs *packageDocs) (string, error) {

@@ -22,7 +22,7 @@ import (
 	"github.com/mcpres/mcpres/resources/view"
 )
 
-const moneySource = `// Package money adds up [Amount]s.
+const moneySource = `// Package money adds up each [Amount].
 package money
 
 // The currencies.
@@ -94,7 +94,7 @@ func TestDocsOfAPackage(t *testing.T) {
 	const want = `package money // import "x.io/money"
 From x.io/money v1.1.0.
 
-Package money adds up Amounts.
+Package money adds up each Amount.
 
 The package's examples are the symbol examples.
 
@@ -148,10 +148,10 @@ func TestDocs(t *testing.T) {
 		"go://docs/x.io/lint/rules":          "go://docs/x.io/lint/rules?project=tools",
 		"go://docs/shop/tools":               "go://docs/shop/tools?project=tools",
 		"go://docs/shop/bad":                 "bad/bad.go: line 3: ",
-		"go://docs/shop/private":             "git ignores",
+		"go://docs/shop/private":             "git's ignore rules",
 		"go://code/shop/README.md":           "not found",
 		"go://code/shop/":                    "not found",
-		"go://code/shop/cart/local.go":       "git ignores",
+		"go://code/shop/cart/local.go":       "git's ignore rules",
 	} {
 		c.WantError(uri, want)
 	}

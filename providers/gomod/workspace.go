@@ -88,6 +88,9 @@ func readWorkspace(p *deps.Project, env goEnv) (*workspace, error) {
 
 	// A go.work above the repository is the user's own, and may name other repositories.
 	_, inRepository := p.RealPath(p.Root)
+	if !inRepository {
+		p.Allow("vendor")
+	}
 	seen := map[string]bool{}
 	for _, use := range ws.work.Use {
 		dir := join(p.Root, use.Path)
