@@ -1,5 +1,6 @@
 // Package confine reads files that others control, without leaving their
-// folder, blocking, or reading without bound.
+// folder, blocking, or reading without bound, and only those that the policy
+// serves. Every provider opens a user's files through a [Folder].
 //
 // Names are slash-separated and relative to a root, as in io/fs; "" and "."
 // are the root itself. Symbolic links work, absolute ones too, as long as they
@@ -10,12 +11,10 @@ package confine
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/resources"
@@ -32,29 +31,11 @@ type Root struct {
 	Refused func(name string, isDir bool, why *policy.Refusal)
 
 	fsys  fs.FS
-	os    *os.Root               // nil for FromFS
-	hides func(elem string) bool // the names that do not exist; may be nil
+	os    *os.Root // nil for a Folder's FS
 	judge *policy.Judge
 }
 
-// Open opens dir, which may itself be a symbolic link.
-func Open(dir string) (*Root, error) {
-	if dir == "" {
-		dir = "."
-	}
-	// The separator makes a FIFO fail instead of block.
-	root, err := os.OpenRoot(dir + string(filepath.Separator))
-	if err != nil {
-		return nil, newError(".", err)
-	}
-	return &Root{fsys: rootFS{root.FS().(fs.ReadLinkFS), root}, os: root}, nil
-}
-
-// FromFS gives fsys the same checks. They are made before a file is opened, so
-// only fsys itself can guard against a file that is swapped in between.
-func FromFS(fsys fs.FS) *Root { return &Root{fsys: fsys} }
-
-// Close closes r and the views made from it.
+// Close closes r.
 func (r *Root) Close() error {
 	if r.os == nil {
 		return nil
@@ -62,25 +43,9 @@ func (r *Root) Close() error {
 	return r.os.Close()
 }
 
-// Visible returns a view of r in which a file does not exist if its name, or
-// that of any link or folder on the way to it, is [Hidden].
-func (r *Root) Visible() *Root { return r.Hiding(Hidden) }
-
-// Hiding is like [Root.Visible] for the path elements that hides accepts, in
-// place of those that r hides. With nil, the view has every file.
-func (r *Root) Hiding(hides func(elem string) bool) *Root {
-	return &Root{fsys: r.fsys, os: r.os, hides: hides, judge: r.judge}
-}
-
-func (r *Root) hidden(elem string) bool { return r.hides != nil && r.hides(elem) }
-
-// ReadTrusted is [ReadPath] for a caller that has no context.
-func ReadTrusted(path, shown string, limit int64) ([]byte, error) {
-	return ReadPath(context.Background(), path, shown, limit)
-}
-
-// ReadPath reads a regular file at a path that the host chose, following
-// links anywhere. Errors call the file shown.
+// ReadPath reads a regular file at a path that the host chose, such as the user's
+// own settings. It follows links anywhere, and applies no policy. Errors call the
+// file shown.
 func ReadPath(ctx context.Context, path, shown string, limit int64) ([]byte, error) {
 	return read(ctx, shown, limit, func() (fs.File, error) { return os.OpenFile(path, openFlags, 0) })
 }
@@ -101,7 +66,7 @@ func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
 	defer d.Close()
 	var entries []fs.DirEntry
 	for _, n := range d.names {
-		if !r.hidden(n.name) && d.serves(n) {
+		if d.serves(n) {
 			entries = append(entries, lazyEntry{n, d})
 		}
 	}
@@ -144,13 +109,6 @@ func (r *Root) Resolve(name string) (string, error) {
 }
 
 func (r *Root) open(name string) (fs.File, error) {
-	if r.os != nil && r.hides == nil && r.judge == nil && validName(name) {
-		// os.Root does the usual case in fewer system calls. It refuses
-		// absolute links, and does not export why it failed.
-		if f, err := r.fsys.Open(name); err == nil || errors.Is(err, fs.ErrNotExist) {
-			return f, err
-		}
-	}
 	resolved, info, err := r.resolve(name)
 	if err != nil {
 		return nil, err

@@ -61,14 +61,15 @@ func newTree(t *testing.T) string {
 }
 
 func open(t *testing.T, dir string) *Root {
-	r, err := Open(dir)
-	check.Must(t, err)
+	r := check.Value(Folder{Dir: dir}.Open(t.Context()))
 	t.Cleanup(func() { r.Close() })
 	return r
 }
 
+func openFS(t *testing.T, fsys fs.FS) *Root { return check.Value(Folder{FS: fsys}.Open(t.Context())) }
+
 func readIn(t *testing.T, dir, name string, limit int64) ([]byte, error) {
-	r, err := Open(dir)
+	r, err := Folder{Dir: dir}.Open(t.Context())
 	if err != nil {
 		return nil, Rename(err, name)
 	}
@@ -80,7 +81,7 @@ func TestRead(t *testing.T) {
 	dir := newTree(t)
 	for name, want := range map[string]string{
 		"a.txt": "a", "./a.txt": "a", "sub/café/c": "c", "rel": "b", "sub/up": "a", "sub/top/sub/top/rel": "b",
-		"abs": "a", "abs-alias/b.txt": "b", "abs-alias/up": "a", "env": "env", "git/config": "git",
+		"abs": "a", "abs-alias/b.txt": "b", "abs-alias/up": "a",
 	} {
 		if got, err := readIn(t, dir, name, 0); string(got) != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
@@ -116,12 +117,12 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestVisible(t *testing.T) {
+func TestLinksToRefusedFiles(t *testing.T) {
 	dir := newTree(t)
-	for _, r := range []*Root{open(t, dir).Visible(), FromFS(os.DirFS(dir)).Visible()} {
+	for _, r := range []*Root{open(t, dir), openFS(t, os.DirFS(dir))} {
 		for _, name := range []string{".env", ".git/config", "env", "git/config", "via", "sub/top/.env", ".git/../a.txt"} {
-			if _, err := r.Read(t.Context(), name, 0); !errors.Is(err, fs.ErrNotExist) {
-				t.Errorf("%s: got %v, want it missing", name, err)
+			if _, err := r.Read(t.Context(), name, 0); refusalIn(err) == nil {
+				t.Errorf("%s: got %v, want it refused", name, err)
 			}
 		}
 		if got, err := r.Resolve("sub/top/rel"); got != "sub/b.txt" {
@@ -135,13 +136,13 @@ func TestVisible(t *testing.T) {
 	}
 }
 
-func TestReadTrusted(t *testing.T) {
+func TestReadPath(t *testing.T) {
 	dir := newTree(t)
-	if got, err := ReadTrusted(filepath.Join(dir, "out-abs"), "~/x", 0); string(got) != "secret" {
+	if got, err := ReadPath(t.Context(), filepath.Join(dir, "out-abs"), "~/x", 0); string(got) != "secret" {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for name, want := range map[string]error{"nothing": fs.ErrNotExist, "loop": ErrLoop, "sub": ErrIsDir} {
-		_, err := ReadTrusted(filepath.Join(dir, name), "~/x", 0)
+		_, err := ReadPath(t.Context(), filepath.Join(dir, name), "~/x", 0)
 		if !errors.Is(err, want) || err.Error() != "~/x: "+want.Error() {
 			t.Errorf("%s: got %v, want %v", name, err, want)
 		}
@@ -186,12 +187,12 @@ func (f hookFile) Read(p []byte) (int, error) { return f.read(f.File, p) }
 func TestMisbehavingFS(t *testing.T) {
 	base := fstest.MapFS{"f": {}}
 	endless := hookFS{base, func(_ fs.File, p []byte) (int, error) { return len(p), nil }}
-	if _, err := FromFS(endless).Read(t.Context(), "f", 1000); !errors.Is(err, ErrTooLarge) {
+	if _, err := openFS(t, endless).Read(t.Context(), "f", 1000); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("endless file: %v", err)
 	}
 	cause := errors.New("password=hunter2")
 	failing := hookFS{base, func(fs.File, []byte) (int, error) { return 0, cause }}
-	if _, err := FromFS(failing).Read(t.Context(), "f", 0); !errors.Is(err, cause) || err.Error() != "f: cannot be read" {
+	if _, err := openFS(t, failing).Read(t.Context(), "f", 0); !errors.Is(err, cause) || err.Error() != "f: cannot be read" {
 		t.Errorf("failing file: %v", err)
 	}
 }
@@ -207,13 +208,13 @@ func TestWrittenDuringRead(t *testing.T) {
 		}
 		return f.Read(p[:1])
 	}}
-	if got, err := FromFS(fsys).Read(t.Context(), "f", 0); string(got) != "NEW TEXT" {
+	if got, err := openFS(t, fsys).Read(t.Context(), "f", 0); string(got) != "NEW TEXT" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestWalk(t *testing.T) {
-	r := open(t, newTree(t)).Visible()
+	r := open(t, newTree(t))
 	for prefix, want := range map[string][]string{
 		"":             {"a.txt", "abs", "abs-alias", "rel", "sub", "sub/b.txt", "sub/café", "sub/café/c", "sub/top", "sub/up"},
 		"sub/c":        {"sub/café", "sub/café/c"},
@@ -252,7 +253,7 @@ func TestWalkFrom(t *testing.T) {
 			fsys[name] = &fstest.MapFile{}
 		}
 	}
-	d, err := FromFS(fsys).OpenDir(t.Context(), ".")
+	d, err := openFS(t, fsys).OpenDir(t.Context(), ".")
 	check.Must(t, err)
 	for _, from := range append([]string{"", "a-", "a/", "a/b/d", "z"}, all...) {
 		var got []string
@@ -296,13 +297,5 @@ func TestLargeFolderIsShared(t *testing.T) {
 	cancel()
 	if _, err := r.OpenDir(ctx, "."); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancel: %v", err)
-	}
-}
-
-func TestShortNames(t *testing.T) {
-	for name, want := range map[string]bool{"GIT~1": true, "ENV~12.LOC": true, "a~": false, "v1": false, "longer-name~1": false} {
-		if isShortName(name) != want {
-			t.Errorf("isShortName(%q) = %v", name, !want)
-		}
 	}
 }

@@ -18,7 +18,7 @@ type Dir struct {
 	root     *Root
 	path     string   // as it was asked for; "" for the root
 	resolved string   // free of links
-	file     *os.File // nil under FromFS
+	file     *os.File // nil in a Folder's FS
 	names    []dirName
 	rules    *policy.Folder
 	users    atomic.Int32
@@ -81,7 +81,7 @@ func (d *Dir) load(ctx context.Context, open func() (*os.File, error)) (*Dir, er
 			d.names, err = readNames(ctx, d.file)
 		}
 	}
-	if err == nil && d.root.judge != nil {
+	if err == nil {
 		d.rules, err = d.root.judge.Open(d.resolved, d)
 	}
 	if ctx.Err() != nil {
@@ -187,7 +187,7 @@ func (d *Dir) SelectNear(near string, most int, keep func(name string) bool) ite
 }
 
 func (d *Dir) entry(n dirName) (Entry, bool) {
-	if d.root.hidden(n.name) || !fitsURI(n.name) || !d.serves(n) {
+	if !fitsURI(n.name) || !d.serves(n) {
 		return Entry{}, false
 	}
 	e := Entry{DirEntry: lazyEntry{n, d}, Path: d.pathOf(n.name), Link: n.kind&fs.ModeSymlink != 0, Dir: d}
@@ -213,9 +213,6 @@ func (d *Dir) pathOf(name string) string {
 
 // serves asks the policy about an entry, but not about where it leads.
 func (d *Dir) serves(n dirName) bool {
-	if d.rules == nil {
-		return true
-	}
 	why := d.rules.Check(n.name, n.kind, d)
 	if why != nil {
 		d.passOver(n, why)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"hash/maphash"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 
 	"github.com/mcpres/mcpres/providers/internal/policy"
 	"github.com/mcpres/mcpres/providers/internal/watch"
@@ -28,15 +30,16 @@ type Folder struct {
 
 // Open opens f for the request in ctx.
 func (f Folder) Open(ctx context.Context) (*Root, error) {
-	root := FromFS(f.FS)
-	if f.FS == nil {
-		var err error
-		root, err = Open(f.Dir)
-		if err != nil {
-			return nil, err
-		}
+	root := &Root{fsys: f.FS, judge: policy.New(ctx, f.Dir, f.FS, f.Policy, f.Own)}
+	if f.FS != nil {
+		return root, nil
 	}
-	root.judge = policy.New(ctx, f.Dir, f.FS, f.Policy, f.Own)
+	// The separator makes a FIFO fail instead of block.
+	dir, err := os.OpenRoot(filepath.Clean(f.Dir) + string(filepath.Separator))
+	if err != nil {
+		return nil, newError(".", err)
+	}
+	root.fsys, root.os = rootFS{dir.FS().(fs.ReadLinkFS), dir}, dir
 	return root, nil
 }
 
@@ -80,7 +83,7 @@ const (
 
 // WatchTree calls changed when a file that f serves comes or goes, until ctx
 // ends. It returns once the watch is in place. It covers the 20,000 entries and
-// 1,000 folders nearest the root, which is more than a list of resources shows.
+// 1,000 folders nearest the root.
 func (f Folder) WatchTree(ctx context.Context, changed func()) error {
 	return watch.Tree(ctx, f.Dir, func() watch.Plan { return f.planTree(ctx) }, changed)
 }

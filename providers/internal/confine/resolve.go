@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -15,48 +14,12 @@ const (
 	maxPath  = 4096
 )
 
-// Hidden reports whether any element of name starts with a dot. On Windows,
-// short names such as GIT~1 count too, since they can stand for one that does.
-func Hidden(name string) bool {
-	for elem := range strings.SplitSeq(filepath.ToSlash(name), "/") {
-		if strings.HasPrefix(elem, ".") && elem != "." && elem != ".." {
-			return true
-		}
-		if runtime.GOOS == "windows" && isShortName(elem) {
-			return true
-		}
-	}
-	return false
-}
-
-// Private reports whether any element of name is .git or starts with .env, in
-// any case, or could stand for one that does.
-func Private(name string) bool {
-	for elem := range strings.SplitSeq(filepath.ToSlash(name), "/") {
-		if !Hidden(elem) {
-			continue
-		}
-		// Windows drops the dots and spaces at the end of a name.
-		elem = strings.ToLower(strings.TrimRight(elem, ". "))
-		if elem == ".git" || strings.HasPrefix(elem, ".env") || runtime.GOOS == "windows" && isShortName(elem) {
-			return true
-		}
-	}
-	return false
-}
-
-func isShortName(elem string) bool {
-	stem, _, _ := strings.Cut(elem, ".")
-	rest := strings.TrimRight(stem, "0123456789")
-	return len(stem) <= 8 && rest != stem && strings.HasSuffix(rest, "~")
-}
-
 func validName(name string) bool {
 	_, err := filepath.Localize(name)
 	return err == nil
 }
 
-// resolve follows name one element at a time. It decides what is hidden and
+// resolve follows name one element at a time. It applies the policy and
 // explains failures; confinement does not rest on it, because the name that it
 // returns is opened through os.Root.
 func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
@@ -82,16 +45,13 @@ func (r *Root) resolve(name string) (string, fs.FileInfo, error) {
 		case elem == "..":
 			at, info = path.Dir(at), nil
 			continue
-		case !validName(elem), r.hidden(elem):
+		case !validName(elem):
 			return "", nil, fs.ErrNotExist
 		}
 		next := path.Join(at, elem)
 		info, err = fs.Lstat(r.fsys, next)
-		if r.judge != nil && (err != nil || r.judge.Check(next, info.Mode().Type()) != nil) {
+		if err != nil || r.judge.Check(next, info.Mode().Type()) != nil {
 			return "", nil, r.failure(next, rest, info, err)
-		}
-		if err != nil {
-			return "", nil, err
 		}
 		if info.Mode()&fs.ModeSymlink == 0 {
 			at = next

@@ -19,7 +19,7 @@ func TestSpecialFiles(t *testing.T) {
 	dir := t.TempDir()
 	fifo := filepath.Join(dir, "fifo")
 	check.Must(t, unix.Mkfifo(fifo, 0o600))
-	for _, r := range []*Root{open(t, dir), open(t, dir).Visible(), FromFS(os.DirFS(dir))} {
+	for _, r := range []*Root{open(t, dir), openFS(t, os.DirFS(dir))} {
 		if _, err := r.Read(t.Context(), "fifo", 0); !errors.Is(err, ErrNotRegular) {
 			t.Errorf("reading: %v", err)
 		}
@@ -33,11 +33,11 @@ func TestSpecialFiles(t *testing.T) {
 			t.Errorf("List = %v, %v", got, err)
 		}
 	}
-	if _, err := Open(fifo); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := (Folder{Dir: fifo}).Open(t.Context()); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("as the root: %v", err)
 	}
 	for _, path := range []string{fifo, os.DevNull} {
-		if _, err := ReadTrusted(path, "x", 0); !errors.Is(err, ErrNotRegular) {
+		if _, err := ReadPath(t.Context(), path, "x", 0); !errors.Is(err, ErrNotRegular) {
 			t.Errorf("trusted %s: %v", path, err)
 		}
 	}
@@ -65,11 +65,9 @@ func TestSwappedDuringRead(t *testing.T) {
 	}()
 	r := open(t, dir)
 	for {
-		for _, r := range []*Root{r, r.Visible()} {
-			data, err := r.Read(t.Context(), "f", 0)
-			if err == nil && string(data) != "plain" || err != nil && strings.Contains(err.Error(), top) {
-				t.Errorf("got %q, %v", data, err)
-			}
+		data, err := r.Read(t.Context(), "f", 0)
+		if err == nil && string(data) != "plain" || err != nil && strings.Contains(err.Error(), top) {
+			t.Errorf("got %q, %v", data, err)
 		}
 		select {
 		case err := <-done:
