@@ -13,9 +13,11 @@
 // instances and completion ([Route.List]), live updates ([Route.Watch],
 // [Mux.Notify]), access control ([Options.Authorize]) and [Middleware]. [Typed]
 // binds variables to a struct, and a [Collection] serves items that have keys.
-// [Options.View] lets a model read any resource in parts.
+// [Options.View] lets a model read any resource in parts, and an [Observer] sees
+// every request.
 //
 // The defaults are safe. A panic, a slow handler or an oversized result costs
-// one request. A path variable cannot hold "..". Clients see the text of an
-// [Error] only; other errors go to the log. Results are private and uncached.
+// one request. An unknown query key is refused, and so is ".." in a path
+// variable. Clients see the text of an [Error] only; other errors go to the log.
+// Results are private and uncached.
 package resources

@@ -8,13 +8,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
 // Routes returns a group that serves the file settings.yaml of dir.
 func Routes(dir string) []resources.Route {
-	folder := kit.NewFolder(dir, nil)
-	return kit.MaskRoutes(nil, resources.Route{
+	folder := kit.NewFolder(dir, nil).Own("settings.yaml")
+	return mask.Routes(nil, resources.Route{
 		Pattern:  "settings",
 		Name:     "settings",
 		MIMEType: "application/yaml",
