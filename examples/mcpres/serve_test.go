@@ -18,7 +18,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	test "github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 var versions = []string{"2025-11-25", "2026-07-28"}
@@ -46,7 +46,7 @@ func connect(t *testing.T, transport mcp.Transport, version string) *client {
 		}
 	})
 	session, err := c.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	test.Must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { session.Close() })
 	if got := session.InitializeResult().ProtocolVersion; got != version {
 		t.Fatalf("negotiated %s, want %s", got, version)
@@ -59,7 +59,7 @@ func TestStdioReadsAllOfTheDemo(t *testing.T) {
 		c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve", "-demo")}, version)
 		read := 0
 		for r, err := range c.Resources(t.Context(), nil) {
-			test.Must(t, err)
+			check.Must(t, err)
 			if _, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: r.URI}); err != nil {
 				t.Errorf("%s: %v", r.URI, err)
 			}
@@ -68,7 +68,7 @@ func TestStdioReadsAllOfTheDemo(t *testing.T) {
 		if read < 20 {
 			t.Errorf("only %d resources", read)
 		}
-		test.Must(t, c.Close()) // the exit code
+		check.Must(t, c.Close()) // the exit code
 	}
 }
 
@@ -82,7 +82,7 @@ func TestToolFlags(t *testing.T) {
 		c := connect(t, &mcp.CommandTransport{Command: mcpres(t, strings.Fields("serve "+flags)...)}, versions[1])
 		var got []string
 		for tool, err := range c.Tools(t.Context(), nil) {
-			test.Must(t, err)
+			check.Must(t, err)
 			if slices.Contains(watched, tool.Name) {
 				got = append(got, tool.Name)
 			}
@@ -90,21 +90,21 @@ func TestToolFlags(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: offers %q, want %s", flags, got, want)
 		}
-		test.Must(t, c.Close())
+		check.Must(t, c.Close())
 	}
 }
 
 func TestAIRPrompts(t *testing.T) {
 	c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve", "-groups", "air")}, versions[1])
 	_, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "air-review"})
-	test.Must(t, err)
+	check.Must(t, err)
 	res, err := c.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/prompt", Name: "air-review"},
 		Argument: mcp.CompleteParamsArgument{Name: "focus", Value: "sec"},
 	})
-	test.Must(t, err)
+	check.Must(t, err)
 	contains(t, strings.Join(res.Completion.Values, " "), "security")
-	test.Must(t, c.Close())
+	check.Must(t, c.Close())
 }
 
 func TestPipedRequestsAreAllAnswered(t *testing.T) {
@@ -150,7 +150,7 @@ func TestServeFlagsThatCannotWork(t *testing.T) {
 }
 
 func TestServeWithOAuth(t *testing.T) {
-	key := test.Value(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	key := check.Value(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public()}}}
 	issuer := httptest.NewServer(keys)
 	defer issuer.Close()
@@ -158,24 +158,24 @@ func TestServeWithOAuth(t *testing.T) {
 
 	const public = "https://mcp.example/mcp"
 	cmd := mcpres(t, "serve", "-groups", "files", "-http", ":0", "-oauth-issuer", issuer.URL, "-public-url", public, "-max-rate", "1")
-	stderr := test.Value(cmd.StderrPipe())
-	test.Must(t, cmd.Start())
+	stderr := check.Value(cmd.StderrPipe())
+	check.Must(t, cmd.Start())
 	defer cmd.Wait()         //nolint:errcheck // it is killed
 	defer cmd.Process.Kill() //nolint:errcheck // it may have ended
-	url := regexp.MustCompile(`http://\S+`).FindString(test.Value(bufio.NewReader(stderr).ReadString('\n')))
+	url := regexp.MustCompile(`http://\S+`).FindString(check.Value(bufio.NewReader(stderr).ReadString('\n')))
 
 	post := func(audience string) (statusAndChallenge string) {
 		claims := fmt.Sprintf(`{"iss":%q,"aud":%q,"sub":"ann","exp":%d}`, issuer.URL, audience, time.Now().Add(time.Hour).Unix())
-		req := test.Value(http.NewRequest(http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)))
+		req := check.Value(http.NewRequest(http.MethodPost, url, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)))
 		req.Header.Set("Authorization", "Bearer "+oidctest.SignIDToken(key, "", "ES256", claims))
 		req.Header.Set("Content-Type", "application/json")
 		req.Header.Set("Accept", "*/*")
 		res, err := http.DefaultClient.Do(req)
-		test.Must(t, err)
+		check.Must(t, err)
 		res.Body.Close()
 		return res.Status + " " + res.Header.Get("WWW-Authenticate")
 	}
 	contains(t, post("https://other.example"), "401", "invalid_token", "https://mcp.example/.well-known/oauth-protected-resource/mcp")
 	contains(t, post(public), "200")
-	test.Eventually(t, "429", func() bool { return strings.HasPrefix(post(public), "429") })
+	check.Eventually(t, "429", func() bool { return strings.HasPrefix(post(public), "429") })
 }

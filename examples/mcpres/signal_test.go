@@ -16,15 +16,17 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // start runs cmd, and returns the lines of both its outputs.
 func start(t *testing.T, cmd *exec.Cmd) <-chan string {
 	r, w, err := os.Pipe()
-	must(t, err)
+	check.Must(t, err)
 	defer w.Close()
 	cmd.Stdout, cmd.Stderr = w, w
-	must(t, cmd.Start())
+	check.Must(t, cmd.Start())
 	lines := make(chan string, 1000)
 	go func() {
 		defer r.Close()
@@ -53,11 +55,11 @@ func next(t *testing.T, lines <-chan string, want string) string {
 // stop expects a clean exit, with nothing more said.
 func stop(t *testing.T, cmd *exec.Cmd, signal os.Signal, lines <-chan string) {
 	t.Helper()
-	must(t, cmd.Process.Signal(signal))
+	check.Must(t, cmd.Process.Signal(signal))
 	for line := range lines {
 		t.Errorf("after %v: %s", signal, line)
 	}
-	must(t, cmd.Wait())
+	check.Must(t, cmd.Wait())
 }
 
 func TestWatch(t *testing.T) {
@@ -79,25 +81,25 @@ func TestWatch(t *testing.T) {
 	next(t, lines, logLine) // It has read the same again, which it must not print.
 	save(t, cmd.Dir, "d/f", "two")
 	prints("two")
-	must(t, os.RemoveAll(filepath.Join(cmd.Dir, "d")))
+	check.Must(t, os.RemoveAll(filepath.Join(cmd.Dir, "d")))
 	prints("Resource not found")
 	save(t, cmd.Dir, "d/f", "two")
 	prints("two")
-	must(t, cmd.Process.Signal(os.Interrupt))
+	check.Must(t, cmd.Process.Signal(os.Interrupt))
 	for line := range lines {
 		contains(t, line, logLine)
 	}
-	must(t, cmd.Wait())
+	check.Must(t, cmd.Wait())
 }
 
 func TestStdioStopsOnSignals(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		cmd := mcpres(t, "serve", "-demo")
 		stdin, err := cmd.StdinPipe()
-		must(t, err)
+		check.Must(t, err)
 		lines := start(t, cmd)
 		_, err = io.WriteString(stdin, `{"jsonrpc":"2.0","id":1,"method":"ping"}`+"\n")
-		must(t, err)
+		check.Must(t, err)
 		next(t, lines, `"id":1`)
 		stop(t, cmd, signal, lines)
 	}
@@ -112,28 +114,28 @@ func TestStopsWhileNobodyReads(t *testing.T) {
 			cmd := mcpres(t, strings.Fields(args+" -groups files")...)
 			save(t, cmd.Dir, "big", strings.Repeat("x", 2<<20))
 			stdin, err := cmd.StdinPipe()
-			must(t, err)
+			check.Must(t, err)
 			stdout, err := cmd.StdoutPipe()
-			must(t, err)
-			must(t, cmd.Start())
+			check.Must(t, err)
+			check.Must(t, cmd.Start())
 			_, err = io.WriteString(stdin, request+"\n")
-			must(t, err)
+			check.Must(t, err)
 			_, err = io.ReadFull(stdout, make([]byte, 4096))
-			must(t, err)
-			must(t, cmd.Process.Signal(syscall.SIGTERM))
-			must(t, cmd.Wait())
+			check.Must(t, err)
+			check.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+			check.Must(t, cmd.Wait())
 		})
 	}
 }
 
 func TestClosedPipe(t *testing.T) {
 	r, w, err := os.Pipe()
-	must(t, err)
+	check.Must(t, err)
 	r.Close()
 	defer w.Close()
 	cmd := mcpres(t, "watch", "-demo", "aam://config")
 	cmd.Stdout = w
-	must(t, cmd.Run())
+	check.Must(t, cmd.Run())
 }
 
 type bearer string
@@ -153,7 +155,7 @@ func TestHTTP(t *testing.T) {
 			url := regexp.MustCompile(`http://\S+`).FindString(next(t, lines, "url=http://127.0.0.1:"))
 
 			res, err := http.Post(url, "application/json", strings.NewReader("{}"))
-			must(t, err)
+			check.Must(t, err)
 			res.Body.Close()
 			if res.StatusCode != http.StatusUnauthorized {
 				t.Errorf("without the token: %s", res.Status)
@@ -176,7 +178,7 @@ func TestHTTP(t *testing.T) {
 					next(t, c.heard, uri)
 				}
 				read, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: uri})
-				must(t, err)
+				check.Must(t, err)
 				contains(t, read.Contents[0].Text, "new")
 			}
 

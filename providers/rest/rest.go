@@ -58,7 +58,7 @@ type API struct {
 func New(baseURL string, opts *Options) (*API, error) {
 	base, err := url.Parse(strings.TrimSuffix(baseURL, "/") + "/")
 	if err != nil || base.Host == "" || (base.Scheme != "https" && base.Scheme != "http") || strings.ContainsAny(baseURL, "?#") {
-		return nil, fmt.Errorf("the backend's URL %q is not an http or https URL with no query", redact.URI(baseURL))
+		return nil, fmt.Errorf("the backend's URL %q is not an http or https URL with no query", redact.ForLog(baseURL))
 	}
 	a := &API{base: base, opts: *cmp.Or(opts, &Options{}), polls: semaphore.NewWeighted(maxPolls)}
 	a.opts.MaxBodyBytes = cmp.Or(max(0, a.opts.MaxBodyBytes), 8<<20)

@@ -67,9 +67,9 @@ func checkURL(text string) error {
 	u, err := url.Parse(text)
 	switch {
 	case err != nil || u.Host == "" || !isSecure(u):
-		return fmt.Errorf("%q is not an https URL, or an http one on loopback", redact.URI(text))
+		return fmt.Errorf("%q is not an https URL, or an http one on loopback", redact.ForLog(text))
 	case u.User != nil || strings.ContainsAny(text, "?#"):
-		return fmt.Errorf("%q may have no user, query or fragment", redact.URI(text))
+		return fmt.Errorf("%q may have no user, query or fragment", redact.ForLog(text))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (l *refusalLog) log(r *http.Request, reply *replyWriter) {
 		return
 	}
 	reason := cmp.Or(body.Error.Message, strings.TrimSpace(string(reply.reason)))
-	attrs := []any{"status", reply.status, "reason", redact.Text(reason), "from", r.RemoteAddr}
+	attrs := []any{"status", reply.status, "reason", redact.ForLog(reason), "from", r.RemoteAddr}
 	if reply.user != "" {
 		attrs = append(attrs, "user", reply.user)
 	}

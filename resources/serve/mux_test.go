@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/view"
 )
 
 // This file tests what serving and a Mux do together.
@@ -119,6 +120,24 @@ func BenchmarkReadBesideStalledReaders(b *testing.B) {
 		slowest = max(slowest, time.Since(start))
 	}
 	b.ReportMetric(float64(slowest.Milliseconds()), "slowest-ms")
+}
+
+func TestWaitingReadsLeaveRoomOverStdio(t *testing.T) {
+	overStdio(t, Options{}, func(c *pipeClient) {
+		mux := resources.NewMux(&resources.Options{View: view.New(0)})
+		check.Must(c, mux.Add("mux://", resources.Route{Pattern: "status", Name: "status",
+			Read: func(context.Context, *resources.Request) (*mcp.ReadResourceResult, error) {
+				return resources.JSON("busy")
+			}}))
+		mux.Mount(c.server)
+		const waiting = 2 * maxRunning
+		status := func(id int, query string) string { return strings.Replace(read(id, "status"+query), "test:", "mux:", 1) }
+		c.send(numbered(1, waiting, func(id int) string { return status(id, "?until=$.done") })...)
+		c.send(status(0, ""))
+		c.expect("0", 0, "busy")
+		c.in.Close()
+		c.expectRest(0, waiting)
+	})
 }
 
 // The Mux's own refusal names its limit, and a handler can cut its result to it.

@@ -75,7 +75,7 @@ func (o *OAuth) requireToken(logger *slog.Logger, next http.Handler) http.Handle
 			return info, err
 		}
 		if ctx.Err() == nil {
-			logger.ErrorContext(ctx, "cannot check a token", "error", redact.Text(err.Error()))
+			logger.ErrorContext(ctx, "cannot check a token", "error", redact.ForLog(err.Error()))
 		}
 		return nil, errors.New("the token cannot be checked, since its issuer is not answering; try again later")
 	}

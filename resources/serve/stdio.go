@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/resources/internal/viewseam"
 )
 
 // Stdio serves one client on standard input and output, until the input or ctx
@@ -26,7 +28,7 @@ func Stdio(ctx context.Context, server *mcp.Server, opts *Options) error {
 func serveStreams(ctx context.Context, in io.Reader, out io.Writer, server *mcp.Server, o Options) error {
 	addMiddleware(server)
 	conn := newStdioConn(out, o)
-	session, err := server.Connect(ctx, conn, nil)
+	session, err := server.Connect(viewseam.OnWaiting(ctx, conn.countWaiting), conn, nil)
 	if err != nil {
 		return err
 	}

@@ -56,6 +56,7 @@ type stdioConn struct {
 	urgent      []jsonrpc.Message    // notifications and replies, which the SDK gets first
 	serverCalls map[jsonrpc.ID]bool  // the server's own calls, which the client has yet to answer
 	running     int
+	waiting     int // of the running, the reads that wait for a change; a Mux bounds them
 	listens     int
 	callBytes   int
 	writers     int       // messages being written, or waiting for their turn
@@ -158,7 +159,11 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 // hasCallToStart reports whether a queued call waits only for Read. The caller holds mu.
-func (c *stdioConn) hasCallToStart() bool { return len(c.queue) > 0 && c.running < maxRunning }
+func (c *stdioConn) hasCallToStart() bool {
+	return len(c.queue) > 0 && c.running-c.waiting < maxRunning
+}
+
+func (c *stdioConn) countWaiting(change int) { c.update(func() { c.waiting += change }) }
 
 // nextShutdownMessage stands in for a client whose input has ended. It fails the
 // server's own calls, and when all else is done it cancels the listens, so that

@@ -6,13 +6,10 @@ package telemetry
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strconv"
+	"sync"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel"
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/propagation"
@@ -30,13 +27,6 @@ type Options struct {
 	TracerProvider trace.TracerProvider
 	MeterProvider  metric.MeterProvider
 }
-
-// The conventions have no names for these.
-const (
-	routeKey   = attribute.Key("mcpres.route")
-	outcomeKey = attribute.Key("mcpres.outcome")
-	bytesKey   = attribute.Key("mcpres.result.bytes")
-)
 
 // Observer returns an observer for [resources.Options.Observers]. For each
 // request it makes a span, and adds to the histogram
@@ -58,13 +48,16 @@ func Observer(opts *Options) resources.Observer {
 	if err != nil {
 		otel.Handle(err) // The histogram then does nothing.
 	}
-	o := &observer{tracers.Tracer(scope, trace.WithSchemaURL(semconv.SchemaURL)), durations.Inst()}
+	o := &observer{tracer: tracers.Tracer(scope, trace.WithSchemaURL(semconv.SchemaURL)), durations: durations.Inst()}
 	return o.observe
 }
 
 type observer struct {
 	tracer    trace.Tracer
 	durations metric.Float64Histogram
+
+	mu     sync.Mutex
+	groups map[group]attributes
 }
 
 func (o *observer) observe(ctx context.Context, e *resources.Event) (context.Context, func()) {
@@ -76,21 +69,24 @@ func (o *observer) observe(ctx context.Context, e *resources.Event) (context.Con
 		ctx, links = withParent(ctx, e)
 	}
 	ctx, span := o.tracer.Start(ctx, e.Method, trace.WithSpanKind(kind), trace.WithLinks(links...))
-	return traceparent.With(ctx, fieldsOf), func() {
-		attrs := groupingAttributes(e)
-		if span.IsRecording() {
-			if name := knownName(e); name != "" {
-				span.SetName(e.Method + " " + name)
-			}
-			span.SetAttributes(appendDetails(attrs, e)...)
-			if errorType(e) != "" {
-				span.SetStatus(codes.Error, errorText(e))
-			}
+	return traceparent.With(ctx, fieldsOf), func() { o.end(ctx, span, e) }
+}
+
+func (o *observer) end(ctx context.Context, span trace.Span, e *resources.Event) {
+	g := groupOf(e)
+	attrs := o.attributesOf(g)
+	if span.IsRecording() {
+		if g.name != "" {
+			span.SetName(e.Method + " " + g.name)
 		}
-		span.End()
-		if e.Session != nil && o.durations.Enabled(ctx) {
-			o.durations.Record(ctx, e.Duration.Seconds(), metric.WithAttributes(attrs...))
+		span.SetAttributes(withDetails(attrs.list, e)...)
+		if g.errorType() != "" {
+			span.SetStatus(codes.Error, e.Err.Error())
 		}
+	}
+	span.End()
+	if e.Session != nil {
+		o.durations.Record(ctx, e.Duration.Seconds(), attrs.set...)
 	}
 }
 
@@ -128,80 +124,4 @@ func fieldsOf(ctx context.Context) map[string]string {
 	fields := propagation.MapCarrier{}
 	w3c.Inject(ctx, fields)
 	return fields
-}
-
-// groupingAttributes returns those that have few values, as a metric needs.
-func groupingAttributes(e *resources.Event) []attribute.KeyValue {
-	attrs := make([]attribute.KeyValue, 0, 12)
-	attrs = append(attrs, semconv.McpMethodNameKey.String(e.Method), outcomeKey.String(string(e.Outcome)))
-	if e.Route != "" {
-		attrs = append(attrs, routeKey.String(e.Route))
-	}
-	if name := knownName(e); name != "" && e.Method == "tools/call" {
-		attrs = append(attrs, semconv.GenAIToolName(name), semconv.GenAIOperationNameExecuteTool)
-	} else if name != "" {
-		attrs = append(attrs, semconv.GenAIPromptName(name))
-	}
-	if e.Header != nil {
-		attrs = append(attrs, semconv.NetworkTransportTCP, semconv.NetworkProtocolName("http"))
-	}
-	if e.Code != 0 {
-		attrs = append(attrs, semconv.RPCResponseStatusCode(strconv.FormatInt(e.Code, 10)))
-	}
-	if kind := errorType(e); kind != "" {
-		attrs = append(attrs, semconv.ErrorTypeKey.String(kind))
-	}
-	return attrs
-}
-
-// knownName returns the name of the tool or prompt, unless the client may have
-// made it up: there is no end to such names.
-func knownName(e *resources.Event) string {
-	if e.Code == jsonrpc.CodeInvalidParams {
-		return ""
-	}
-	return e.Name
-}
-
-func appendDetails(attrs []attribute.KeyValue, e *resources.Event) []attribute.KeyValue {
-	attrs = append(attrs, bytesKey.Int(e.Bytes))
-	if e.URI != "" {
-		attrs = append(attrs, semconv.McpResourceURI(e.URI))
-	}
-	if e.ID.IsValid() {
-		attrs = append(attrs, semconv.JSONRPCRequestID(fmt.Sprint(e.ID.Raw())))
-	}
-	if version := protocolVersion(e); version != "" {
-		attrs = append(attrs, semconv.McpProtocolVersion(version))
-	}
-	return attrs
-}
-
-func protocolVersion(e *resources.Event) string {
-	version, _ := e.Meta[mcp.MetaKeyProtocolVersion].(string)
-	if version == "" && e.Session != nil && e.Session.InitializeParams() != nil {
-		return e.Session.InitializeParams().ProtocolVersion
-	}
-	return version
-}
-
-// errorType returns "" unless the server failed. By the conventions, a request
-// that was wrong, or was for something missing, is no error of the server's.
-func errorType(e *resources.Event) string {
-	switch {
-	case e.Outcome == resources.OutcomeOK || e.Outcome == resources.OutcomeCanceled:
-		return ""
-	case e.Method == "tools/call" && e.Code == 0:
-		return "tool_error"
-	case e.Outcome != resources.OutcomeFailed:
-		return ""
-	}
-	return strconv.FormatInt(cmp.Or(e.Code, jsonrpc.CodeInternalError), 10)
-}
-
-func errorText(e *resources.Event) string {
-	if e.Err == nil {
-		return ""
-	}
-	return e.Err.Error()
 }
