@@ -107,7 +107,7 @@ func (s *scanner) scanValue(name string, key suspicion, op operator, end, at int
 // followsKind reports whether a word such as "API " comes before the name, which makes a secret of a "key".
 func (s *scanner) followsKind() bool {
 	lead, hasSpace := strings.CutSuffix(s.before(s.name), " ")
-	return hasSpace && strings.HasSuffix(lead, s.previous[0]) && roles[strings.ToLower(s.previous[0])]&secretKind != 0
+	return hasSpace && strings.HasSuffix(lead, s.previous[0]) && roles.of(s.previous[0])&secretKind != 0
 }
 
 // operatorAfter returns what joins a name to the next thing, and where that

@@ -92,35 +92,51 @@ func clip(s string, n int) string { return s[:min(len(s), n)] }
 
 func has(s string, c byte) bool { return strings.IndexByte(s, c) >= 0 }
 
-// A wordSet holds words in lower case.
+// A wordSet holds words in lower case, each with any roles that it has.
 type wordSet struct {
-	words   map[string]bool
-	longest int
+	words map[string]role
+
+	// For each first and last letter, these have a bit for each length. Most
+	// other words fail this test, which is far quicker than the map.
+	byFirst, byLast [256]uint32
 }
 
-func wordsOf(list string) wordSet {
-	set := wordSet{words: map[string]bool{}}
+func wordsOf(list string) *wordSet {
+	set := &wordSet{words: map[string]role{}}
 	for word := range strings.FieldsSeq(list) {
-		set.words[word], set.longest = true, max(set.longest, len(word))
+		set.add(word, listed)
 	}
 	return set
 }
 
-// has reports whether the set has word, in any case.
-func (s wordSet) has(word string) bool {
-	if len(word) > s.longest {
-		return false
-	}
-	lower := make([]byte, 0, 32)
-	for _, c := range []byte(word) {
-		lower = append(lower, toLower(c))
-	}
-	return s.words[string(lower)]
+func (s *wordSet) add(word string, r role) {
+	s.words[word] |= r
+	s.byFirst[word[0]] |= 1 << len(word)
+	s.byLast[word[len(word)-1]] |= 1 << len(word)
 }
 
-func toLower(c byte) byte {
-	if uppers[c] {
-		return c + 'a' - 'A'
+// has reports whether the set has word, in any case.
+func (s *wordSet) has(word string) bool { return s.of(word) != 0 }
+
+// of returns the roles of word, in any case.
+func (s *wordSet) of(word string) role {
+	if word == "" || s.byFirst[lowerOf[word[0]]]&s.byLast[lowerOf[word[len(word)-1]]]&(1<<len(word)) == 0 {
+		return 0
 	}
-	return c
+	return s.words[string(appendLower(make([]byte, 0, 32), word))]
+}
+
+var lowerOf = func() (table [256]byte) {
+	for c := range table {
+		table[c] = byte(c)
+	}
+	copy(table['A':], lowerCase)
+	return table
+}()
+
+func appendLower(dst []byte, s string) []byte {
+	for i := range len(s) {
+		dst = append(dst, lowerOf[s[i]])
+	}
+	return dst
 }

@@ -156,7 +156,7 @@ func pairsOf(followers ...string) (sets []*byteSet) {
 func couldBeWord(run string) bool {
 	rare := 0
 	for i := 1; i < len(run); i++ {
-		if !commonPairs[toLower(run[i-1])-'a'][toLower(run[i])] {
+		if !commonPairs[lowerOf[run[i-1]]-'a'][lowerOf[run[i]]] {
 			rare++
 		}
 	}

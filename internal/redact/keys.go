@@ -153,7 +153,7 @@ func (j *judge) judgeKey(key string) suspicion {
 // "stripe_key_live" the word "key" is likely, and "live" does not change that.
 func judgeWord(w []word, i int) suspicion {
 	this, after := w[i], w[i+1:]
-	if this.roles == 0 && len(this.text) < len("pwd") {
+	if this.roles == 0 && len(this.text) <= 3 && this.text != "pwd" && this.text != "pin" {
 		return suspicion{}
 	}
 	var before word
@@ -181,7 +181,7 @@ func judgeWord(w []word, i int) suspicion {
 		s.level = certain
 	case this.is(secretName), strings.HasSuffix(one, "secret"), strings.HasSuffix(one, "token"), strings.HasSuffix(one, "credential"):
 		s.level = certain
-	case isKey && (kind == "" && before.is(secretKind) || kind != "" && roles[kind]&secretKind != 0):
+	case isKey && (kind == "" && before.is(secretKind) || kind != "" && roles.of(kind)&secretKind != 0):
 		s.level = certain
 	case one == "key" && len(after) > 0 && after[0].is(describesIfLast): // A key's id or name is public.
 		return suspicion{}
@@ -232,9 +232,9 @@ func judgeEnding(word string) suspicion {
 		owner, found := strings.CutSuffix(word, ending)
 		switch {
 		case !found:
-		case roles[owner]&hasPassword != 0:
+		case roles.of(owner)&hasPassword != 0:
 			return ownPassword
-		case roles[owner]&otherKind == 0:
+		case roles.of(owner)&otherKind == 0:
 			return suspicion{level: likely}
 		}
 	}

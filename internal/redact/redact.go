@@ -132,6 +132,9 @@ type Span struct {
 // add appends a span. To bound memory, past a million the last one grows to cover the rest.
 func add(spans []Span, s Span) []Span {
 	if len(spans) < 1<<20 {
+		if len(spans) == cap(spans) {
+			spans = slices.Grow(spans, len(spans)) // append would copy them more often
+		}
 		return append(spans, s)
 	}
 	last := &spans[len(spans)-1]

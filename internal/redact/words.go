@@ -14,7 +14,8 @@ func (w word) is(r role) bool { return w.roles&r != 0 }
 type role uint16
 
 const (
-	passwordName role = 1 << iota
+	listed role = 1 << iota // all that most sets say
+	passwordName
 	secretName
 	likelyName
 	possibleName
@@ -30,8 +31,8 @@ const (
 	namesRegistry
 )
 
-var roles = func() map[string]role {
-	all := map[string]role{}
+var roles = func() *wordSet {
+	all := wordsOf("")
 	for r, list := range map[role]string{
 		passwordName:   `pass pw psk`,
 		secretName:     `pat jwt otp creds bearer mnemonic`,
@@ -59,23 +60,30 @@ var roles = func() map[string]role {
 		namesRegistry: `registry registries index indexes mirror mirrors goproxy resolved tarball`,
 	} {
 		for text := range strings.FieldsSeq(list) {
-			all[text] |= r
+			all.add(text, r)
 			if plural := r & (likelyName | possibleName | describesIfLast); plural != 0 {
-				all[text+"s"] |= plural
+				all.add(text+"s", plural)
 			}
 		}
 	}
 	return all
 }()
 
+var plainKeyBytes = bytesOf(alnum + " _-./:")
+
 // isSmall takes any letter outside ASCII for a small one.
 func isSmall(c byte) bool { return lowers[c] || c >= 0x80 }
 
 // appendWords splits a key at punctuation, digits and changes of case.
 func appendWords(words []word, key string) []word {
-	lower := strings.ToLower(key)
-	if len(lower) != len(key) { // a few letters outside ASCII change their length
-		key = lower
+	lower := key
+	switch {
+	case !plainKeyBytes.all(key):
+		if lower = strings.ToLower(key); len(lower) != len(key) { // A few letters change their length.
+			key = lower
+		}
+	case uppers.some(key):
+		lower = string(appendLower(make([]byte, 0, maxKeyBytes), key))
 	}
 	for start := 0; start < len(key); {
 		end := start + uppers.span(key[start:])
@@ -97,8 +105,8 @@ func appendWords(words []word, key string) []word {
 
 // appendWord joins the halves of PassWord, and parts those of tokenprod and secretkeybase.
 func appendWord(words []word, text string) []word {
-	if len(text) == 1 && text != "b" {
-		return append(words, word{text: text})
+	if len(text) < len("word") {
+		return append(words, word{text, roles.of(text)})
 	}
 	if last := len(words) - 1; last >= 0 && words[last].text == "pass" && (text == "word" || text == "phrase") {
 		return append(words[:last], word{text: "pass" + text})
@@ -109,12 +117,12 @@ func appendWord(words []word, text string) []word {
 		}
 		if at := strings.Index(text, stem); at >= 0 && (at > 0 || stem != "key" || text == "keybase") {
 			head, tail := text[:at+len(stem)], text[at+len(stem):]
-			if roles[tail]&(qualifier|describesIfLast) != 0 || strings.HasPrefix(tail, "key") {
-				return appendWord(append(words, word{head, roles[head]}), tail)
+			if roles.of(tail)&(qualifier|describesIfLast) != 0 || strings.HasPrefix(tail, "key") {
+				return appendWord(append(words, word{head, roles.of(head)}), tail)
 			}
 		}
 	}
-	return append(words, word{text, roles[text]})
+	return append(words, word{text, roles.of(text)})
 }
 
 // joinWords gives all spellings of a key one form. A key with no letters stays as it is.
