@@ -9,11 +9,15 @@ import (
 
 const reviewSkill = "---\nname: review\ndescription: Review a change\n---\n"
 
-func TestAssistantFindsProjects(t *testing.T) {
+func TestGroupsAreDetected(t *testing.T) {
 	for file, test := range map[string]struct{ text, want string }{
 		"skills/__init__.py":                         {"", ""},
 		"go.mod":                                     {"module a\n", "go://"},
 		"go.work":                                    {"go 1.25.0\n", "go://"},
+		"services/api/go.mod":                        {"module a\n", "go://"},
+		"node_modules/a/go.mod":                      {"module a\n", ""},
+		"pyproject.toml":                             {"[project]\nname = \"a\"\n", "python://"},
+		"Cargo.toml":                                 {"[package]\nname = \"a\"\n", "cargo://"},
 		"package.json":                               {"{}", "npm://"},
 		"skills/review/SKILL.md":                     {reviewSkill, "skill://"},
 		".agents/skills/review/SKILL.md":             {reviewSkill, "skill://"},
@@ -21,11 +25,10 @@ func TestAssistantFindsProjects(t *testing.T) {
 		".aam/packages/tools/skills/review/SKILL.md": {reviewSkill, "skill://"},
 	} {
 		dir := projecttest.Files{file: test.text}.Dir(t)
-		assisted, _ := output(t, mcpres(t, "list", "-json", "-assistant", "-dir", dir), 0)
-		plain, _ := output(t, mcpres(t, "list", "-json", "-dir", dir), 0)
-		for _, base := range []string{"go://", "npm://", "skill://"} {
-			if got := strings.Contains(assisted, base); got != (base == test.want) || strings.Contains(plain, base) {
-				t.Errorf("with %s: %s is listed: %v with -assistant, %v without", file, base, got, strings.Contains(plain, base))
+		listed, _ := output(t, mcpres(t, "list", "-json", "-dir", dir), 0)
+		for _, base := range []string{"go://", "npm://", "python://", "cargo://", "skill://"} {
+			if got := strings.Contains(listed, base); got != (base == test.want) {
+				t.Errorf("with %s: %s is listed: %v", file, base, got)
 			}
 		}
 	}

@@ -217,10 +217,7 @@ func TestAFileIsParsedOnceUntilItChanges(t *testing.T) {
 	dir := t.TempDir()
 	c := connect(t, &format, dir)
 	for i, name := range []string{"a", "b"} {
-		for file := range locking(".", name) {
-			files{file: locking(".", name)[file]}.Write(t, dir)
-			projecttest.Settle(t, filepath.Join(dir, file))
-		}
+		locking(".", name).Write(t, dir)
 		var reads sync.WaitGroup
 		for range 20 {
 			reads.Go(func() { c.WantIn("x://packages/"+name, `"direct":true`) })
@@ -266,10 +263,11 @@ func TestSubscriptions(t *testing.T) {
 		"x://packages/installed":               {"composer.lock": "{}"},
 		"x://packages/installed?project=tools": {"tools/composer.lock": "{}"},
 		"x://packages/a":                       {"vendor/a/README": ""},
+		"x://code/b@1/f?project=tools":         {"tools/vendor/b/f": "new"},
 		"x://packages/new":                     locking(".", "new"),
 		"x://projects":                         locking("tools/new"),
 	} {
-		dir := dirOf(t, locking(".", "a"), locking("tools", "b"))
+		dir := dirOf(t, locking(".", "a"), locking("tools", "b"), files{"tools/vendor/b/f": ""})
 		connect(t, composer, dir).WantUpdate(uri, dir, change)
 	}
 }

@@ -166,8 +166,11 @@ func (x *index) find(name string, at *Project) []*node {
 		return nil
 	}
 	first := named[0]
-	if i := slices.IndexFunc(named, func(n *node) bool { return n.Name == first.Name && x.isRequiredIn(at, n) }); i >= 0 {
-		first = named[i]
+	for _, dev := range []bool{false, true} {
+		if i := slices.IndexFunc(named, func(n *node) bool { return n.Name == first.Name && x.isRequiredIn(at, n, dev) }); i >= 0 {
+			first = named[i]
+			break
+		}
 	}
 	copies := []*node{first}
 	for _, n := range named {
@@ -178,10 +181,11 @@ func (x *index) find(name string, at *Project) []*node {
 	return copies
 }
 
-// isRequiredIn reports whether the package of the project's own folder requires n.
-func (x *index) isRequiredIn(at *Project, n *node) bool {
+// isRequiredIn reports whether the package of the project's own folder
+// requires n: for development, or not.
+func (x *index) isRequiredIn(at *Project, n *node, dev bool) bool {
 	return slices.ContainsFunc(n.dependents, func(d dependent) bool {
-		return d.from.own && (d.from.Dir != "" || d.from.Package == x.Self) && at.abs(d.from.Dir) == at.Dir
+		return d.from.own && d.edge.Dev == dev && (d.from.Dir != "" || d.from.Package == x.Self) && at.abs(d.from.Dir) == at.Dir
 	})
 }
 

@@ -184,36 +184,41 @@ func (p *Project) Exists(path string) bool {
 // ReadDir returns a folder's entries, sorted by name. A link is an entry of its
 // own. A missing folder has none.
 func (p *Project) ReadDir(path string) ([]fs.DirEntry, error) {
-	entries, err := withFile(p, path, (*confine.Root).ReadDir)
+	path = p.abs(path)
+	p.stamp(path)
+	entries, err := withFile(p.ctx, p, path, (*confine.Root).ReadDir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, confine.ErrNotDir) {
 		return nil, nil
 	}
-	return entries, err
+	if err != nil {
+		return nil, p.readError(err, p.Name(path))
+	}
+	return entries, nil
 }
 
 // ReadBytes returns a file's bytes. The error for a missing one is [fs.ErrNotExist].
 func (p *Project) ReadBytes(path string) ([]byte, error) {
-	data, err := withFile(p, path, func(root *confine.Root, name string) ([]byte, error) {
-		return root.Read(p.ctx, name, p.provider.opts.MaxFileBytes)
+	path = p.abs(path)
+	data, err := p.readFile(p.ctx, path, func(ctx context.Context) ([]byte, error) {
+		return withFile(ctx, p, path, func(root *confine.Root, name string) ([]byte, error) {
+			return root.Read(ctx, name, p.provider.opts.MaxFileBytes)
+		})
 	})
-	p.bytes += int64(len(data))
-	return data, err
+	if err != nil {
+		return nil, p.readError(err, p.Name(path))
+	}
+	return data, nil
 }
 
 // withFile calls use for what path leads to, if p may read that.
-func withFile[T any](p *Project, path string, use func(root *confine.Root, name string) (T, error)) (T, error) {
+func withFile[T any](ctx context.Context, p *Project, path string, use func(root *confine.Root, name string) (T, error)) (T, error) {
 	var none T
-	if err := p.ctx.Err(); err != nil {
+	if err := ctx.Err(); err != nil {
 		return none, err
 	}
-	path = p.abs(path)
-	p.stamp(path)
 	dir, name, err := p.find(path)
-	if errors.Is(err, errOutside) {
-		return none, fmt.Errorf("%s: %w", p.Name(path), err)
-	}
 	if err != nil {
-		return none, p.readError(err, p.Name(path))
+		return none, err
 	}
 	// A file that is asked for by name is read even if it is hidden, as .npmrc is.
 	// A link to a credential file of another name is not.
@@ -221,21 +226,20 @@ func withFile[T any](p *Project, path string, use func(root *confine.Root, name 
 	if filepath.Base(name) == filepath.Base(path) {
 		folder.Own = []string{name}
 	}
-	root, err := folder.Open(p.ctx)
+	root, err := folder.Open(ctx)
 	if err != nil {
-		return none, p.readError(err, p.Name(path))
+		return none, err
 	}
 	defer root.Close()
-	value, err := use(root, name)
-	if err != nil {
-		return none, p.readError(err, p.Name(path))
-	}
-	return value, nil
+	return use(root, name)
 }
 
 // readError names the file as a client knows it. A failure may pass, as a lack of
 // file descriptors does, so the result that it leads to is not kept.
 func (p *Project) readError(err error, shown string) error {
+	if errors.Is(err, errOutside) {
+		return fmt.Errorf("%s: %w", shown, err)
+	}
 	err = confine.Rename(err, shown)
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, confine.ErrNotDir) && !errors.Is(err, confine.ErrNotRegular) {
 		p.doubtful = true
@@ -263,15 +267,15 @@ func (p *Project) ReadUser(path, shownName string, parse func(text string) error
 		return false, nil
 	}
 	read := func(path string) ([]byte, error) {
-		p.stamp(path)
-		data, err := confine.ReadPath(p.ctx, path, shownName, maxUserFileBytes)
+		data, err := p.readFile(p.ctx, path, func(ctx context.Context) ([]byte, error) {
+			return confine.ReadPath(ctx, path, shownName, maxUserFileBytes)
+		})
 		switch {
 		case errors.Is(err, confine.ErrNotRegular):
 			return nil, fs.ErrNotExist
 		case err != nil:
 			return nil, p.readError(err, shownName)
 		}
-		p.bytes += int64(len(data))
 		return data, nil
 	}
 	return p.parse(p.abs(path), shownName, 0, read, parse)

@@ -178,6 +178,16 @@ func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 	return "", noProject{folders}
 }
 
+// dirOrServed is dirOf, but gives the served folder if there is no project at all.
+// The user's settings hold there too.
+func (s *Provider) dirOrServed(ctx context.Context, folder string) (string, error) {
+	dir, err := s.dirOf(ctx, folder)
+	if none := (noProject{}); errors.As(err, &none) && len(none.folders) == 0 && path.Clean(folder) == "." {
+		return s.served(), nil
+	}
+	return dir, err
+}
+
 // project returns the project in dir, with its Root, and the record of finding that.
 func (s *Provider) project(ctx context.Context, dir string) (p *Project, search *record, err error) {
 	repository := s.repository(s.served())

@@ -3,7 +3,6 @@ package deps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,8 +39,8 @@ type Provider struct {
 	dir    string
 	opts   Options
 
-	results    parsed.Cache[*result]
-	graphWatch sharedWatch
+	results parsed.Cache[*result]
+	watches watches
 }
 
 // New serves the project that the folder dir is in, and those below it. The
@@ -53,7 +52,7 @@ func New(format *Format, dir string, opts *Options) *Provider {
 	s := &Provider{format: format, dir: dir, opts: *cmp.Or(opts, &Options{})}
 	s.opts.MaxFileBytes = cmp.Or(max(s.opts.MaxFileBytes, 0), 32<<20)
 	s.results.Size = (*result).size
-	s.graphWatch.paths = s.inAllProjects(s.graphPaths)
+	s.watches.byKey = map[string]*sharedWatch{}
 	return s
 }
 
@@ -75,22 +74,23 @@ func (s *Provider) Routes() []resources.Route {
 			Description: "The project's own manifest, or null if it has none.",
 		}),
 		resources.Typed(resources.Route{
-			Pattern:     "packages/installed" + s.query(),
-			Name:        listRoute,
-			Title:       "Installed packages",
-			Description: "Every package that the project depends on, with its version and checksum. A flag such as direct is present only when true.",
-			Watch:       s.graphWatch.watch,
+			Pattern:        "packages/installed" + s.query(),
+			Name:           listRoute,
+			Title:          "Installed packages",
+			Description:    "Every package that the project depends on, with its version and checksum. A flag such as direct is present only when true.",
+			Watch:          s.watchGraph,
+			WatchPerCaller: true,
 		}, s.readList),
-		resources.Typed(resources.Route{
+		resources.Typed(s.Watched(resources.Route{
 			Pattern:     "packages/{+name}" + s.query(),
 			Name:        "package",
 			Title:       "Installed package",
 			Description: "One package: its version, licence and dependencies, why it is there, and the URI of its code.",
 			List:        s.listPackages,
 			Suggest:     s.suggest,
-			Watch:       s.Watch(s.packageFiles),
+			Watch:       s.watchPackage,
 			WatchList:   s.watchNames,
-		}, s.readPackage),
+		}), s.readPackage),
 	}
 	if s.format.Config != nil {
 		routes = append(routes, settingsRoute(s, s.format.Config, resources.Route{
@@ -118,6 +118,9 @@ func (s *Provider) Routes() []resources.Route {
 		}, s.readProjects))
 	}
 	routes = mask.Routes(s.opts.Mask, routes...)
+	if len(s.format.Markers) > 0 {
+		routes = append(routes, s.codeRoute()) // It masks each file by its kind.
+	}
 	for i := range routes {
 		// A client may show the routes beside another tool's.
 		routes[i].Title = s.format.Title + ": " + routes[i].Title
@@ -135,21 +138,17 @@ func (s *Provider) query() string {
 	return "{?" + projectKey + "}"
 }
 
-// settingsRoute serves what read returns. With no project, that is the tool's
-// defaults and the user's settings.
+// settingsRoute serves what read returns.
 func settingsRoute[T any](s *Provider, read func(context.Context, *Project) (T, error), route resources.Route) resources.Route {
 	route.Pattern += s.query()
-	shared := &sharedWatch{paths: s.inAllProjects(func(ctx context.Context, p *Project) []string {
+	route.WatchPerCaller = true
+	route.Watch = s.watchKind(route.Name, func(ctx context.Context, p *Project) []string {
 		_, found, _ := keep(ctx, p, route.Name, read) // A read reports the error.
 		return pathsOf(found)
-	})}
-	route.Watch = shared.watch
+	})
 	return resources.Typed(route, func(ctx context.Context, req *resources.Request, _ struct{}) (T, error) {
 		var value T
-		dir, err := s.dirOf(ctx, req.Var(projectKey))
-		if none := (noProject{}); errors.As(err, &none) && len(none.folders) == 0 && req.Var(projectKey) == "" {
-			dir, err = s.served(), nil
-		}
+		dir, err := s.dirOrServed(ctx, req.Var(projectKey))
 		if err != nil {
 			return value, s.explain(ctx, req, err)
 		}

@@ -3,6 +3,7 @@ package deps
 import (
 	"context"
 	"errors"
+	"hash/maphash"
 	"maps"
 	"os"
 	"path/filepath"
@@ -41,23 +42,62 @@ func (r *record) paths() []string {
 	return paths
 }
 
-// stamp records the content of a file or folder. It is called before the read,
-// so that a change in between makes the result stale.
-func (r *record) stamp(path string) {
+// A stamped is a file or folder as it was before it was read, so that a change
+// during the read makes the result stale.
+type stamped struct {
+	path    string
+	stamp   parsed.Stamp
+	settled bool        // any change gives it another stamp
+	reread  func() bool // until then, reports whether the content is the same; may be nil
+}
+
+func (f *stamped) same() bool {
+	info, err := os.Stat(f.path)
+	if err != nil || parsed.StampOf(info) != f.stamp {
+		return false
+	}
+	if f.settled {
+		return true
+	}
+	settled := f.stamp.Settled(time.Now())
+	if f.reread == nil || !f.reread() {
+		return false
+	}
+	f.settled = settled
+	return true
+}
+
+// stamp records a file or folder that is about to be read. It returns nil if its
+// content is of no concern: it is missing, or in a store.
+func (r *record) stamp(path string) *stamped {
 	info, err := os.Stat(path)
 	if err != nil {
 		r.inputs = append(r.inputs, input{path, func() bool { return !exists(path) }})
-		return
+		return nil
 	}
 	if !info.IsDir() && r.inStore(path) {
-		return
+		return nil
 	}
-	stamp := parsed.StampOf(info)
-	r.doubtful = r.doubtful || !stamp.Settled(time.Now())
-	r.inputs = append(r.inputs, input{path, func() bool {
-		now, err := os.Stat(path)
-		return err == nil && parsed.StampOf(now) == stamp
-	}})
+	f := &stamped{path: path, stamp: parsed.StampOf(info)}
+	f.settled = f.stamp.Settled(time.Now())
+	r.inputs = append(r.inputs, input{path, f.same})
+	return f
+}
+
+// readFile records the file at path, and returns what read makes of it.
+func (r *record) readFile(ctx context.Context, path string, read func(context.Context) ([]byte, error)) ([]byte, error) {
+	f := r.stamp(path)
+	data, err := read(ctx)
+	r.bytes += int64(len(data))
+	if f != nil && !f.settled && err == nil {
+		seed := maphash.MakeSeed()
+		hash := maphash.Bytes(seed, data)
+		f.reread = func() bool {
+			again, err := read(context.Background())
+			return err == nil && maphash.Bytes(seed, again) == hash
+		}
+	}
+	return data, err
 }
 
 // exists records whether there is anything at path.

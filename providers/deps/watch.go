@@ -2,6 +2,8 @@ package deps
 
 import (
 	"context"
+	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -13,72 +15,74 @@ import (
 // maxWatchedFolders is how many of the nearest folders are watched for new projects.
 const maxWatchedFolders = 2000
 
-// A sharedWatch is one watch of files for all of a route's subscribers.
-type sharedWatch struct {
-	paths    func(context.Context) []string
-	notifier resources.Notifier
+// A startFunc sets up a watch, which calls changed until ctx ends.
+type startFunc func(ctx context.Context, changed func()) error
 
+// watches lets all who watch the same thing share one watch of files.
+type watches struct {
 	mu    sync.Mutex
-	users int
-	stop  context.CancelFunc
+	byKey map[string]*sharedWatch
 }
 
-func (w *sharedWatch) watch(ctx context.Context, req *resources.Request, changed func()) error {
-	if err := w.notifier.Watch(ctx, req, changed); err != nil {
-		return err
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.users == 0 {
+type sharedWatch struct {
+	notifier resources.Notifier
+	start    func() error // once
+	stop     context.CancelFunc
+	users    int
+}
+
+func (all *watches) join(ctx context.Context, key string, start startFunc, changed func()) error {
+	all.mu.Lock()
+	w := all.byKey[key]
+	if w == nil {
 		shared, stop := context.WithCancel(context.Background())
-		err := watch.Paths(shared, func() []string { return w.paths(shared) }, func() { w.notifier.Notify(nil) })
-		if err != nil {
-			stop()
-			return err
-		}
-		w.stop = stop
+		w = &sharedWatch{stop: stop}
+		w.start = sync.OnceValue(func() error { return start(shared, func() { w.notifier.Notify(nil) }) })
+		all.byKey[key] = w
 	}
 	w.users++
+	all.mu.Unlock()
+
 	context.AfterFunc(ctx, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+		all.mu.Lock()
+		defer all.mu.Unlock()
 		if w.users--; w.users == 0 {
 			w.stop()
+			delete(all.byKey, key)
 		}
 	})
-	return nil
+	w.notifier.WatchVars(ctx, nil, changed)
+	return w.start()
 }
 
+// A pathsFunc returns the files that one kind of answer comes from.
 type pathsFunc func(context.Context, *Project) []string
 
-// inAllProjects returns the files that an answer comes from, in every project,
-// since a watch is not told a subscriber's ?project=.
-func (s *Provider) inAllProjects(inProject pathsFunc) func(context.Context) []string {
-	return func(ctx context.Context) []string {
-		paths := s.pathsIn(ctx, s.defaultDir(ctx), inProject)
-		for _, folder := range s.Projects(ctx) {
-			paths = append(paths, s.pathsIn(ctx, s.dirOfListed(folder), inProject)...)
-		}
-		slices.Sort(paths)
-		return slices.Compact(paths)
+// watchKind returns the Watch function for one kind of answer.
+func (s *Provider) watchKind(kind string, inProject pathsFunc) func(context.Context, *resources.Request, func()) error {
+	return func(ctx context.Context, req *resources.Request, changed func()) error {
+		folder := path.Clean(req.Var(projectKey))
+		return s.watches.join(ctx, kind+"\x00"+folder, func(ctx context.Context, changed func()) error {
+			return watch.Paths(ctx, func() []string { return s.pathsIn(ctx, folder, inProject) }, changed)
+		}, changed)
 	}
 }
 
-// defaultDir returns the folder of the default project, or of where one may appear.
-func (s *Provider) defaultDir(ctx context.Context) string {
-	if dir, err := s.dirOf(ctx, "."); err == nil {
-		return dir
+// pathsIn adds the files that decide which project a folder means.
+func (s *Provider) pathsIn(ctx context.Context, folder string, inProject pathsFunc) []string {
+	if !fs.ValidPath(folder) {
+		return nil
 	}
-	return s.served()
-}
-
-// pathsIn adds the files that decide which project dir is.
-func (s *Provider) pathsIn(ctx context.Context, dir string, inProject pathsFunc) []string {
-	p, search, err := s.project(ctx, dir)
-	paths := search.paths()
+	var paths []string
 	for _, marker := range s.format.Markers {
-		paths = append(paths, filepath.Join(dir, marker), filepath.Join(s.dir, marker))
+		paths = append(paths, filepath.Join(s.dir, folder, marker))
 	}
+	dir, err := s.dirOrServed(ctx, folder)
+	if err != nil {
+		return paths
+	}
+	p, search, err := s.project(ctx, dir)
+	paths = append(paths, search.paths()...)
 	if err != nil {
 		return paths // Until that is mended, nothing else matters.
 	}
@@ -97,54 +101,65 @@ func (s *Provider) graphPaths(ctx context.Context, p *Project) []string {
 	return pathsOf(read)
 }
 
-// packageFiles returns the files that describe the package of req.
-func (s *Provider) packageFiles(ctx context.Context, req *resources.Request) []string {
-	p, x, err := s.openFolder(ctx, ".")
-	if err != nil {
-		return nil
-	}
-	copies := x.find(req.Var("name"), p)
-	if copies == nil {
-		return nil
-	}
-	_, read, _ := p.describe(ctx, x.Graph, copies[0].Package)
-	return pathsOf(read)
+func (s *Provider) watchGraph(ctx context.Context, req *resources.Request, changed func()) error {
+	return s.watchKind("graph", s.graphPaths)(ctx, req, changed)
 }
 
-// Watch returns a route's Watch function. It watches the graph, and the files
-// and folders whose absolute paths files returns.
-func (s *Provider) Watch(files func(context.Context, *resources.Request) []string) func(context.Context, *resources.Request, func()) error {
-	return func(ctx context.Context, req *resources.Request, changed func()) error {
-		// A new graph may put a package in another folder.
-		var mu sync.Mutex
-		stop := func() {}
-		renew := func() error {
-			mu.Lock()
-			defer mu.Unlock()
-			stop()
-			own, cancel := context.WithCancel(ctx)
-			stop = cancel
-			return watch.Paths(own, func() []string { return files(own, req) }, changed)
-		}
-		err := s.graphWatch.watch(ctx, req, func() {
-			go func() {
-				if renew() == nil {
-					changed()
-				}
-			}()
-		})
+// watchPackage watches the files that describe a package.
+func (s *Provider) watchPackage(ctx context.Context, req *resources.Request, changed func()) error {
+	return watch.Paths(ctx, func() []string {
+		p, x, err := s.openFolder(ctx, req.Var(projectKey))
 		if err != nil {
-			return err
+			return nil
 		}
-		return renew()
+		copies := x.find(req.Var("name"), p)
+		if copies == nil {
+			return nil
+		}
+		_, read, _ := p.describe(ctx, x.Graph, copies[0].Package)
+		return pathsOf(read)
+	}, changed)
+}
+
+// Watched returns a route of a format's own with its changes announced: those of
+// the graph, and those that the route's Watch reports. That is given the request's
+// ?project=, and is called anew for each graph, which may put a package in
+// another folder.
+func (s *Provider) Watched(route resources.Route) resources.Route {
+	watchOwn := route.Watch
+	route.WatchPerCaller = true // Otherwise a watch is not told the project.
+	route.Watch = func(ctx context.Context, req *resources.Request, changed func()) error {
+		return s.watches.join(ctx, req.URI, func(ctx context.Context, changed func()) error {
+			var mu sync.Mutex
+			stop := func() {}
+			renew := func() error {
+				mu.Lock()
+				defer mu.Unlock()
+				stop()
+				own, cancel := context.WithCancel(ctx)
+				stop = cancel
+				return watchOwn(own, req, changed)
+			}
+			err := s.watchGraph(ctx, req, func() {
+				go func() {
+					_ = renew() // It fails only if the watch has ended.
+					changed()
+				}()
+			})
+			if err != nil {
+				return err
+			}
+			return renew()
+		}, changed)
 	}
+	return route
 }
 
 // watchNames announces only a change of names: a new version leaves the list of
 // resources as it was.
 func (s *Provider) watchNames(ctx context.Context, _ *resources.Request, changed func()) error {
 	return watchList(ctx, changed, func() (list, paths []string) {
-		return s.names(ctx, "."), s.pathsIn(ctx, s.defaultDir(ctx), s.graphPaths)
+		return s.names(ctx, "."), s.pathsIn(ctx, ".", s.graphPaths)
 	})
 }
 

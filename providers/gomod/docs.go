@@ -38,7 +38,7 @@ const (
 )
 
 func (s *Provider) docsRoute() resources.Route {
-	return resources.Route{
+	return s.Watched(resources.Route{
 		Pattern:     "docs/{+package}{?symbol,project}",
 		Name:        "docs",
 		Title:       "Go: Documentation",
@@ -47,8 +47,8 @@ func (s *Provider) docsRoute() resources.Route {
 		Read:        s.readDocs,
 		Complete:    s.completeDocs,
 		Suggest:     s.suggestDocs,
-		Watch:       s.Watch(s.docsFolder),
-	}
+		Watch:       s.watchDocs,
+	})
 }
 
 // A place is the folder that an import path means.
@@ -159,13 +159,12 @@ func (s *Provider) findPackage(ctx context.Context, req *resources.Request) (*pl
 	return findPackage(ctx, p, g, strings.TrimSuffix(req.Var("package"), "/"))
 }
 
-// docsFolder returns the folder to watch.
-func (s *Provider) docsFolder(ctx context.Context, req *resources.Request) []string {
+func (s *Provider) watchDocs(ctx context.Context, req *resources.Request, changed func()) error {
 	at, err := s.findPackage(ctx, req)
 	if err != nil {
-		return nil
+		return ctx.Err() // A read says why there is no such package.
 	}
-	return []string{at.absDir()}
+	return at.code.Watch(at.dir)(ctx, req, changed)
 }
 
 // A packageDocs is a package's documentation, with what it lacks.
@@ -322,7 +321,9 @@ func (s *Provider) missingPackage(ctx context.Context, req *resources.Request) e
 		return length
 	}
 	_, own, err := s.Open(ctx, req)
-	return s.Miss(ctx, req, func(g *deps.Graph) bool { return longestMatch(g) > 0 && (err != nil || longestMatch(g) > longestMatch(own)) })
+	return s.Miss(ctx, req, func(g *deps.Graph) bool {
+		return longestMatch(g) > 0 && (err != nil || longestMatch(g) > longestMatch(own))
+	})
 }
 
 func (at *place) page(ctx context.Context, req *resources.Request, docs *packageDocs) (string, error) {

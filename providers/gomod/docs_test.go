@@ -235,7 +235,6 @@ func TestTheStandardLibraryIsFoundOnThePath(t *testing.T) {
 func TestDocsOfTooManyDeclarationsAreRefused(t *testing.T) {
 	isolate(t)
 	dir := files{"go.mod": "module a\n", "a.go": "package a\n" + strings.Repeat("var A,B,C,D,E,F,G,H,I,J,K,L,M,N,O,P,Q,R,S,T T\n", 50_000)}.Dir(t)
-	projecttest.Settle(t, dir+"/a.go")
 	projecttest.Settle(t, dir)
 	c := connect(t, dir)
 	used := projecttest.Allocated(func() {

@@ -33,7 +33,12 @@ type Provider struct {
 // New serves the module or workspace that the folder dir is in, and those below
 // it. The folder need not exist yet. Nil opts give the defaults.
 func New(dir string, opts *deps.Options) *Provider {
-	return &Provider{deps.New(format, dir, opts), cmp.Or(opts, &deps.Options{}).Mask}
+	own := *cmp.Or(opts, &deps.Options{})
+	masking := *cmp.Or(own.Mask, &mask.Options{})
+	// Its value names commands, whose arguments readConfig masks.
+	masking.HarmlessKeys = append([]string{"GOAUTH"}, masking.HarmlessKeys...)
+	own.Mask = &masking
+	return &Provider{deps.New(format, dir, &own), own.Mask}
 }
 
 // Routes returns those of [deps.Provider.Routes], and one for docs/{+package}.

@@ -279,7 +279,6 @@ func TestABadGoModIsParsedOnce(t *testing.T) {
 	isolate(t)
 	for size, want := range map[int]string{240_000: "line 1: unknown directive", 512 << 10: "line 1: unknown directive", 600_000: "limit of 512 KiB"} {
 		dir := files{"go.mod": strings.Repeat("x\n", size/2)}.Dir(t)
-		projecttest.Settle(t, filepath.Join(dir, "go.mod"))
 		c := connect(t, dir)
 		used := projecttest.Allocated(func() {
 			var reads sync.WaitGroup

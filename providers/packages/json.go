@@ -2,9 +2,9 @@ package packages
 
 import "cmp"
 
-// The types in this file are what clients see of a source that is not a
-// LibrarySource. They differ from the exported types so that a source needs no
-// pointers, and no fields that can be worked out from others.
+// The types in this file are what clients see. They differ from the exported
+// types so that a source needs no pointers, and no fields that can be worked out
+// from others.
 
 type originJSON struct {
 	Source string  `json:"source"`
@@ -19,8 +19,6 @@ type summaryJSON struct {
 	ArtifactCount int            `json:"artifact_count"`
 	Artifacts     map[string]int `json:"artifacts"`
 	Checksum      *string        `json:"checksum"`
-	Usage
-	Note string `json:"note,omitempty"`
 }
 
 type packageJSON struct {
@@ -38,30 +36,6 @@ type packageJSON struct {
 	Installed        bool                  `json:"installed"`
 	InstalledVersion string                `json:"installed_version"`
 	originJSON
-	detailsJSON
-}
-
-// detailsJSON has the fields that any source's package shows only if they are set.
-type detailsJSON struct {
-	Usage
-	Checksum         string            `json:"checksum,omitempty"`
-	Note             string            `json:"note,omitempty"`
-	DevDependencies  map[string]string `json:"dev_dependencies,omitempty"`
-	PeerDependencies map[string]string `json:"peer_dependencies,omitempty"`
-	OtherVersions    []string          `json:"other_versions,omitempty"`
-	RequiredBy       []Dependent       `json:"required_by,omitempty"`
-}
-
-func newDetailsJSON(p *Package) detailsJSON {
-	return detailsJSON{
-		Usage:            p.Usage,
-		Checksum:         p.Checksum,
-		Note:             p.Note,
-		DevDependencies:  p.DevDependencies,
-		PeerDependencies: p.PeerDependencies,
-		OtherVersions:    p.OtherVersions,
-		RequiredBy:       p.RequiredBy,
-	}
 }
 
 func summariesJSON(all []Summary) []summaryJSON {
@@ -74,8 +48,6 @@ func summariesJSON(all []Summary) []summaryJSON {
 			originJSON: newOriginJSON(&s.Origin),
 			Artifacts:  orEmpty(s.Artifacts),
 			Checksum:   orNull(&s.Checksum),
-			Usage:      s.Usage,
-			Note:       s.Note,
 		}
 		for _, n := range s.Artifacts {
 			out[i].ArtifactCount += n
@@ -106,7 +78,6 @@ func newPackageJSON(p *Package) *packageJSON {
 		Installed:        true,
 		InstalledVersion: cmp.Or(p.InstalledVersion, p.Version),
 		originJSON:       newOriginJSON(&p.Origin),
-		detailsJSON:      newDetailsJSON(p),
 	}
 }
 

@@ -2,8 +2,8 @@
 // patterns "packages/installed" and "packages/{name}".
 //
 // A source fills in the fields that it has. In the JSON, an optional string
-// that is empty is null, and a nil list or map is empty, unless the source is a
-// [LibrarySource]. Secrets are masked as in package config.
+// that is empty is null, and a nil list or map is empty. Secrets are masked as
+// in package config. For a programming language's libraries, see package deps.
 package packages
 
 import "context"
@@ -14,15 +14,6 @@ type Source interface {
 	Packages(ctx context.Context) ([]Summary, error)
 	// Package describes one, or returns resources.ErrNotFound.
 	Package(ctx context.Context, name string) (*Package, error)
-}
-
-// A LibrarySource is a Source of a programming language's libraries, such as Go
-// modules. Its JSON leaves out every empty field. Its pattern is
-// "packages/{+name}", so the slashes in a name need no escaping.
-type LibrarySource interface {
-	// HasLibraries is called once, by [Routes]. If it returns false, the source
-	// is served as any other.
-	HasLibraries() bool
 }
 
 // A Namer is a Source that supplies the names for lists and completion. Use it
@@ -54,21 +45,6 @@ type Summary struct {
 	Origin    Origin
 	Artifacts map[string]int // how many of each kind
 	Checksum  string         // optional
-	Usage     Usage
-	Note      string // optional: what the answer lacks, and why
-}
-
-// A Usage says how the project uses a package. The JSON has only the fields
-// that are set.
-type Usage struct {
-	Direct    bool `json:"direct,omitempty"`    // the project itself asks for it
-	Indirect  bool `json:"indirect,omitempty"`  // the manifest lists it for another package's sake
-	Dev       bool `json:"dev,omitempty"`       // only development needs it
-	Optional  bool `json:"optional,omitempty"`  // an install may leave it out
-	Workspace bool `json:"workspace,omitempty"` // it is a part of the project
-
-	Path       string `json:"path,omitempty"`        // its folder, from the project's
-	ReplacedBy string `json:"replaced_by,omitempty"` // the package or folder that is used under this name
 }
 
 // An Origin says where a package was installed from.
@@ -93,23 +69,6 @@ type Package struct {
 
 	InstalledVersion string // as recorded at installation; "" means Version
 	Origin           Origin
-
-	// The JSON has the following only if they are set.
-
-	Checksum         string
-	Usage            Usage
-	DevDependencies  map[string]string // needed only to develop the package
-	PeerDependencies map[string]string // which the package's user must supply
-	RequiredBy       []Dependent
-	OtherVersions    []string // that are also installed
-	Note             string   // what the answer lacks, and why
-}
-
-// A Dependent is a package, or the project itself, that requires another.
-type Dependent struct {
-	Name     string `json:"name"`
-	Version  string `json:"version,omitempty"`
-	Requires string `json:"requires"` // the version or range that it asks for
 }
 
 // An Artifact is one thing that a package provides.

@@ -3,7 +3,7 @@ package packages
 import (
 	"context"
 
-	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -32,24 +32,11 @@ func Routes(src Source) []resources.Route {
 	}
 	one.WatchList = listWatcher(src)
 
-	if libraries, ok := src.(LibrarySource); ok && libraries.HasLibraries() {
-		list.Description = "Every package that the project depends on, with its version and checksum. A flag such as direct is present only when true."
-		one.Description = "One package: its licence, its own dependencies, and who requires it."
-		one.Pattern = "packages/{+name}"
-		return kit.MaskRoutes(nil, withListRead(list, src, librarySummariesJSON), withPackageRead(one, src, newLibraryJSON))
-	}
-	return kit.MaskRoutes(nil, withListRead(list, src, summariesJSON), withPackageRead(one, src, newPackageJSON))
-}
-
-func withListRead[T any](route resources.Route, src Source, toJSON func([]Summary) []T) resources.Route {
-	return resources.Typed(route, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]T, error) {
+	list = resources.Typed(list, func(ctx context.Context, _ *resources.Request, _ struct{}) ([]summaryJSON, error) {
 		all, err := src.Packages(ctx)
-		return toJSON(all), err
+		return summariesJSON(all), err
 	})
-}
-
-func withPackageRead[T any](route resources.Route, src Source, toJSON func(*Package) *T) resources.Route {
-	return resources.Typed(route, func(ctx context.Context, req *resources.Request, _ struct{}) (*T, error) {
+	one = resources.Typed(one, func(ctx context.Context, req *resources.Request, _ struct{}) (*packageJSON, error) {
 		pkg, err := src.Package(ctx, req.Var("name"))
 		if err != nil {
 			return nil, err
@@ -57,8 +44,9 @@ func withPackageRead[T any](route resources.Route, src Source, toJSON func(*Pack
 		if pkg == nil {
 			return nil, resources.ErrNotFound
 		}
-		return toJSON(pkg), nil
+		return newPackageJSON(pkg), nil
 	})
+	return mask.Routes(nil, list, one)
 }
 
 func listInstances(ctx context.Context, src Source, yield func(resources.Instance) bool) error {
