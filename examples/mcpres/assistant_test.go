@@ -75,8 +75,8 @@ func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 		code int
 		want string // in standard output or error
 	}{
-		{"-assistant file:///long.txt", 0, "cut after 39"},
-		{"-budget 1000 -assistant file:///long.txt", 0, "cut after 7"},
+		{"-assistant file:///long.txt", 0, "cut after 36"},
+		{"-budget 1000 -assistant file:///long.txt", 0, "cut after 6"},
 		{"-assistant -budget 0 file:///long.txt", 0, long},
 		{"file:///long.txt?line=1", 1, "lines"},
 		{"file:///out.txt", 1, "-hide-ignored=false"},
@@ -251,6 +251,13 @@ func (w *walk) read(uri string) {
 	whole, err := w.whole.ReadResource(w.Context(), &mcp.ReadResourceParams{URI: uri})
 	if err != nil {
 		w.Errorf("%s: %v", uri, err)
+		return
+	}
+	if c := whole.Contents[0]; c.Blob != nil && !strings.HasPrefix(c.MIMEType, "image/") { // it is refused, not cut
+		all, err := view.ReadAll(w.Context(), w.cut, uri)
+		if err != nil || string(all.Contents[0].Blob) != string(c.Blob) {
+			w.Errorf("%s: its ranges do not join: %v", uri, err)
+		}
 		return
 	}
 	var joined []byte
