@@ -94,6 +94,28 @@ func TestRealProjects(t *testing.T) {
 	}
 }
 
+// Projects in other template languages must get no error and no warning.
+func TestRealProjectsInOtherLanguages(t *testing.T) {
+	dir := os.Getenv("MCPRES_JINJA_FOREIGN")
+	if dir == "" {
+		t.Skip("MCPRES_JINJA_FOREIGN is not set; see .ci/checks/jinja.sh")
+	}
+	passedOver := 0
+	for _, project := range check.Value(os.ReadDir(dir)) {
+		report := check.Value(templates.Check(t.Context(), jinja.New(filepath.Join(dir, project.Name()), nil), templates.Query{}))
+		for _, d := range report.Diagnostics {
+			t.Errorf("%s: %s:%d: %s", project.Name(), d.Path, d.Span.Line, d.Message)
+		}
+		t.Logf("%s: %d checked; not checked: %v", project.Name(), report.Files, report.NotChecked)
+		for _, count := range report.NotChecked {
+			passedOver += count
+		}
+	}
+	if passedOver < 100 {
+		t.Errorf("%d files are too few to tell", passedOver)
+	}
+}
+
 func serious(found []templates.Diagnostic) []templates.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(found), func(d templates.Diagnostic) bool { return d.Severity == templates.Info })
 }

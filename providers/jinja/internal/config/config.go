@@ -18,6 +18,9 @@ const (
 	SchemaFile = ".crinkle/schema.json" // unless File names another
 )
 
+// MaxBytes bounds a file of settings, which every read depends on. A schema may be four times that.
+const MaxBytes = 256 << 10
+
 // A Config is the content of [File]. Other keys are passed over.
 type Config struct {
 	TemplatePaths []string

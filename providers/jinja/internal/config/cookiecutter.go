@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpres/mcpres/providers/internal/confine"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lexer"
 )
 
@@ -22,8 +23,13 @@ type Cookiecutter struct {
 	copied *regexp.Regexp // nil if every file is rendered
 }
 
+const maxPatterns = 1000
+
 // ParseCookiecutter reads a cookiecutter.json.
 func ParseCookiecutter(text string) (*Cookiecutter, error) {
+	if len(text) > MaxBytes {
+		return nil, confine.TooLarge(MaxBytes)
+	}
 	var keys map[string]json.RawMessage
 	var options struct {
 		Copied     []string       `json:"_copy_without_render"`
@@ -43,6 +49,9 @@ func ParseCookiecutter(text string) (*Cookiecutter, error) {
 	}
 	if len(options.Copied) == 0 {
 		return c, nil
+	}
+	if len(options.Copied) > maxPatterns {
+		return nil, fmt.Errorf("_copy_without_render has more than the limit of %d patterns", maxPatterns)
 	}
 	// These are Python's fnmatch patterns, in which a star also matches a slash.
 	toRegexp := strings.NewReplacer(`\*`, `.*`, `\?`, `.`, `\[!`, `[^`, `\[`, `[`, `\]`, `]`)

@@ -46,7 +46,7 @@ var (
 
 // OtherPlatforms mark a project that is not in Python. Its templates may be in
 // Tera, Nunjucks or another of Jinja's relatives, whose tags look the same.
-var OtherPlatforms = words("package.json composer.json Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile _config.yml config.toml zola.toml")
+var OtherPlatforms = words("package.json composer.json Cargo.toml go.mod pom.xml build.gradle build.gradle.kts Gemfile _config.yml _layouts config.toml zola.toml")
 
 // PythonProjects mark a project that is.
 var PythonProjects = words("pyproject.toml setup.py requirements.txt Pipfile")

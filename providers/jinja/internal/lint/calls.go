@@ -19,10 +19,16 @@ type Call struct {
 	Line        int
 }
 
-// Calls returns the calls that may be of macros, in source order.
+// MaxCalls is how many calls of one file are looked at.
+const MaxCalls = 10_000
+
+// Calls returns the calls that may be of macros, up to [MaxCalls].
 func (f *File) Calls() (calls []Call) {
 	lines := lexer.NewLocator(f.Source)
 	for _, n := range f.calls {
+		if len(calls) == MaxCalls {
+			return calls
+		}
 		callee := f.Child(n, ast.InCallee)
 		call := Call{Name: strings.Clone(f.Text(callee))}
 		call.Line, _ = lines.Locate(callee.Start)
@@ -44,7 +50,7 @@ func (f *File) Calls() (calls []Call) {
 	}
 	// dbt renders a string such as post_hook="{{ grant() }}" once more.
 	for i := range f.Nodes {
-		if n := &f.Nodes[i]; n.Flags&ast.IsString != 0 {
+		if n := &f.Nodes[i]; n.Flags&ast.IsString != 0 && len(calls) < MaxCalls {
 			line, _ := lines.Locate(n.Start)
 			calls = append(calls, CallsInString(f.Text(n), line)...)
 		}
@@ -77,7 +83,7 @@ func CallsInString(text string, line int) (calls []Call) {
 		return nil
 	}
 	for part := range strings.Lines(text) {
-		for _, match := range callInString.FindAllStringSubmatch(part, -1) {
+		for _, match := range callInString.FindAllStringSubmatch(part, MaxCalls-len(calls)) {
 			calls = append(calls, Call{Owner: strings.Clone(match[1]), Name: strings.Clone(match[2]), Line: line})
 		}
 		line++

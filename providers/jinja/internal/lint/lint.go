@@ -149,7 +149,7 @@ func (l *linter) judge(name symbol, decide func() verdict) verdict {
 
 // maxSearches bounds the searches for a near miss in one file. Each may look at
 // all the names of a project, so their time would otherwise be quadratic.
-const maxSearches = 500
+const maxSearches = 200
 
 func (l *linter) maySearch() bool { return l.searches < maxSearches }
 

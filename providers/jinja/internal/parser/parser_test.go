@@ -1,6 +1,7 @@
 package parser_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
+	"github.com/mcpres/mcpres/providers/jinja/internal/jinjatest"
 	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 )
 
@@ -175,5 +177,15 @@ func TestAnyDepthLimitGivesDecodableJSON(t *testing.T) {
 func TestLongIntegerIsRefused(t *testing.T) {
 	if _, found := parse(t, "{{ 0x"+strings.Repeat("f", 1<<20)+" }}"); len(found) != 1 {
 		t.Errorf("findings: %v", found)
+	}
+}
+
+func TestParseStopsWhenDone(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, shape := range jinjatest.Shapes {
+		if _, _, err := parser.Parse(shape.Text(200_000), parser.Options{Done: ctx.Done()}); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: %v", shape.Name, err)
+		}
 	}
 }

@@ -133,11 +133,15 @@ var errSettings = errors.New("the template's settings cannot be read")
 
 // readAnswers completes the claim that a cookiecutter.json has on a file.
 func (s *Snapshot) readAnswers(c *claim, marker, relative string) {
-	var err error
-	c.foreign = nil
-	c.answers, err = derive(s, marker, resultKey{what: "answers"}, func(text string, _ *questions) (*config.Cookiecutter, error) {
-		return config.ParseCookiecutter(strings.TrimPrefix(text, lexer.BOM))
+	type outcome struct { // so that a mistake is kept too
+		answers *config.Cookiecutter
+		err     error
+	}
+	read, err := derive(s, marker, resultKey{what: "answers"}, func(text string, _ *questions) (outcome, error) {
+		answers, err := config.ParseCookiecutter(strings.TrimPrefix(text, lexer.BOM))
+		return outcome{answers, err}, nil
 	})
+	c.foreign, c.answers, err = nil, read.answers, cmp.Or(err, read.err)
 	folder, inside, _ := strings.Cut(relative, "/")
 	if err != nil {
 		c.err = resources.Failf("%w: %s: %s", errSettings, marker, strings.TrimPrefix(err.Error(), marker+": "))

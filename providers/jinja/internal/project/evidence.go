@@ -78,7 +78,10 @@ const (
 
 func (s *Snapshot) platformOf(dir string) platform {
 	return s.platforms.get(dir, func() platform {
-		has := func(name string) bool { return s.isFile(join(dir, name)) }
+		has := func(name string) bool {
+			_, ok := s.folder(dir).find(name)
+			return ok
+		}
 		for range s.folder(dir).endingIn(".py") {
 			return pythonPlatform
 		}

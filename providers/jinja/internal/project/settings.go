@@ -53,15 +53,15 @@ func (s *Snapshot) readSettings() *settings {
 }
 
 func (s *Snapshot) readSettingsText() (text settingsText, declared config.Config, err error) {
-	read := func(name string) (string, error) {
-		data, err := s.root.Read(s.ctx, name, s.project.opts.MaxFileBytes)
+	read := func(name string, limit int64) (string, error) {
+		data, err := s.root.Read(s.ctx, name, limit)
 		if err != nil {
 			return "", err
 		}
 		text, err := decode(name, data)
 		return strings.TrimPrefix(text, lexer.BOM), err
 	}
-	text.config, err = read(config.File)
+	text.config, err = read(config.File, config.MaxBytes)
 	if err != nil && !isMissing(err) {
 		return text, declared, err
 	}
@@ -71,7 +71,7 @@ func (s *Snapshot) readSettingsText() (text settingsText, declared config.Config
 		}
 	}
 	text.schemaPath = path.Clean(cmp.Or(declared.SchemaPath, config.SchemaFile))
-	text.schema, err = read(text.schemaPath)
+	text.schema, err = read(text.schemaPath, 4*config.MaxBytes)
 	if isMissing(err) && text.schemaPath == config.SchemaFile {
 		return text, declared, nil
 	}

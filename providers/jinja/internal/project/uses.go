@@ -168,6 +168,12 @@ func (s *Snapshot) callsIn(name string) []lint.Call {
 	return calls
 }
 
+func (u *uses) noteCut(from string, calls []lint.Call) {
+	if len(calls) >= lint.MaxCalls {
+		u.doubts = append(u.doubts, fmt.Sprintf("only the first %d calls in %s were looked at", lint.MaxCalls, from))
+	}
+}
+
 func (u *uses) addCall(macro, from string, line int) {
 	u.calls[macro] = append(u.calls[macro], templates.Call{Path: from, Line: line})
 	if from != u.name {
@@ -185,6 +191,7 @@ func (u *uses) findCalls() {
 		return from != u.name && !imports && !slices.ContainsFunc(m.Called, isOurs) && !slices.ContainsFunc(m.Members, isOurs)
 	})
 	for i, calls := range mapParallel(u.ctx, callers, u.callsIn) {
+		u.noteCut(callers[i], calls)
 		for _, call := range calls {
 			if isOurs(call.Name) && u.reaches(callers[i], call) {
 				u.addCall(call.Name, callers[i], call.Line)

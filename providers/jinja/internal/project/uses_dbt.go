@@ -20,6 +20,7 @@ func (u *uses) findGlobalCalls(macros []lint.Definition) {
 	model := strings.TrimSuffix(path.Base(u.name), u.dialect.Macros.Ending)
 	for i, calls := range mapParallel(u.ctx, sources, u.globalCallsIn) {
 		from := sources[i]
+		u.noteCut(from, calls)
 		for _, call := range calls {
 			_, isOurs := u.calls[call.Name]
 			switch {
