@@ -137,7 +137,7 @@ def check_node(folder: Path, theirs: set[str], url: str, has_peers: bool = True)
 def npm(version: int) -> None:
     folder = node_workspace(f"npm{version}", {}, member="/libs/one")
     run(folder, "npm", "install", f"--lockfile-version={version}")
-    theirs = {f"{p['name']}@{p['version']}" for p in json.loads(run(folder, "npm", "query", "*:not(:root):not(.workspace)"))}
+    theirs = {f"{p['name']}@{p['version']}" for p in json.loads(run(folder, "npm", "query", "*")) if "node_modules" in p["location"]}
     check_node(folder, theirs, run(folder, "npm", "config", "get", "registry"))
     if version == 3:
         (folder / "package-lock.json").unlink()
@@ -210,13 +210,14 @@ dev = ["tester", "top[more]"]
 """
 
 
-def exported(text: str) -> tuple[set[str], set[str]]:
-    """Returns the packages and the requirements that uv writes in a requirements file."""
-    ids, edges = set[str](), set[str]()
-    for name, version, comments in re.findall(r"^([\w-]+)==(\S+).*\n((?: +#.*\n)*)", text, re.MULTILINE):
-        ids.add(f"{name}@{version}")
-        edges |= {f"{by} > {name}@{version}" for by in re.findall(r"[\w-]+", comments) if by != "via"}
-    return ids, edges
+def uv_tree(folder: Path, *flags: str) -> tuple[set[str], set[str]]:
+    """Returns the packages and the requirements that uv draws."""
+    edges, parents = set[str](), list[str]()
+    for indent, name, version in re.findall(r"^(\W*)([\w-]+)\S* v(\S+)", run(folder, "uv", "tree", "--no-dedupe", *flags), re.MULTILINE):
+        parents[len(indent) // 4 :] = [name]
+        if indent:
+            edges.add(f"{parents[-2]} > {name}@{version}")
+    return {edge.split()[-1] for edge in edges}, edges
 
 
 def check_python(folder: Path, ids: set[str], production: set[str], edges: set[str]) -> None:
@@ -234,14 +235,13 @@ def uv() -> None:
     member = '[project]\nname = "one"\nversion = "0.1.0"\nrequires-python = ">=3.10"\ndependencies = ["mid.dle"]\n'
     folder = make("uv", {"pyproject.toml": PYPROJECT + settings, "libs/one/pyproject.toml": member})
     run(folder, "uv", "sync", "--all-packages")
-    export = partial(run, folder, "uv", "export", "--no-hashes", "--no-header")
-    ids, edges = exported(export("--all-packages"))
-    production, _ = exported(export("--all-packages", "--no-dev"))
+    ids, edges = uv_tree(folder)
+    production, _ = uv_tree(folder, "--no-dev")
     check_python(folder / "libs/one", ids, production, edges)
 
     # The same packages from the standard lock file, and then from the environment alone.
-    _, edges = exported(export())
-    export("--format=pylock.toml", "--output-file=pylock.toml")
+    _, edges = uv_tree(folder, "--package=app")
+    run(folder, "uv", "export", "--format=pylock.toml", "--output-file=pylock.toml")
     for lock in ["uv.lock", "pylock.toml"]:
         (folder / lock).unlink()
         check_python(folder, ids, production, edges)

@@ -23,6 +23,8 @@ type want struct {
 // maxEdges bounds what aliases can multiply.
 const maxEdges = 1_000_000
 
+var errManyEdges = fmt.Errorf("more than the limit of %d requirements", maxEdges)
+
 // link makes the graph. It has a package for each name by which an entry is
 // required. The first entry is the project itself.
 func link(ctx context.Context, entries []*entry) (*deps.Graph, error) {
@@ -83,7 +85,7 @@ func (l *linker) follow(ctx context.Context) error {
 	for ; l.followed < len(l.order); l.followed++ {
 		u := l.order[l.followed]
 		if l.edges += len(u.entry.wants); l.edges > maxEdges {
-			return fmt.Errorf("more than the limit of %d requirements", maxEdges)
+			return errManyEdges
 		}
 		edges := make([]deps.Edge, len(u.entry.wants))
 		for i, w := range u.entry.wants {

@@ -161,19 +161,21 @@ func TestWhatIsNotReadIsNamed(t *testing.T) {
 func TestNodeModules(t *testing.T) {
 	const store = "node_modules/.pnpm/"
 	dir := files{
-		"package.json": `{"dependencies": {"a": "1"}, "devDependencies": {"@s/broken": "1"}}`,
+		"package.json": `{"dependencies": {"a": "1", "other": "npm:b@2"}, "devDependencies": {"@s/broken": "1"}}`,
 		"bun.lock":     "",
 		store + "a@1/node_modules/a/package.json": `{"version": "1.0.0", "dependencies": {"b": "2"}, "devDependencies": {"@s/broken": "1"}}`,
 		store + "b@2/node_modules/b/package.json": `{"version": "2.0.0"}`,
 		"node_modules/@s/broken/package.json":     `{`,
 	}.Dir(t)
 	check.Must(t, os.Symlink(".pnpm/a@1/node_modules/a", filepath.Join(dir, "node_modules/a")))
+	check.Must(t, os.Symlink(".pnpm/b@2/node_modules/b", filepath.Join(dir, "node_modules/other")))
 	check.Must(t, os.Symlink("../../b@2/node_modules/b", filepath.Join(dir, store, "a@1/node_modules/b")))
 	check.Must(t, os.Symlink(files{"package.json": `{"version": "HUSH"}`}.Dir(t), filepath.Join(dir, "node_modules/out")))
 	c := connect(t, dir, t.TempDir())
 	c.Want("npm://packages/installed", `[
 		{"name":"@s/broken","direct":true,"dev":true,"note":"these are the versions in node_modules, and not locked ones; bun.lock is not read"},
 		{"name":"a","version":"1.0.0","direct":true,"path":"node_modules/.pnpm/a@1/node_modules/a"},
+		{"name":"other","version":"2.0.0","direct":true,"path":"node_modules/.pnpm/b@2/node_modules/b","replaced_by":"b@2.0.0"},
 		{"name":"b","version":"2.0.0","path":"node_modules/.pnpm/b@2/node_modules/b"},
 		{"name":"out"}]`)
 	c.WantIn("npm://packages/b", `"why":[["a@1.0.0","b@2.0.0"]]`, `"code":`)

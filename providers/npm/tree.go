@@ -65,7 +65,7 @@ func (t tree) graph(ctx context.Context, isMember func(dir string) bool) (*deps.
 		}
 	}
 
-	modules := t.modules(dirs, byDir)
+	modules, aliases := t.modules(dirs, byDir)
 	for dir, pkg := range byDir {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -85,21 +85,62 @@ func (t tree) graph(ctx context.Context, isMember func(dir string) bool) (*deps.
 			}
 		}
 	}
-	return graph, nil
+	return graph, addAliases(graph, aliases)
+}
+
+// An alias is a name by which a link leads to an installed package of another name.
+type alias struct {
+	name   string
+	target *deps.Package
+}
+
+// addAliases makes a package for each, and drops a target that nothing requires by its own name.
+func addAliases(graph *deps.Graph, aliases []alias) error {
+	if len(aliases) == 0 {
+		return nil
+	}
+	made := map[alias]*deps.Package{}
+	unused := map[*deps.Package]bool{}
+	edges := 0
+	for _, a := range aliases {
+		if made[a] != nil {
+			continue
+		}
+		if edges += len(a.target.Requires); edges > maxEdges {
+			return errManyEdges
+		}
+		pkg := *a.target
+		pkg.Name = a.name
+		setRealName(&pkg, a.target.Name)
+		made[a], unused[a.target] = &pkg, true
+		graph.Packages = append(graph.Packages, &pkg)
+	}
+	for _, pkg := range append([]*deps.Package{graph.Self}, graph.Packages...) {
+		for i, edge := range pkg.Requires {
+			pkg.Requires[i].To = cmp.Or(made[alias{edge.Name, edge.To}], edge.To)
+			delete(unused, pkg.Requires[i].To)
+		}
+	}
+	graph.Packages = slices.DeleteFunc(graph.Packages, func(pkg *deps.Package) bool { return unused[pkg] })
+	return nil
 }
 
 // modules returns the packages in each folder's node_modules, by name. It gives
 // a linked folder the name of its first link, by which code imports it.
-func (t tree) modules(dirs []string, byDir map[string]*deps.Package) map[string]map[string]*deps.Package {
-	modules := map[string]map[string]*deps.Package{}
+func (t tree) modules(dirs []string, byDir map[string]*deps.Package) (modules map[string]map[string]*deps.Package, aliases []alias) {
+	modules = map[string]map[string]*deps.Package{}
 	named := map[*deps.Package]bool{}
 	for _, dir := range dirs {
 		owner, name, ok := cutModules(dir)
 		pkg := byDir[dir]
 		if target := string(t[dir].Resolved); t[dir].Link {
 			pkg = byDir[target]
-			if pkg != nil && target != "" && !isInstalled(target) && !named[pkg] {
+			switch {
+			case pkg == nil || target == "" || named[pkg]:
+			case !isInstalled(target):
 				pkg.Name, named[pkg] = name, true
+			case name != pkg.Name:
+				aliases = append(aliases, alias{name, pkg})
 			}
 		}
 		if ok && pkg != nil {
@@ -109,7 +150,7 @@ func (t tree) modules(dirs []string, byDir map[string]*deps.Package) map[string]
 			modules[owner][name] = pkg
 		}
 	}
-	return modules
+	return modules, aliases
 }
 
 func (f *folder) asPackage(dir string) *deps.Package {
