@@ -6,12 +6,10 @@
 set -euo pipefail
 source .ci/lib.sh
 
-node_clients
-
 conda=$CACHE/package-managers-conda-1
 if [ ! -e "$conda/ready" ]; then
 	rm -rf "$conda"
-	micromamba create -q -y -p "$conda" -c conda-forge python=3.12 uv poetry rust
+	micromamba create -q -y -p "$conda" -c conda-forge nodejs=22 python=3.12 uv poetry rust
 	touch "$conda/ready"
 fi
 node=$CACHE/package-managers-node-1

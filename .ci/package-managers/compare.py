@@ -121,7 +121,7 @@ def loaded_by_node(folder: Path, with_dev: bool) -> set[str]:
 
 
 def check_node(folder: Path, theirs: set[str], url: str, has_peers: bool = True) -> None:
-    """theirs are the tool's packages, by their real names."""
+    """theirs are the tool's packages, by their real names. Not every lock file says what meets a peer."""
     ours = Ours(folder / "libs/one", "npm")
     ours.same("packages are the tool's", {p.get("replaced_by", id) for id, p in ours.packages.items()}, theirs)
     edges = {edge for edge in loaded_by_node(folder, True) if has_peers or not edge.startswith("@acme/plugin")}
@@ -138,7 +138,7 @@ def npm(version: int) -> None:
     folder = node_workspace(f"npm{version}", {}, member="/libs/one")
     run(folder, "npm", "install", f"--lockfile-version={version}")
     theirs = {f"{p['name']}@{p['version']}" for p in json.loads(run(folder, "npm", "query", "*")) if "node_modules" in p["location"]}
-    check_node(folder, theirs, run(folder, "npm", "config", "get", "registry"))
+    check_node(folder, theirs, run(folder, "npm", "config", "get", "registry"), has_peers=version > 1)
     if version == 3:
         (folder / "package-lock.json").unlink()
         check_node(folder, theirs, URL + "/npm/")
