@@ -48,11 +48,26 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
+// These libraries have no limits of their own, so each has one importer that does.
+func TestParsersAreReachedThroughTheirLimits(t *testing.T) {
+	importers := map[string]string{"gopkg.in/yaml.v3": "yamljson", "github.com/BurntSushi/toml": "tomlfile"}
+	for line := range strings.Lines(goList(t, "-f", `{{.Name}} {{join .Imports " "}}`, "./...")) {
+		fields := strings.Fields(line)
+		for _, imported := range fields[1:] {
+			if want := importers[imported]; want != "" && want != fields[0] {
+				t.Errorf("%s imports %s, and should use %s", fields[0], imported, want)
+			}
+		}
+	}
+}
+
 func TestTheCoreLinksNothingHeavy(t *testing.T) {
+	const heavy = `yaml|fsnotify|jsonpath|opentelemetry|oidc|(?m)^image`
 	for packages, banned := range map[string]string{
-		"./router":          `modelcontextprotocol`,
-		"./resources":       `yaml|fsnotify|jsonpath|(?m)^image`,
-		"./resources/serve": `yaml|fsnotify|jsonpath|(?m)^image`,
+		"./providers/config": `fsnotify`,
+		"./router":           `modelcontextprotocol`,
+		"./resources":        heavy,
+		"./resources/serve":  heavy,
 	} {
 		if found := regexp.MustCompile(banned).FindString(goList(t, "-deps", packages)); found != "" {
 			t.Errorf("%s depends on %s", packages, found)

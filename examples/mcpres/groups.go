@@ -14,9 +14,6 @@ type group struct {
 	name string // as given to -groups
 	base string
 
-	// byDefault is not read.
-	byDefault bool
-
 	// flags declares the group's own flags. It may be nil.
 	flags func(*flag.FlagSet, *settings)
 
