@@ -423,7 +423,7 @@ func TestSuggestions(t *testing.T) {
 	c := projecttest.Connect(t, "skill://", library.Routes())
 	for asked, want := range map[string]string{
 		"pfd/SKILL.md":        `["skill://pdf/SKILL.md",`,
-		"pdf/skill.md":        `["skill://pdf/SKILL.md",`,
+		"pdf/skill.md":        `["skill://pdf/SKILL.md"]`,
 		"billing/SKILL.md":    `["skill://team/billing/SKILL.md"]`,
 		"billing":             `["skill://team/billing/SKILL.md",`,
 		"team/billing/a.json": `["skill://team/billing/notes/a.json"]`,

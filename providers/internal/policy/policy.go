@@ -8,6 +8,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -142,30 +143,38 @@ func (j *Judge) Sources() []string {
 }
 
 func (j *Judge) folder(name string) *Folder {
-	j.mu.Lock()
-	f := j.folders[name]
-	j.mu.Unlock()
-	if f != nil {
+	if f := j.known(name); f != nil {
 		return f
 	}
-	parent := j.folder(path.Dir(name))
-	return parent.keep(name, parent.judgeEntry(path.Base(name), fs.ModeDir, nil))
+	return j.folder(path.Dir(name)).subfolder(path.Base(name), nil)
 }
 
-func (f *Folder) keep(name string, s standing) *Folder {
-	f.judge.mu.Lock()
-	defer f.judge.mu.Unlock()
-	if f.judge.folders[name] == nil {
-		f.judge.folders[name] = &Folder{judge: f.judge, parent: f, name: name, standing: s}
+func (j *Judge) known(name string) *Folder {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.folders[name]
+}
+
+// subfolder returns the folder base of f, and judges it if that is still to do.
+func (f *Folder) subfolder(base string, listing Listing) *Folder {
+	j, name := f.judge, join(f.name, base)
+	if sub := j.known(name); sub != nil {
+		return sub
 	}
-	return f.judge.folders[name]
+	sub := &Folder{judge: j, parent: f, name: name, standing: f.judgeEntry(base, fs.ModeDir, listing)}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.folders[name] = cmp.Or(j.folders[name], sub)
+	return j.folders[name]
 }
 
 // Check is [Judge.Check] for an entry of f. The listing of f may be nil.
 func (f *Folder) Check(base string, kind fs.FileMode, listing Listing) *Refusal {
-	s := f.judgeEntry(base, kind, listing)
+	var s standing
 	if kind.IsDir() {
-		f.keep(join(f.name, base), s)
+		s = f.subfolder(base, listing).standing
+	} else {
+		s = f.judgeEntry(base, kind, listing)
 	}
 	if !s.refused {
 		return nil
