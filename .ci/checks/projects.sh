@@ -2,7 +2,8 @@
 # Compares the go group with the go command.
 #
 # It checks this project's own modules, a workspace of them, a vendored copy, and
-# a module from before Go 1.17. Given folders, it checks those instead.
+# a module from before Go 1.17. Given folders, it checks those instead, and the
+# documentation of the first.
 set -euo pipefail
 source .ci/lib.sh
 
@@ -76,17 +77,17 @@ check_edges() {
 
 # check_docs looks for every name that go doc -all declares, in each package of each dependency.
 check_docs() {
-	local packages package
+	local packages package folder
 	packages=$(jq -r 'select(.Main | not) | .Path + "/..."' "$tmp/modules.json" |
-		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}}{{end}}{{end}}' 2>/dev/null)
-	for package in $packages net/http; do
-		go -C "$dir" doc -all "$package" | go_doc_names | sed "s|^|$package |" >>"$tmp/declared"
+		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}} {{.Dir}}{{end}}{{end}}' net/http 2>/dev/null)
+	while read -r package folder; do
+		go -C "$dir" doc -all "$folder" | go_doc_names | sed "s|^|$package |" >>"$tmp/declared"
 		read_resource "go://docs/$package" | sed '1,/^For a declaration.s comment/d' | grep -v '^//' | { grep -oE '\w+' || true; } | sed "s|^|$package |" >>"$tmp/shown"
-	done
+	done <<<"$packages"
 	sort -u "$tmp/declared" >"$tmp/theirs"
 	sort -u "$tmp/shown" | comm -12 "$tmp/theirs" - >"$tmp/ours"
 	rm "$tmp/declared" "$tmp/shown"
-	same "docs has the names of go doc -all, in $(wc -w <<<"$packages") packages"
+	same "docs has the names of go doc -all, in $(wc -l <<<"$packages") packages"
 }
 
 # go_doc_names prints the names of functions, methods, types, fields, constants and
@@ -116,7 +117,7 @@ own_projects() {
 	documented=(. "$tmp/vendored")
 }
 
-projects=("$@") documented=("$@")
+projects=("$@") documented=("${1-}")
 [ $# != 0 ] || own_projects
 for dir in "${projects[@]}"; do
 	work=$(go -C "$dir" env GOWORK)

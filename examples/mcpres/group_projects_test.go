@@ -27,7 +27,7 @@ func TestGroupsAreDetected(t *testing.T) {
 		dir := projecttest.Files{file: test.text}.Dir(t)
 		listed, _ := output(t, mcpres(t, "list", "-json", "-dir", dir), 0)
 		for _, base := range []string{"go://", "npm://", "python://", "cargo://", "skill://"} {
-			if got := strings.Contains(listed, base); got != (base == test.want) {
+			if got := strings.Contains(listed, `"`+base); got != (base == test.want) {
 				t.Errorf("with %s: %s is listed: %v", file, base, got)
 			}
 		}

@@ -220,10 +220,12 @@ func (at *place) parse(ctx context.Context, p *deps.Project) (*packageDocs, erro
 		if i > 0 {
 			docs.notes = append(docs.notes, "It is not built on this system. This is its API on "+system+".")
 		}
-		docs.Package, err = b.Build(ctx, at.importPath)
+		if docs.Package, err = b.Build(ctx, at.importPath); err != nil {
+			return nil, fmt.Errorf("%s: %w", at.importPath, err)
+		}
 		break
 	}
-	return docs, err
+	return docs, nil
 }
 
 // addFiles adds the files that are built for target. One that is broken gets a
@@ -237,12 +239,11 @@ func (at *place) addFiles(p *deps.Project, target build.Context, b *godoc.Builde
 		file := filepath.Join(at.absDir(), name)
 		text, err := p.ReadBytes(file)
 		if err == nil && isBuilt(target, name, text) {
-			err = fmt.Errorf("the file is larger than the limit of %d MiB", maxGoFileBytes>>20)
-			if len(text) <= maxGoFileBytes {
+			if err = checkSize(len(text), maxGoFileBytes); err == nil {
 				err = b.Add(name, text)
 			}
 			if errors.Is(err, godoc.ErrTooLarge) {
-				return fmt.Errorf("%s: %w; search its code with ?grep=", at.importPath, err)
+				return fmt.Errorf("%s: %w", at.importPath, err)
 			}
 			if err != nil {
 				err = fmt.Errorf("%s: %w", p.Name(file), err)

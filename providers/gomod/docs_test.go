@@ -1,8 +1,6 @@
 package gomod_test
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"regexp"
 	"runtime"
@@ -14,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/testing/locktest"
 	"github.com/mcpres/mcpres/internal/testing/projecttest"
 	"github.com/mcpres/mcpres/providers/gomod"
 	"github.com/mcpres/mcpres/providers/gomod/internal/godoc"
@@ -249,6 +248,12 @@ func TestDocsOfTooManyDeclarationsAreRefused(t *testing.T) {
 	}
 }
 
+func TestDocsOfTooManyPromotedMethodsAreRefused(t *testing.T) {
+	isolate(t)
+	source := "package a\ntype t struct{ *t }\n" + locktest.Repeat(5000, "func (t) M%d() {}\ntype A%[1]d struct{ t }\n")
+	connect(t, files{"go.mod": "module a\n", "a.go": source}.Dir(t)).WantError("go://docs/a", "over the limit")
+}
+
 func FuzzDocs(f *testing.F) {
 	f.Add(moneySource, moneyCache["x.io/money@v1.1.0/money_test.go"])
 	f.Add("package a\ntype I[T any] interface{ ~int; M() }\ntype A = struct{ X, y int }\nvar V, w = &T{}, f()\n", "")
@@ -258,9 +263,9 @@ func FuzzDocs(f *testing.F) {
 		if b.Add("a.go", []byte(source)) != nil {
 			return
 		}
-		for _, symbol := range check.Value(b.Build(context.Background(), "a")).Symbols {
+		for _, symbol := range check.Value(b.Build(t.Context(), "a")).Symbols {
 			if symbol.First < 1 || symbol.Last < symbol.First || symbol.File == "" {
-				t.Errorf("%s is at %s", symbol.Name, fmt.Sprint(symbol.File, symbol.First, symbol.Last))
+				t.Errorf("%s is at %s:%d-%d", symbol.Name, symbol.File, symbol.First, symbol.Last)
 			}
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/testing/locktest"
 	"github.com/mcpres/mcpres/internal/testing/projecttest"
 	"github.com/mcpres/mcpres/providers/gomod"
 	"github.com/mcpres/mcpres/resources"
@@ -291,6 +292,14 @@ func TestABadGoModIsParsedOnce(t *testing.T) {
 			t.Errorf("64 reads of %d bytes allocated %d MiB", size, used>>20)
 		}
 	}
+}
+
+func TestTooManyRequirementsAreRefused(t *testing.T) {
+	isolate(t)
+	connect(t, files{
+		"go.mod":   "module a\ngo 1.25\n" + locktest.Repeat(5000, "require a.b/%d v1.0.0\nreplace a.b/%[1]d => ./b\n"),
+		"b/go.mod": "require (\n" + locktest.Repeat(20_000, "c.d/%d v1.0.0\n") + ")\n",
+	}.Dir(t)).WantError("go://packages/installed", "limit of 500000 requirements")
 }
 
 func TestWorkspace(t *testing.T) {

@@ -26,6 +26,7 @@ type loader struct {
 
 	replacements []replacements // the first that has a module counts
 	goMods       map[module.Version]*goMod
+	requirements int // in goMods
 	notes        []string
 }
 
@@ -61,6 +62,9 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 		g.Packages = append(g.Packages, byPath[path])
 	}
 	l.addEdges(g.Packages)
+	if l.requirements > maxRequirements {
+		return nil, errTooMany
+	}
 	l.addOwn(g, byPath)
 	for _, pkg := range append(slices.Clone(g.Packages), cmp.Or(g.Self, &deps.Package{})) {
 		for i := range pkg.Requires {
@@ -298,6 +302,9 @@ func readSums(p *deps.Project, ws *workspace) (map[module.Version]string, error)
 }
 
 func parseSums(text string, sums map[module.Version]string) error {
+	if err := checkSize(len(text), maxListBytes); err != nil {
+		return err
+	}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

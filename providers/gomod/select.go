@@ -37,12 +37,16 @@ func isAtLeast(line *modfile.Go, want string) bool {
 
 // goMod returns the go.mod of a dependency, or of what replaces it.
 func (l *loader) goMod(m module.Version) *goMod {
+	if l.goMods[m] == nil && l.requirements > maxRequirements {
+		return &goMod{err: errTooMany}
+	}
 	if l.goMods[m] == nil {
 		file, err := l.readGoMod(l.replace(m))
 		if err != nil {
 			file = &goMod{err: err}
 		}
 		l.goMods[m] = file
+		l.requirements += len(file.requires)
 	}
 	return l.goMods[m]
 }
@@ -71,7 +75,10 @@ func (l *loader) readGoMod(from source) (summary *goMod, err error) {
 	return summary, err
 }
 
-var errNotCached = errors.New("its go.mod is not in the module cache")
+var (
+	errNotCached = errors.New("its go.mod is not in the module cache")
+	errTooMany   = fmt.Errorf("the dependencies' go.mod files have more than the limit of %d requirements", maxRequirements)
+)
 
 // raise records m, unless a higher version of it is there.
 func raise(versions map[string]string, m module.Version) {

@@ -28,10 +28,11 @@ func usesVendor(env goEnv, ws *workspace) bool {
 // a module and this is a workspace, or the other way round.
 func readVendor(p *deps.Project, forWorkspace bool) (modules map[string]vendoredModule, err error) {
 	_, err = p.Read("vendor/modules.txt", func(text string) error {
-		if strings.HasPrefix(text, "## workspace") == forWorkspace {
+		err := checkSize(len(text), maxListBytes)
+		if err == nil && strings.HasPrefix(text, "## workspace") == forWorkspace {
 			modules = parseVendor(text)
 		}
-		return nil
+		return err
 	})
 	return modules, err
 }

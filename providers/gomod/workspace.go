@@ -13,9 +13,19 @@ import (
 	"github.com/mcpres/mcpres/providers/deps"
 )
 
-// maxDirectivesBytes limits a go.mod or go.work, whose parse can take hundreds of
-// times its size. The largest projects have about 100 KiB.
-const maxDirectivesBytes = 512 << 10
+// Each limit is several times what the largest projects have.
+const (
+	maxDirectivesBytes = 512 << 10 // of a go.mod or go.work, whose parse can take hundreds of times as much
+	maxListBytes       = 4 << 20   // of a go.sum or modules.txt
+	maxRequirements    = 500_000   // in all the go.mod files of a graph
+)
+
+func checkSize(size, limit int) error {
+	if size > limit {
+		return fmt.Errorf("the file is larger than the limit of %d KiB", limit>>10)
+	}
+	return nil
+}
 
 // A workspace is the project's own modules: one, or those that go.work uses.
 type workspace struct {
@@ -167,8 +177,8 @@ func readMod(p *deps.Project, path string) (file *modfile.File, err error) {
 // parseDirectives parses a go.mod or go.work. It reports only the first fault,
 // since the rest often follow from it.
 func parseDirectives[T any](text string, parse func(string, []byte, modfile.VersionFixer) (*T, error)) (*T, error) {
-	if len(text) > maxDirectivesBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d KiB", maxDirectivesBytes>>10)
+	if err := checkSize(len(text), maxDirectivesBytes); err != nil {
+		return nil, err
 	}
 	// It would be one long line, and often one long comment.
 	if !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r") {

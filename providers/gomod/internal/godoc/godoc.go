@@ -43,12 +43,15 @@ const (
 	// generated packages have about half as much.
 	maxNodes = 1_000_000
 
+	// nodesPerMethod is about how many nodes a method's declaration has.
+	nodesPerMethod = 10
+
 	// maxShownValue is the longest value of a variable that its symbol shows.
 	maxShownValue = 16 << 10
 )
 
 // ErrTooLarge says that a package has too many declarations.
-var ErrTooLarge = fmt.Errorf("its declarations are over the limit of %d syntax nodes", maxNodes)
+var ErrTooLarge = fmt.Errorf("its declarations are over the limit of %d syntax nodes; search its code with ?grep=", maxNodes)
 
 // Add parses a file. Of a test file, only examples are used, so one that is
 // broken is passed over. The error gives the line.
@@ -105,6 +108,9 @@ func (b *Builder) IsEmpty() bool { return len(b.files) == 0 }
 
 // Build returns the documentation. b must not be empty, and is used up.
 func (b *Builder) Build(ctx context.Context, importPath string) (*Package, error) {
+	if b.nodes+nodesPerMethod*promotions(b.files) > maxNodes {
+		return nil, ErrTooLarge
+	}
 	mode := doc.PreserveAST
 	if importPath == "builtin" { // Its names are in lower case.
 		mode |= doc.AllDecls
