@@ -2,6 +2,7 @@ package resources_test
 
 import (
 	"context"
+	"os"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -39,6 +40,34 @@ func BenchmarkServerSide(b *testing.B) {
 				_, err := handle(ctx, "resources/read", &mcp.ReadResourceRequest{Session: session, Params: &mcp.ReadResourceParams{URI: uri}})
 				cancel()
 				check.Must(b, err)
+			}
+		})
+	}
+}
+
+// BenchmarkOverPipes measures a read as a client on stdio feels it, with both
+// ends in one process. Under Mount it goes by the catch-all, so the difference
+// is what mount.address saves.
+func BenchmarkOverPipes(b *testing.B) {
+	for name, mount := range map[string]bool{"NewServer": false, "Mount": true} {
+		b.Run(name, func(b *testing.B) {
+			mux := newMux(b, nil, echo("r/{user}/posts/{post}"))
+			pipe := func() (*os.File, *os.File) {
+				r, w, err := os.Pipe()
+				check.Must(b, err)
+				return r, w
+			}
+			requests, ask := pipe()
+			replies, answer := pipe()
+			session, err := setup{mount: mount}.server(mux, nil).Connect(b.Context(), &mcp.IOTransport{Reader: requests, Writer: answer}, nil)
+			check.Must(b, err)
+			defer session.Close()
+			c, err := mcp.NewClient(impl, nil).Connect(b.Context(), &mcp.IOTransport{Reader: replies, Writer: ask}, nil)
+			check.Must(b, err)
+			defer c.Close()
+			b.ReportAllocs()
+			for b.Loop() {
+				read(b, c, "app://r/alice/posts/42")
 			}
 		})
 	}

@@ -100,7 +100,7 @@ func (c *Collection[T]) Routes() []Route {
 		return s.get(ctx, req, req.Var(s.keyName))
 	})
 	page := Route{
-		Pattern: withQueryKeys(parts[1], slices.Concat(c.Filters, []string{"limit", "cursor"})), Name: s.name + "-list",
+		Pattern: parts[1] + "{?" + strings.Join(append(slices.Clip(c.Filters), "limit", "cursor"), ",") + "}", Name: s.name + "-list",
 		Description: strings.TrimSpace(c.Description + ` A page: "items", and "next", the URI of the page after it.`),
 		MIMEType:    jsonType, Read: s.readPage, Watch: c.watching(&c.changes), WatchPerCaller: c.WatchPerCaller,
 		checkQuery: func(req *Request) error {

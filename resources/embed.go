@@ -67,7 +67,7 @@ func (m *Mux) Link(ctx context.Context, uri string) (*mcp.ResourceLink, error) {
 		r = e.instanceResource(req, Instance{Description: r.Description})
 	}
 	link := &mcp.ResourceLink{
-		URI: r.URI, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
+		URI: req.SentURI(), Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
 		Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta,
 	}
 	for _, key := range req.viewKeys {

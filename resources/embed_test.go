@@ -156,6 +156,7 @@ func TestFromSDKGetsWhatTheClientSent(t *testing.T) {
 			equal(s, []string{content.URI, content.Text}, []string{uri, "host " + uri})
 		}
 		equal(s, c.Text("APP://F/a%2Fb?lines=1&x=y"), "host app://f/a%2Fb?x=y lines=1")
+		equal(s, check.Value(mux.Link(s.Context(), "app://f/a%2Fb?x=y")).URI, "app://f/a%2Fb?x=y")
 		wantError(s, c.Error("app://f/a?v=1&v=2"), -32602, "repeated") // Authorize would see only one
 		equal(s, complete(s, c.ClientSession, "app://f/{+path}{?v}", "path", "", nil).Values, []string{"a"})
 		equal(s, complete(s, c.ClientSession, "app://admin/{n}", "n", "", nil).Values, nil)

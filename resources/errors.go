@@ -124,7 +124,7 @@ func (m *Mux) failure(ctx context.Context, subject string, err error) *failure {
 		case shown.kind == kindNotFound:
 			f.kind = kindInvalid
 		case shown.kind == kindFailed && err.Error() != shown.Error():
-			m.log(ctx, slog.LevelWarn, "request failed", err, "uri", redact.URI(subject))
+			m.log(ctx, slog.LevelWarn, "request failed", err, "uri", redact.ForLog(subject))
 		}
 		return f
 	}
@@ -135,7 +135,7 @@ func (m *Mux) failure(ctx context.Context, subject string, err error) *failure {
 		return &failure{message: ctx.Err().Error()}
 	}
 	id := rand.Text()[:12]
-	m.log(ctx, slog.LevelError, "request failed", err, "id", id, "uri", redact.URI(subject))
+	m.log(ctx, slog.LevelError, "request failed", err, "id", id, "uri", redact.ForLog(subject))
 	return &failure{message: "internal error (id " + id + ")"}
 }
 

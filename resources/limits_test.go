@@ -348,3 +348,22 @@ func TestModestReadPassesTheLargest(t *testing.T) {
 		equal(s, wait(), map[string]int{"ok": 32})
 	})
 }
+
+func TestCancelledHandlersAreNotStuck(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		mux := newMux(t, &resources.Options{MaxReads: 1}, reading("{how}", func(ctx context.Context, req *request) (*result, error) {
+			if req.Var("how") == "slowly" {
+				<-ctx.Done()
+				time.Sleep(100 * time.Millisecond)
+			}
+			return resources.Text("done")
+		}))
+		for range 5 {
+			ctx, cancel := context.WithCancel(t.Context())
+			time.AfterFunc(time.Millisecond, cancel)
+			equal(t, textOf(ctx, mux, "slowly"), "error context canceled")
+		}
+		equal(t, textOf(t.Context(), mux, "now"), "done")
+		settle()
+	})
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -193,7 +192,7 @@ func (e *entry) fixedResource(uri string) *mcp.Resource {
 	r := &e.route
 	return &mcp.Resource{
 		URI: uri, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
-		Size: r.Size, Annotations: r.Annotations, Icons: r.Icons, Meta: e.listedMeta(nil),
+		Size: r.Size, Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta,
 	}
 }
 
@@ -222,21 +221,6 @@ func (r *Request) defaultName() string {
 	return cmp.Or(strings.Join(texts, "/"), r.Route.Name)
 }
 
-// listedMeta returns the route's Meta, on top of ours. It names the QueryKeys,
-// so that a server which passes reads on to this one knows of them.
-func (e *entry) listedMeta(ours mcp.Meta) mcp.Meta {
-	if len(ours) == 0 && len(e.route.QueryKeys) == 0 {
-		return e.route.Meta
-	}
-	meta := mcp.Meta{}
-	maps.Copy(meta, ours)
-	if len(e.route.QueryKeys) > 0 {
-		meta["mcpres/queryKeys"] = e.route.QueryKeys
-	}
-	maps.Copy(meta, e.route.Meta)
-	return meta
-}
-
 // template returns the route's template. Its description says if the list of
 // resources lacks some of its instances.
 func (list *routeList) template() *mcp.ResourceTemplate {
@@ -244,7 +228,7 @@ func (list *routeList) template() *mcp.ResourceTemplate {
 	r := &e.route
 	template := &mcp.ResourceTemplate{
 		URITemplate: r.Pattern, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
-		Annotations: r.Annotations, Icons: r.Icons, Meta: e.listedMeta(e.schemas.get(e)),
+		Annotations: r.Annotations, Icons: r.Icons, Meta: e.schemas.meta(e),
 	}
 	var note string
 	switch {

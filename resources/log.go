@@ -91,7 +91,7 @@ func (m *Mux) log(ctx context.Context, level slog.Level, message string, err err
 
 // maskError returns err itself unless its text holds a secret.
 func maskError(err error) error {
-	if masked := redact.Text(err.Error()); masked != err.Error() {
+	if masked := redact.ForLog(err.Error()); masked != err.Error() {
 		return errors.New(masked)
 	}
 	return err
@@ -162,7 +162,7 @@ func (m *Mux) observe(ctx context.Context, describe func(*Event)) (context.Conte
 	start, c, r := time.Now(), callerOf(ctx, nil), new(report)
 	event := &Event{Token: c.token, Header: c.header}
 	describe(event)
-	event.Name, event.URI = m.clip(event.Name), redact.URI(m.clip(event.URI))
+	event.Name, event.URI = m.clip(event.Name), redact.ForLog(m.clip(event.URI))
 	var ends []func()
 	for _, observer := range m.opts.Observers {
 		m.recovered(ctx, "an Observer", func() {
@@ -177,7 +177,7 @@ func (m *Mux) observe(ctx context.Context, describe func(*Event)) (context.Conte
 		event.Duration = time.Since(start)
 		r.mu.Lock()
 		if event.URI == "" && r.uri != "" {
-			event.URI = redact.URI(m.clip(r.uri))
+			event.URI = redact.ForLog(m.clip(r.uri))
 		}
 		r.finish(ctx, event, res, err)
 		r.mu.Unlock()

@@ -236,22 +236,6 @@ func (e *entry) findQueryKeys() []queryKey {
 	return keys
 }
 
-// withQueryKeys returns a pattern that also has the given optional keys.
-func withQueryKeys(pattern string, keys []string) string {
-	if len(keys) == 0 {
-		return pattern
-	}
-	end := len(pattern)
-	if i := strings.IndexByte(pattern, '#'); i >= 0 {
-		end = len(strings.TrimSuffix(pattern[:i], "{"))
-	}
-	operator := "{?"
-	if strings.Contains(pattern[:end], "?") {
-		operator = "{&"
-	}
-	return pattern[:end] + operator + strings.Join(keys, ",") + "}" + pattern[end:]
-}
-
 // setQueryKey returns uri with a key set to the values, in place of any that it had.
 func setQueryKey(uri, name string, values ...string) string {
 	uri, fragment, hasFragment := strings.Cut(uri, "#")

@@ -32,9 +32,6 @@ type Options struct {
 	// budget. The view package makes one.
 	View *View
 
-	// StrictQueries has no effect.
-	StrictQueries bool
-
 	// Tenants serves bases that have variables, such as "app://{tenant}/". It
 	// returns the values that the caller's lists, searches and completions
 	// cover. It does not stop a caller from reading others: Authorize does.

@@ -53,9 +53,6 @@ func (r *Request) Page(defaultLimit, maxLimit int) (Page, error) {
 	return p, nil
 }
 
-// Cursor returns the cursor of the next page, which starts after lastKey.
-func (p Page) Cursor(lastKey string) string { return cursor.Seal(p.query(), lastKey) }
-
 // Next returns the URI of the next page, which starts after lastKey. It keeps
 // the request's limit and other values.
 func (p Page) Next(lastKey string) (string, error) {
@@ -63,7 +60,7 @@ func (p Page) Next(lastKey string) (string, error) {
 	if _, ok := e.variable("cursor"); !ok {
 		return "", errors.New("pattern " + e.route.Pattern + " has no {?cursor}")
 	}
-	return e.pattern.URI(append(p.valuesBut("cursor"), router.Value{Name: "cursor", Text: p.Cursor(lastKey)}))
+	return e.pattern.URI(append(p.valuesBut("cursor"), router.Value{Name: "cursor", Text: cursor.Seal(p.query(), lastKey)}))
 }
 
 // Beside returns a Page that leaves room in [Fill] for the rest of the answer.

@@ -180,7 +180,8 @@ func checkSize(res *mcp.ReadResourceResult, limit int) error {
 	return nil
 }
 
-// withMeta returns a copy of meta, which may be nil, with one more key.
+// withMeta returns a copy of meta, which may be nil, with one more key unless
+// it has that.
 func withMeta(meta mcp.Meta, key string, value any) mcp.Meta {
 	all := mcp.Meta{key: value}
 	maps.Copy(all, meta)

@@ -26,12 +26,6 @@ type Route struct {
 	// In [Request.Route] it includes the base.
 	Pattern string
 
-	// QueryKeys are optional query keys that the route takes besides those of
-	// Pattern. They work as if Pattern had them, but are listed only in _meta,
-	// as "mcpres/queryKeys". So a route can gain a key, and keep the pattern
-	// that clients and hooks know it by.
-	QueryKeys []string
-
 	// Scopes are those that the caller's token must have, all of them. Without
 	// them a read is refused with their names, which package serve sends as a
 	// 403. The route is still listed, but not its instances. See [WithScopes].

@@ -312,7 +312,7 @@ func (mt *mount) enqueue(ctx context.Context, next mcp.MethodHandler, method str
 			}
 		}
 		if _, err := next(ctx, method, req); err != nil {
-			m.log(ctx, slog.LevelDebug, "notification not sent", err, "method", method, "uri", redact.URI(uri))
+			m.log(ctx, slog.LevelDebug, "notification not sent", err, "method", method, "uri", redact.ForLog(uri))
 		}
 	}
 	put := func() { mt.outboxes.Put(n.listen.session, n, send) }

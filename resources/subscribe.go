@@ -322,7 +322,7 @@ func (s *subscriptions) followRoutes() {
 	for w := range watches {
 		<-w.ready
 		if w.err != nil {
-			s.mux.log(context.Background(), slog.LevelError, "Watch failed", w.err, "uri", redact.URI(w.req.URI))
+			s.mux.log(context.Background(), slog.LevelError, "Watch failed", w.err, "uri", redact.ForLog(w.req.URI))
 		}
 	}
 	s.announce(slices.Values(moved), "")

@@ -244,11 +244,11 @@ type entry struct {
 	mux   *Mux
 	group *group
 
-	pattern    *router.Pattern // with the route's QueryKeys
+	pattern    *router.Pattern
 	vars       []router.Var
 	queryKeys  []queryKey
 	binder     *binding.Binder // nil unless the route is Typed
-	isTemplate bool            // the listed pattern has variables
+	isTemplate bool            // the pattern has variables
 	fixedURI   string          // the URI with no values; "" if the pattern needs some
 
 	handler Handler // Read with its middleware
@@ -265,13 +265,13 @@ func newEntry(m *Mux, g *group, route Route) (*entry, error) {
 	if err := checkRoute(&route); err != nil {
 		return nil, fmt.Errorf("route %q: %w", route.Pattern, err)
 	}
-	pattern, err := router.Parse(withQueryKeys(route.Pattern, route.QueryKeys))
+	pattern, err := router.Parse(route.Pattern)
 	if err != nil {
 		return nil, err
 	}
 	e := &entry{route: route, mux: m, group: g, pattern: pattern, vars: pattern.Vars()}
 	e.route.entry = e
-	e.isTemplate = len(e.vars) > len(route.QueryKeys)
+	e.isTemplate = len(e.vars) > 0
 	if route.binder != nil {
 		e.binder, err = route.binder.Fit(e.vars, g.vars)
 		if err != nil {

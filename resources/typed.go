@@ -96,24 +96,25 @@ func encodeTyped(out any, mimeType string) (*mcp.ReadResourceResult, error) {
 // template is first listed.
 type schemas struct {
 	once sync.Once
-	meta mcp.Meta
+	all  mcp.Meta
 }
 
-func (s *schemas) get(e *entry) mcp.Meta {
-	if e.binder == nil {
-		return nil
-	}
+// meta returns the route's Meta, with the schemas.
+func (s *schemas) meta(e *entry) mcp.Meta {
 	s.once.Do(func() {
-		s.meta = mcp.Meta{}
+		s.all = e.route.Meta
+		if e.binder == nil {
+			return
+		}
 		if schema := e.binder.Schema(); schema != nil {
-			s.meta["mcpres/variables"] = schema
+			s.all = withMeta(s.all, "mcpres/variables", schema)
 		}
 		if e.route.resultType == nil || !isJSONType(e.route.MIMEType) {
 			return
 		}
 		if schema := binding.ResultSchema(e.route.resultType); schema != nil {
-			s.meta["mcpres/result"] = schema
+			s.all = withMeta(s.all, "mcpres/result", schema)
 		}
 	})
-	return s.meta
+	return s.all
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync/atomic"
+	"time"
 )
 
 // ErrStuck says that a function was not called, because too many earlier calls
@@ -34,15 +35,28 @@ func Run[T any](ctx context.Context, stuck *Stuck, limit int, f func(context.Con
 	go c.run(ctx, stuck, f)
 	select {
 	case <-c.done:
+		return c.value, c.err
 	case <-ctx.Done():
+	}
+	giveUp := func() {
 		if c.decided.CompareAndSwap(false, true) {
 			stuck.count.Add(1)
-			return zero, ctx.Err()
 		}
-		<-c.done
 	}
-	return c.value, c.err
+	switch {
+	case c.hasEnded():
+		return c.value, c.err
+	case errors.Is(ctx.Err(), context.Canceled):
+		time.AfterFunc(grace, giveUp)
+	default:
+		giveUp()
+	}
+	return zero, ctx.Err()
 }
+
+// grace is how long a cancelled call has to return. A connection that closes
+// cancels any number at once, and none of those is stuck.
+const grace = time.Second
 
 type call[T any] struct {
 	decided atomic.Bool // the function has ended, or has been given up on
