@@ -115,7 +115,7 @@ func TestCompletionSaysThatThereIsMore(t *testing.T) {
 
 func TestUnlistedQueryKeysReachTheUpstream(t *testing.T) {
 	template, fixed := echo("a://dir/{+path}"), echo("a://root")
-	template.QueryKeys, fixed.QueryKeys = []string{"grep"}, []string{"grep"}
+	template.ParsesURI, fixed.ParsesURI = true, true
 	c := gateway(t, startUpstream(t, inMemory, muxOf(nil, template, fixed).NewServer(impl, nil)), nil, remote.Options{})
 	equal(t, listed(t, c.ClientSession), "a://dir/{+path} a://root")
 	equal(t, c.Text("a://dir/x?grep=y"), "a://dir/x?grep=y")
