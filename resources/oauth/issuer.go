@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -145,20 +144,20 @@ type keySet struct {
 	oidc.StaticKeySet
 
 	mu       sync.Mutex
-	verified map[[sha256.Size]byte]*auth.TokenInfo
+	verified map[string]*auth.TokenInfo
 }
 
-func (k *keySet) recall(hash [sha256.Size]byte) *auth.TokenInfo {
+func (k *keySet) recall(token string) *auth.TokenInfo {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.verified[hash]
+	return k.verified[token]
 }
 
-func (k *keySet) remember(hash [sha256.Size]byte, info *auth.TokenInfo) {
+func (k *keySet) remember(token string, info *auth.TokenInfo) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.verified == nil || len(k.verified) >= maxRemembered {
-		k.verified = map[[sha256.Size]byte]*auth.TokenInfo{}
+		k.verified = map[string]*auth.TokenInfo{}
 	}
-	k.verified[hash] = info
+	k.verified[token] = info
 }

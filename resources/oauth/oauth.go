@@ -6,7 +6,6 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -85,8 +84,7 @@ type verifier struct {
 }
 
 func (v *verifier) verify(ctx context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-	hash := sha256.Sum256([]byte(token))
-	info := v.issuer.freshKeys(ctx).recall(hash)
+	info := v.issuer.freshKeys(ctx).recall(token)
 	if info == nil || time.Now().After(info.Expiration) {
 		signature := &signatureCheck{issuer: v.issuer}
 		var err error
@@ -97,7 +95,7 @@ func (v *verifier) verify(ctx context.Context, token string, _ *http.Request) (*
 		if err != nil {
 			return nil, fmt.Errorf("%w: %.300s", auth.ErrInvalidToken, err)
 		}
-		signature.keys.remember(hash, info)
+		signature.keys.remember(token, info)
 	}
 	// Each request gets its own, which middleware may add to.
 	own := *info
