@@ -180,10 +180,10 @@ func TestCluster(t *testing.T) {
 		}
 	})
 
-	t.Run("each read is a span", func(t *testing.T) {
+	t.Run("each read is a span that names its route", func(t *testing.T) {
 		check.Must(t, replicas[1].Process.Signal(syscall.SIGTERM))
 		check.Must(t, replicas[1].Wait())
-		if n := strings.Count(replicas[1].stdout.String(), `{"Key":"mcp.method.name","Value":{"Type":"STRING","Value":"resources/read"}}`); n != 10 {
+		if n := strings.Count(replicas[1].stdout.String(), `"cluster://notes/{id}"`); n != 10 {
 			t.Errorf("got %d spans in\n%s", n, &replicas[1].stdout)
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -59,8 +58,11 @@ func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []res
 		if err != nil {
 			return item, err
 		}
-		err = decode(r.body, "", &item)
-		return item, err
+		decoder, _ := seek(r.body, "")
+		if err := decoder.Decode(&item); err != nil {
+			return item, unexpected(err)
+		}
+		return item, nil
 	}
 	c.GetTokenPage = func(ctx context.Context, req *resources.Request, token string, _ int) (items []T, next string, err error) {
 		u, err := listURL.expand(req)
@@ -76,7 +78,7 @@ func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []res
 		if err != nil {
 			return nil, "", err
 		}
-		if err := decode(r.body, from.ItemsField, &items); err != nil {
+		if items, err = decodeItems[T](r.body, from.ItemsField); err != nil {
 			return nil, "", err
 		}
 		next, err = from.nextToken(r, token, len(items))
@@ -84,32 +86,6 @@ func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []res
 	}
 	c.Watch, c.WatchPerCaller = a.poll, true
 	return c.Routes()
-}
-
-// decode decodes a body, or the field of it that a path such as "a.b" leads to.
-func decode(body, path string, value any) error {
-	data := field(body, path)
-	if data == nil {
-		return resources.Failf("the backend's reply has no field %q", path)
-	}
-	if err := json.Unmarshal(data, value); err != nil {
-		return fmt.Errorf("%w: %w", resources.Failf("the backend's reply is not the JSON that this server expects"), err)
-	}
-	return nil
-}
-
-// field returns nil if the body has no such field.
-func field(body, path string) json.RawMessage {
-	data := json.RawMessage(strings.TrimPrefix(body, "\uFEFF"))
-	if path == "" {
-		return data
-	}
-	for name := range strings.SplitSeq(path, ".") {
-		var object map[string]json.RawMessage
-		_ = json.Unmarshal(data, &object) // What is no object has no fields.
-		data = object[name]
-	}
-	return data
 }
 
 // nextToken returns the token of the page after one, or "" if that is the last.
@@ -123,19 +99,21 @@ func (e Endpoints) nextToken(page *reply, token string, items int) (string, erro
 	case e.NextField == "":
 		return e.tokenInLink(nextLink(page.link))
 	}
-	data := field(page.body, e.NextField)
-	var number json.Number
-	var text string
-	switch {
-	case data == nil:
+	decoder, found := seek(page.body, e.NextField)
+	if !found {
 		return "", nil
-	case json.Unmarshal(data, &text) == nil: // or null
-		if strings.Contains(text, "?") {
-			return e.tokenInLink(text)
+	}
+	value, err := decoder.Token()
+	switch value := value.(type) {
+	case nil:
+		return "", err
+	case json.Number:
+		return value.String(), nil
+	case string:
+		if strings.Contains(value, "?") {
+			return e.tokenInLink(value)
 		}
-		return text, nil
-	case json.Unmarshal(data, &number) == nil:
-		return number.String(), nil
+		return value, nil
 	}
 	return "", resources.Failf("the backend's field %q holds no token for the next page", e.NextField)
 }

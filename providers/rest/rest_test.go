@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -368,15 +369,49 @@ func TestPageThatIsNotUnderstoodIsNotEmpty(t *testing.T) {
 		from    Endpoints
 		handler http.HandlerFunc
 	}{
-		"not the JSON":       {Endpoints{}, answer(200, "<html>internal detail")},
-		"that this server":   {Endpoints{}, answer(200, `{"data":[]}`)},
-		`no field "results"`: {Endpoints{ItemsField: "results"}, answer(200, `{"data":[]}`)},
-		`no key "page"`:      {Endpoints{}, answer(200, `[]`, "Link", "</items?since=5>; rel=next")},
-		"holds no token":     {Endpoints{ItemsField: "data", NextField: "more"}, answer(200, `{"data":[],"more":true}`)},
+		"not the JSON":         {Endpoints{}, answer(200, "<html>internal detail")},
+		"that this server":     {Endpoints{}, answer(200, `{"data":[]}`)},
+		`no field "results"`:   {Endpoints{ItemsField: "results"}, answer(200, `{"data":[]}`)},
+		`no key "page"`:        {Endpoints{}, answer(200, `[]`, "Link", "</items?since=5>; rel=next")},
+		"server expects":       {Endpoints{}, answer(200, `[{"id":1},{"id":2}`)},
+		"limit of 10000 items": {Endpoints{}, answer(200, "["+strings.Repeat("{},", maxPageItems)+"{}]")},
+		"holds no token":       {Endpoints{ItemsField: "data", NextField: "more"}, answer(200, `{"data":[],"more":true}`)},
 	} {
 		b := newBackend(t, Options{}, tt.handler)
 		b.add(items(b, tt.from)...)
 		wantError(t, b.connect("ann", false), "test://items", want)
+	}
+}
+
+// BenchmarkWorstPages reads 64 pages of the greatest size at once, and reports
+// how much memory the process then has.
+func BenchmarkWorstPages(b *testing.B) {
+	const size = 8<<20 - 100
+	for name, body := range map[string]string{
+		"small items": `{"data":[` + strings.Repeat(`{},`, size/3) + `{}]}`,
+		"many fields": `{` + strings.Repeat(`"a":0,`, size/6) + `"data":[]}`,
+		"deep":        `{"data":[` + strings.Repeat(`[`, size),
+	} {
+		b.Run(name, func(b *testing.B) {
+			web := httptest.NewServer(answer(200, body))
+			defer web.Close()
+			mux := resources.NewMux(&resources.Options{Logger: slog.New(slog.DiscardHandler), ReadTimeout: time.Hour})
+			api := check.Value(New(web.URL, nil))
+			check.Must(b, mux.Add("test://", items(&backend{API: api}, Endpoints{ItemsField: "data"})...))
+			for b.Loop() {
+				var reads sync.WaitGroup
+				for range 64 {
+					reads.Go(func() { _, _ = mux.Read(b.Context(), "test://items") })
+				}
+				reads.Wait()
+			}
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys>>20), "MiB")
+			if memory.Sys > 768<<20 {
+				b.Errorf("took %d MiB", memory.Sys>>20)
+			}
+		})
 	}
 }
 

@@ -98,6 +98,8 @@ await check("each user hears only of their own changes", async () => {
 await check("with Gitea down, requests fail clearly and then recover", async () => {
   await gitea.stop();
   await assert.rejects(ann.read(annsFile), (/** @type {Error} */ e) => /backend is not answering/.test(e.message) && !e.message.includes("127.0.0.1"));
+  console.log(JSON.stringify(await ann.client.listResources().catch((e) => e.message)));
+  await assert.rejects(ann.read("gitea://repos"), /backend is not answering/);
   await gitea.restart();
   assert.equal(await ann.read(annsFile), "ann's day");
   await describe("ann", "changed again");
