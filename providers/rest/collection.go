@@ -58,8 +58,7 @@ func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []res
 		if err != nil {
 			return item, err
 		}
-		decoder, _ := seek(r.body, "")
-		if err := decoder.Decode(&item); err != nil {
+		if err := newDecoder(r.body).Decode(&item); err != nil {
 			return item, unexpected(err)
 		}
 		return item, nil
@@ -99,9 +98,9 @@ func (e Endpoints) nextToken(page *reply, token string, items int) (string, erro
 	case e.NextField == "":
 		return e.tokenInLink(nextLink(page.link))
 	}
-	decoder, found := seek(page.body, e.NextField)
-	if !found {
-		return "", nil
+	decoder := newDecoder(page.body)
+	if found, err := seek(decoder, e.NextField); !found {
+		return "", err
 	}
 	value, err := decoder.Token()
 	switch value := value.(type) {

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,13 +11,14 @@ import (
 )
 
 // maxPageItems keeps a reply of "[{},{},...]" from taking far more memory than
-// its size. Backends give at most about a thousand.
+// its size. Backends give at most about a thousand. It also bounds the fields
+// beside them.
 const maxPageItems = 10_000
 
 func decodeItems[T any](body, path string) ([]T, error) {
-	decoder, found := seek(body, path)
-	if !found {
-		return nil, resources.Failf("the backend's reply has no field %q", path)
+	decoder := newDecoder(body)
+	if found, err := seek(decoder, path); !found {
+		return nil, cmp.Or(err, resources.Failf("the backend's reply has no field %q", path))
 	}
 	switch first, err := decoder.Token(); {
 	case err != nil:
@@ -48,24 +50,34 @@ func unexpected(cause error) error {
 	return fmt.Errorf("%w: %w", resources.Failf("the backend's reply is not the JSON that this server expects"), cause)
 }
 
-// seek returns a decoder at the field of body that a path such as "a.b" leads
-// to, or at its start if the path is "".
-func seek(body, path string) (decoder *json.Decoder, found bool) {
-	decoder = json.NewDecoder(strings.NewReader(strings.TrimPrefix(body, "\uFEFF")))
+func newDecoder(body string) *json.Decoder {
+	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(body, "\uFEFF")))
 	decoder.UseNumber()
+	return decoder
+}
+
+// seek moves to the field that a path such as "a.b" leads to. For "" it stays.
+func seek(decoder *json.Decoder, path string) (found bool, err error) {
 	if path == "" {
-		return decoder, true
+		return true, nil
 	}
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return false, nil
+	}
+	name, rest, _ := strings.Cut(path, ".")
 	var skipped json.RawMessage
-	for name := range strings.SplitSeq(path, ".") {
-		if first, _ := decoder.Token(); first != json.Delim('{') {
-			return nil, false
+	for range maxPageItems {
+		switch key, err := decoder.Token(); {
+		case err != nil:
+			return false, unexpected(err)
+		case key == json.Delim('}'):
+			return false, nil
+		case key == name:
+			return seek(decoder, rest)
 		}
-		for key, _ := decoder.Token(); key != name; key, _ = decoder.Token() {
-			if key == json.Delim('}') || decoder.Decode(&skipped) != nil {
-				return nil, false
-			}
+		if err := decoder.Decode(&skipped); err != nil {
+			return false, unexpected(err)
 		}
 	}
-	return decoder, true
+	return false, resources.Failf("the backend's page is over the limit of %d fields", maxPageItems)
 }

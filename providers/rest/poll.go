@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -40,9 +41,14 @@ func (a *API) poll(ctx context.Context, req *resources.Request, changed func()) 
 			now, err := stateOf(ctx, req)
 			a.polls.Release(1)
 			pause = 0
-			if err != nil {
+			switch {
+			case ctx.Err() != nil:
+			case err != nil:
 				errors.As(err, &pause)
-			} else if now != last {
+				a.warnings.Do(func() {
+					a.opts.Logger.Warn("polling failed", "route", req.Route.Pattern, "error", redact.ForLog(err.Error()))
+				})
+			case now != last:
 				last = now
 				changed()
 			}

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"mime"
 	"net/http"
 	"net/url"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/resources"
@@ -42,15 +44,19 @@ type Options struct {
 	// PollInterval is how often the backend is asked for a resource that a
 	// caller has subscribed to. The default is 30 seconds.
 	PollInterval time.Duration
+
+	// Logger is told of polls that fail, once a minute at most. The default is [slog.Default].
+	Logger *slog.Logger
 }
 
 // An API is a backend. It is safe for concurrent use.
 type API struct {
-	base   *url.URL
-	opts   Options
-	client http.Client
-	kept   replyCache
-	polls  *semaphore.Weighted
+	base     *url.URL
+	opts     Options
+	client   http.Client
+	kept     replyCache
+	polls    *semaphore.Weighted
+	warnings rate.Sometimes
 }
 
 // New returns the API whose URLs start with baseURL, such as
@@ -61,9 +67,11 @@ func New(baseURL string, opts *Options) (*API, error) {
 		return nil, fmt.Errorf("the backend's URL %q is not an http or https URL with no query", redact.ForLog(baseURL))
 	}
 	a := &API{base: base, opts: *cmp.Or(opts, &Options{}), polls: semaphore.NewWeighted(maxPolls)}
+	a.warnings.Interval = time.Minute
 	a.opts.MaxBodyBytes = cmp.Or(max(0, a.opts.MaxBodyBytes), 8<<20)
 	a.opts.PollInterval = cmp.Or(max(0, a.opts.PollInterval), 30*time.Second)
 	a.opts.Client = cmp.Or(a.opts.Client, http.DefaultClient)
+	a.opts.Logger = cmp.Or(a.opts.Logger, slog.Default())
 	a.client = *a.opts.Client
 	a.client.CheckRedirect = a.checkRedirect
 	return a, nil

@@ -228,7 +228,8 @@ func TestSubscriptionsPollAsTheSubscriber(t *testing.T) {
 				}
 			}
 		}
-		b := newBackend(t, Options{}, annGets(answer(200, "old")))
+		var log strings.Builder
+		b := newBackend(t, Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, annGets(answer(200, "old")))
 		const uri = "test://files/a?ref=dev"
 		annClient := b.connect("ann", false)
 		ann, bob := check.Value(annClient.Watch(uri)), check.Value(b.connect("bob", false).Watch(uri))
@@ -258,6 +259,9 @@ func TestSubscriptionsPollAsTheSubscriber(t *testing.T) {
 			if step.changed {
 				<-ann
 			}
+		}
+		if !strings.Contains(log.String(), "connection refused") {
+			t.Errorf("logged %q", log.String())
 		}
 		check.Must(t, annClient.Close())
 		synctest.Wait()
@@ -369,13 +373,15 @@ func TestPageThatIsNotUnderstoodIsNotEmpty(t *testing.T) {
 		from    Endpoints
 		handler http.HandlerFunc
 	}{
-		"not the JSON":         {Endpoints{}, answer(200, "<html>internal detail")},
-		"that this server":     {Endpoints{}, answer(200, `{"data":[]}`)},
-		`no field "results"`:   {Endpoints{ItemsField: "results"}, answer(200, `{"data":[]}`)},
-		`no key "page"`:        {Endpoints{}, answer(200, `[]`, "Link", "</items?since=5>; rel=next")},
-		"server expects":       {Endpoints{}, answer(200, `[{"id":1},{"id":2}`)},
-		"limit of 10000 items": {Endpoints{}, answer(200, "["+strings.Repeat("{},", maxPageItems)+"{}]")},
-		"holds no token":       {Endpoints{ItemsField: "data", NextField: "more"}, answer(200, `{"data":[],"more":true}`)},
+		"not the JSON":          {Endpoints{}, answer(200, "<html>internal detail")},
+		"that this server":      {Endpoints{}, answer(200, `{"data":[]}`)},
+		`no field "results"`:    {Endpoints{ItemsField: "results"}, answer(200, `{"data":[]}`)},
+		`no key "page"`:         {Endpoints{}, answer(200, `[]`, "Link", "</items?since=5>; rel=next")},
+		"server expects":        {Endpoints{}, answer(200, `[{"id":1},{"id":2}`)},
+		"limit of 10000 items":  {Endpoints{}, answer(200, "["+strings.Repeat("{},", maxPageItems)+"{}]")},
+		"is not the JSON":       {Endpoints{ItemsField: "data", NextField: "next"}, answer(200, `{"data":[],"ne`)},
+		"limit of 10000 fields": {Endpoints{ItemsField: "data"}, answer(200, "{"+strings.Repeat(`"a":0,`, maxPageItems)+`"data":[]}`)},
+		"holds no token":        {Endpoints{ItemsField: "data", NextField: "more"}, answer(200, `{"data":[],"more":true}`)},
 	} {
 		b := newBackend(t, Options{}, tt.handler)
 		b.add(items(b, tt.from)...)

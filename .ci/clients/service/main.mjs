@@ -98,13 +98,13 @@ await check("each user hears only of their own changes", async () => {
 await check("with Gitea down, requests fail clearly and then recover", async () => {
   await gitea.stop();
   await assert.rejects(ann.read(annsFile), (/** @type {Error} */ e) => /backend is not answering/.test(e.message) && !e.message.includes("127.0.0.1"));
-  console.log(JSON.stringify(await ann.client.listResources().catch((e) => e.message)));
   await assert.rejects(ann.read("gitea://repos"), /backend is not answering/);
   await gitea.restart();
   assert.equal(await ann.read(annsFile), "ann's day");
+  // While it stops, Gitea answers some polls with 401, which is a change too. So this starts afresh.
+  ann.heard.length = 0;
   await describe("ann", "changed again");
-  await eventually("a notification after the restart", () => ann.heard.length >= 4);
-  assert.equal(bob.heard.length, 2);
+  await eventually("notifications after the restart", () => ann.heard.includes(annsRepo) && ann.heard.includes("gitea://repos"));
 });
 
 await check("with the issuer down, known keys work, and a new key gets 503 until it is back", async () => {
