@@ -95,7 +95,7 @@ func BenchmarkWorstFiles(b *testing.B) {
 		files     tree
 	}{
 		{"template", uri(page, "diagnostics"), tree{page: "{{[" + fill("a,") + "]}}"}},
-		{"calls", uri(page, "outline"), tree{page: "{% macro a() %}{% endmacro %}{{[" + fill("a(),") + "]}}"}},
+		{"calls", uri(page, "outline"), tree{page: "{% macro a() %}{% endmacro %}", "b.j2": "{{[" + fill("a(),") + "]}}"}},
 		{"tasks", uri("tasks/main.yml", "diagnostics"), tree{"tasks/main.yml": strings.Repeat("- a: '{{b}}'\n", 120_000)}},
 		{"python", uri(page, "outline"), tree{page: "{{ a() }}", "a.py": fill("render_template('a.b',c=1)\n")}},
 		{"config", uri(page, "diagnostics"), tree{page: "", ".crinkle/config.yaml": "ignore: [" + fillTo(256<<10, "a,") + "]"}},

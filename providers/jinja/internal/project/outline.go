@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,12 +9,14 @@ import (
 	"github.com/mcpres/mcpres/providers/jinja/internal/ast"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
+	"github.com/mcpres/mcpres/providers/jinja/internal/parser"
 	"github.com/mcpres/mcpres/providers/templates"
+	"github.com/mcpres/mcpres/resources"
 )
 
 // Outline returns what a template defines, needs and refers to.
 func (s *Snapshot) Outline(name string) (templates.Outline, error) {
-	p, err := s.parseTemplate(name, s.limits())
+	p, err := s.parseForOutline(name)
 	if err != nil {
 		return templates.Outline{}, err
 	}
@@ -77,6 +80,19 @@ func (s *Snapshot) Outline(name string) (templates.Outline, error) {
 	return outline, nil
 }
 
+// maxOutlineNodes bounds a tree that is held while the rest of the project is read.
+const maxOutlineNodes = 500_000
+
+func (s *Snapshot) parseForOutline(name string) (*reading, error) {
+	limits := s.limits()
+	limits.MaxNodes = maxOutlineNodes
+	p, err := s.parseTemplate(name, limits)
+	if errors.Is(err, parser.ErrTooLarge) {
+		err = resources.Failf("%s: the syntax tree has more than the limit of %d nodes for an outline; the diagnostics can still be read", name, maxOutlineNodes)
+	}
+	return p, err
+}
+
 func describeTarget(name string) string {
 	if strings.Trim(name, "*") == "" {
 		return "a computed name"
@@ -103,7 +119,7 @@ func (s *Snapshot) loader(first string, file *lint.File) lint.Loader {
 		target := s.resolve(from, name).Path
 		if _, ok := files[target]; !ok && target != "" && s.isAllowed(target) {
 			files[target] = nil
-			if p, err := s.parseTemplate(target, s.limits()); err == nil {
+			if p, err := s.parseForOutline(target); err == nil {
 				files[target] = p.file
 			}
 		}

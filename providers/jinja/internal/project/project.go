@@ -60,8 +60,13 @@ type Project struct {
 
 	records parsed.Cache[*record] // by path
 
-	mu       sync.Mutex
-	settings *settings // the last that were read
+	mu         sync.Mutex
+	settings   *settings // the last that were read
+	lastConfig struct {
+		text   string
+		config config.Config
+		err    error
+	}
 
 	linted atomic.Int64
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -66,7 +67,7 @@ func (s *Snapshot) readSettingsText() (text settingsText, declared config.Config
 		return text, declared, err
 	}
 	if text.exists = err == nil; text.exists {
-		if declared, err = config.Parse(s.ctx, text.config); err != nil {
+		if declared, err = s.project.parseConfig(s.ctx, text.config); err != nil {
 			return text, declared, fmt.Errorf("%s: %w", config.File, err)
 		}
 	}
@@ -80,6 +81,20 @@ func (s *Snapshot) readSettingsText() (text settingsText, declared config.Config
 		err = fmt.Errorf("%s: schema.path: %s", config.File, err.Error())
 	}
 	return text, declared, err
+}
+
+// parseConfig parses a text once, however many requests come with it.
+func (p *Project) parseConfig(ctx context.Context, text string) (config.Config, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if last := &p.lastConfig; last.text != text {
+		declared, err := config.Parse(ctx, text)
+		if ctx.Err() != nil {
+			return declared, ctx.Err()
+		}
+		last.text, last.config, last.err = text, declared, err
+	}
+	return p.lastConfig.config, p.lastConfig.err
 }
 
 func (p *Project) failedSettings(text settingsText, err error) *settings {
