@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mcpres/mcpres/providers/builtins"
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
@@ -43,7 +43,10 @@ type parameter struct {
 	Default            json.RawMessage
 }
 
-var parameterName = regexp.MustCompile(`^\*{0,2}[\pL\pN_]+$`)
+func isParameterName(name string) bool {
+	word := strings.TrimPrefix(strings.TrimPrefix(name, "*"), "*")
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+}
 
 // ParseSchema reads a schema file.
 func ParseSchema(text string) (Schema, error) {
@@ -59,7 +62,7 @@ func ParseSchema(text string) (Schema, error) {
 		builtins.Filter: file.Filters, builtins.Test: file.Tests, builtins.Function: file.Functions,
 	} {
 		for name, c := range callables {
-			if slices.ContainsFunc(c.Params, func(p parameter) bool { return !parameterName.MatchString(p.Name) }) {
+			if slices.ContainsFunc(c.Params, func(p parameter) bool { return !isParameterName(p.Name) }) {
 				return Schema{}, fmt.Errorf("each parameter of the %s %q needs a `name` of letters, digits and underscores", kind, name)
 			}
 			schema.Entries = append(schema.Entries, dialect.Entry{Kind: kind, Doc: c.describe(name)})

@@ -75,7 +75,7 @@ var (
 // Check adds what the rules find to the syntax errors of a file. It stops early
 // if ctx ends.
 func Check(ctx context.Context, file *File, env Environment, findings *diag.List) {
-	l := linter{File: file, ctx: ctx, env: env, findings: findings, described: map[string]*Macro{}}
+	l := linter{File: file, ctx: ctx, env: env, findings: findings}
 	for _, rule := range expressionRules {
 		rule(&l)
 	}

@@ -29,6 +29,9 @@ func (l *linter) boundMacro(name string) *Macro {
 	case !ok || l.hasErrors:
 		return nil
 	case b.node.Kind == ast.Macro:
+		if l.described == nil {
+			l.described = map[string]*Macro{}
+		}
 		if l.described[name] == nil {
 			l.described[name] = l.describeMacro(b.node)
 		}

@@ -66,34 +66,52 @@ func (s *Snapshot) tooManyTemplates(paths []string) bool {
 	return count > maxTemplates
 }
 
-// walkAndParse returns the project's files. The walk uses one core, so another
-// starts on the templates that it has found so far.
+// walkAndParse returns the project's files. The walk uses one core, and reads each
+// file while its folder is open. Another core parses those that it has read so far.
 func (s *Snapshot) walkAndParse(keep func(path string) bool) []string {
-	found := make(chan string, 1024)
+	read := make(chan string, 4096)
 	return mapParallel(s.ctx, []string{"walk", "parse"}, func(job string) []string {
 		if job == "walk" {
-			defer close(found)
+			defer close(read)
+			count := 0
 			return s.walkFiles(func(name string) {
-				if len(found) < cap(found) && hasEnding(name, s.settings.endings) {
-					found <- name
+				if count < cap(read) && s.mayHaveRole(name) && keep(name) && s.role(name) != notServed && s.isAllowed(name) {
+					count++
+					s.version(name)
+					read <- name
 				}
 			})
 		}
-		for parsed := 0; parsed < maxTemplates && !s.walked.done.Load(); parsed++ {
+		for !s.walked.done.Load() {
 			select {
-			case name, ok := <-found:
+			case name, ok := <-read:
 				if !ok {
 					return nil
 				}
-				if s.ctx.Err() == nil && keep(name) && s.role(name) == isTemplate {
-					s.indexedModule(name)
-				}
+				s.parseAhead(name)
 			case <-s.ctx.Done():
 				return nil
 			}
 		}
 		return nil
 	})[0]
+}
+
+// yamlBytesPerByte is about the memory that real YAML takes as nodes.
+const yamlBytesPerByte = 10
+
+func (s *Snapshot) parseAhead(name string) {
+	if s.role(name) == isTemplate {
+		s.summary(name)
+		return
+	}
+	// A file that has not changed has not been read, and needs no parse.
+	v := s.version(name)
+	if text := v.text.Load(); text != nil && s.hasRoom(yamlBytesPerByte*len(*text)) {
+		if tasks, err := playbook.Read(s.ctx, *text); err == nil {
+			v.tasks.Store(&tasks)
+		}
+	}
 }
 
 // Diagnostics returns the findings of one file. They are shared: do not change them.
@@ -209,9 +227,13 @@ func (s *Snapshot) lintFragment(source string, env lint.Environment, opts parser
 func (s *Snapshot) lintTasks(name, text string, asked *questions) (*dialect.Dialect, *diag.List, error) {
 	set := ask(s, asked, func(s *Snapshot) *settings { return s.settings })
 	d := ask(s, asked, func(s *Snapshot) claim { return s.claim(name) }).dialect
-	tasks, err := playbook.Read(s.ctx, text)
-	if err != nil {
-		return nil, nil, resources.Failf("%s: %w", name, err)
+	tasks := s.version(name).tasks.Swap(nil)
+	if tasks == nil {
+		read, err := playbook.Read(s.ctx, text)
+		if err != nil {
+			return nil, nil, resources.Failf("%s: %w", name, err)
+		}
+		tasks = &read
 	}
 	findings := &diag.List{Limit: s.project.opts.MaxFindings}
 	file := sync.OnceValue(func() *playbook.Text { return playbook.NewText(text) })

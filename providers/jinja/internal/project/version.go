@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
+	"github.com/mcpres/mcpres/providers/jinja/internal/playbook"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -21,8 +22,9 @@ type version struct {
 	stamp  parsed.Stamp
 	err    error
 
-	text    atomic.Pointer[string]  // if it has been read, and there was room
-	reading atomic.Pointer[reading] // likewise, until it is linted
+	text    atomic.Pointer[string]         // if it has been read, and there was room
+	reading atomic.Pointer[reading]        // likewise, until it is linted
+	tasks   atomic.Pointer[playbook.Tasks] // likewise
 }
 
 var hashSeed = maphash.MakeSeed()
