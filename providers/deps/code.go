@@ -2,6 +2,7 @@ package deps
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -127,9 +128,9 @@ var installedPolicy = kit.Policy{ShowIgnored: true, Hidden: true}
 var installFolders = []string{"node_modules", "site-packages", "vendor"}
 
 // policyOf returns the policy for a package's code, which is in dir.
-func (p *Project) policyOf(dir string) kit.Policy {
+func (p *Project) policyOf(pkg *Package, dir string) kit.Policy {
 	isInstall := func(name string) bool { return slices.Contains(installFolders, name) }
-	if p.inStore(dir) || slices.ContainsFunc(strings.Split(relative(p.Root, dir), "/"), isInstall) {
+	if !pkg.Workspace && (p.inStore(dir) || slices.ContainsFunc(strings.Split(relative(p.Root, dir), "/"), isInstall)) {
 		return installedPolicy
 	}
 	return p.provider.opts.Policy
@@ -142,14 +143,14 @@ func (p *Project) Code(ctx context.Context, g *Graph, pkg *Package) (*kit.Folder
 	if err != nil {
 		return nil, err
 	}
-	return kit.NewFolder(d.Dir, &kit.FolderOptions{Policy: p.policyOf(d.Dir)}), nil
+	return kit.NewFolder(d.Dir, &kit.FolderOptions{Policy: p.policyOf(pkg, d.Dir)}), nil
 }
 
 // findCode is describe for a caller that needs the package's code.
 func (p *Project) findCode(ctx context.Context, g *Graph, pkg *Package) (*description, error) {
 	d, _, err := p.describe(ctx, g, pkg)
 	if err == nil && d.Dir == "" {
-		err = resources.Failf("%s: %s", pkg.id(), d.Note)
+		err = p.provider.shown(fmt.Errorf("%s: %s", pkg.id(), d.Note))
 	}
 	return d, err
 }

@@ -2,6 +2,7 @@ package deps_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -204,6 +205,51 @@ func TestSecretsAreMasked(t *testing.T) {
 	c := connect(t, composer, files{"composer.json": `{"password":"HUSH","url":"https://me:HUSH@example.com"}`}.Dir(t))
 	if got := c.Text("x://manifest"); strings.Contains(got, "HUSH") || !strings.Contains(got, "example.com") {
 		t.Error(got)
+	}
+}
+
+func TestErrorsAreMaskedOnEveryRoute(t *testing.T) {
+	format := *composer
+	format.Graph = func(context.Context, *deps.Project) (*deps.Graph, error) {
+		return nil, errors.New("line 1: bad source https://me:HUSH@example.com")
+	}
+	c := connect(t, &format, dirOf(t, locking(".")))
+	for _, uri := range []string{"x://packages/installed", "x://packages/a", "x://code/a/"} {
+		c.WantError(uri, "line 1: bad source https://***@example.com")
+	}
+}
+
+func TestAPanicCostsOnlyTheReads(t *testing.T) {
+	format := *composer
+	format.Graph = func(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
+		g, _ := composerGraph(ctx, p)
+		return &deps.Graph{Packages: g.Packages[:1]}, nil
+	}
+	dir := dirOf(t, locking(".", "a"))
+	c := connect(t, &format, dir)
+	c.WantUpdate("x://packages/installed", dir, files{"composer.lock": "{}"})
+	if got := c.Error("x://packages/installed").Message; strings.Contains(got, "goroutine") {
+		t.Error(got)
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	c := connect(t, composer, dirOf(t, locking(".", "ab"), locking("tools", "ac", "b"), files{"tools/vendor/ac/src/x": ""}))
+	const code = "x://code/{+path}{?project,glob,grep,icase,context,count,limit,cursor}"
+	for _, test := range []struct{ template, name, prefix, want string }{
+		{"x://packages/{+name}{?project}", "name", "A", "ac"},
+		{"x://manifest{?project}", "project", "", ". tools"},
+		{code, "path", "a", "ac@1/"},
+		{code, "path", "ac@1/s", "ac@1/src/"},
+	} {
+		got := check.Value(c.ClientSession.Complete(t.Context(), &mcp.CompleteParams{
+			Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: test.template},
+			Argument: mcp.CompleteParamsArgument{Name: test.name, Value: test.prefix},
+			Context:  &mcp.CompleteContext{Arguments: map[string]string{"project": "tools"}},
+		})).Completion.Values
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("%s=%s: got %q, want %s", test.name, test.prefix, got, test.want)
+		}
 	}
 }
 

@@ -246,7 +246,8 @@ func (p *Project) readError(err error, shown string) error {
 		return fmt.Errorf("%s: %w", shown, err)
 	}
 	err = confine.Rename(err, shown)
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, confine.ErrNotDir) && !errors.Is(err, confine.ErrNotRegular) {
+	lasting := []error{fs.ErrNotExist, fs.ErrPermission, confine.ErrNotDir, confine.ErrNotRegular, confine.ErrTooLarge}
+	if !slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(err, cause) }) {
 		p.doubtful = true
 	}
 	return err

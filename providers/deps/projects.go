@@ -26,8 +26,9 @@ const (
 	// missTime is how long a miss looks for the package in other projects.
 	missTime = 3 * time.Second
 
-	// foundTime is how long Found looks below the served folder.
-	foundTime = 150 * time.Millisecond
+	// Found looks at no more folders than this, and for no longer.
+	maxFoundFolders = 2000
+	foundTime       = 2 * time.Second
 )
 
 // othersFolders hold copies of others' projects, and samples.
@@ -97,10 +98,11 @@ func (s *Provider) Found(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, foundTime)
 	defer cancel()
-	found := false
+	found, seen := false, 0
 	s.walk(ctx, func(_ string, isProject bool) bool {
 		found = isProject
-		return !found
+		seen++
+		return !found && seen < maxFoundFolders
 	})
 	return found
 }
@@ -190,12 +192,17 @@ func (s *Provider) dirOrServed(ctx context.Context, folder string) (string, erro
 
 // project returns the project in dir, with its Root, and the record of finding that.
 func (s *Provider) project(ctx context.Context, dir string) (p *Project, search *record, err error) {
-	repository := s.repository(s.served())
+	served := s.served()
+	ofServed := s.repository(served)
 	bound := func(top string) *record {
+		repository := ofServed
+		if repository == "" {
+			repository = s.repository(top)
+		}
 		if repository != "" {
 			return &record{reach: reach{folders: []string{repository}}}
 		}
-		return &record{reach: reach{folders: []string{s.served(), top}}}
+		return &record{reach: reach{folders: []string{served, top}}}
 	}
 	p = &Project{Dir: dir, Root: dir, Home: s.home(), provider: s, record: bound(dir)}
 	if s.format.Root == nil {

@@ -2,14 +2,16 @@ package deps
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"hash/maphash"
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
+	"github.com/mcpres/mcpres/internal/redact"
 	"github.com/mcpres/mcpres/providers/internal/parsed"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -156,13 +158,21 @@ func keep[T any](ctx context.Context, from *Project, key string, read func(conte
 		return r.isCurrent() && (r.base == from.record || r.base.isBare() && from.isBare() && slices.Equal(r.base.folders, from.folders))
 	}
 	key += "\x00" + from.Dir + "\x00" + from.Root + "\x00" + from.Home
-	r, err := from.provider.results.Make(ctx, key, isCurrent, func(ctx context.Context) (*result, error) {
+	r, err := from.provider.results.Make(ctx, key, isCurrent, func(ctx context.Context) (r *result, _ error) {
 		p := *from
 		p.ctx = ctx
 		p.record = &record{reach: reach{slices.Clone(from.folders), slices.Clone(from.stores), map[string]string{}}}
 		maps.Copy(p.files, from.files)
-		value, err := read(ctx, &p)
-		return &result{value, shown(err), p.record, from.record}, nil
+		r = &result{record: p.record, base: from.record}
+		// A watch calls this too, where nothing else would stop a panic.
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		r.value, r.err = read(ctx, &p)
+		r.err = p.provider.shown(r.err)
+		return r, nil
 	})
 	if err != nil {
 		return value, nil, err
@@ -176,10 +186,13 @@ func keep[T any](ctx context.Context, from *Project, key string, read func(conte
 // isBare reports whether r only says what may be read, and is of no call.
 func (r *record) isBare() bool { return r.files == nil }
 
-// shown makes a format's error one that clients see.
-func shown(err error) error {
-	if err == nil || errors.Is(err, resources.ErrNotFound) || errors.Is(err, resources.ErrInvalid) {
-		return err
+// shown makes a format's error one that clients see. It may quote a file, and not
+// every route masks its errors.
+func (s *Provider) shown(err error) error {
+	if err == nil {
+		return nil
 	}
-	return resources.Failf("%s", err)
+	return resources.Failf("%s", s.masked(err.Error()))
 }
+
+func (s *Provider) masked(text string) string { return (*redact.Redactor)(s.opts.Mask).Text(text) }

@@ -3,7 +3,6 @@ package deps
 import (
 	"context"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/files"
@@ -35,7 +34,14 @@ func (s *Provider) codeRoute() resources.Route {
 		if pkg, _ := x.codeOwner(prefix, p); pkg != nil && strings.Contains(prefix, "/") {
 			return completeFile(ctx, req, name, prefix)
 		}
-		return slices.DeleteFunc(x.codeFolders(), func(folder string) bool { return !strings.HasPrefix(folder, prefix) }), nil
+		var folders []string
+		for _, n := range x.list {
+			// A version may be a URL with a password.
+			if folder := n.id() + "/"; strings.HasPrefix(folder, prefix) && s.masked(folder) == folder {
+				folders = append(folders, folder)
+			}
+		}
+		return folders, nil
 	}
 	route.Suggest = func(ctx context.Context, req *resources.Request) ([]resources.Vars, error) {
 		all, err := suggestFile(ctx, req)
@@ -47,14 +53,6 @@ func (s *Provider) codeRoute() resources.Route {
 		return all, err
 	}
 	return s.Watched(route)
-}
-
-func (x *index) codeFolders() []string {
-	var folders []string
-	for _, n := range x.list {
-		folders = append(folders, n.id()+"/")
-	}
-	return folders
 }
 
 // codeOwner returns the package whose name, with or without a version, is the
@@ -89,7 +87,7 @@ func (s *Provider) codeRoot(ctx context.Context, req *resources.Request) (files.
 	if err != nil {
 		return files.Root{}, err
 	}
-	return files.Root{Dir: d.Dir, Prefix: prefix, Only: d.Only, Policy: p.policyOf(d.Dir)}, nil
+	return files.Root{Dir: d.Dir, Prefix: prefix, Only: d.Only, Policy: p.policyOf(pkg, d.Dir)}, nil
 }
 
 func (s *Provider) watchCode(ctx context.Context, req *resources.Request, changed func()) error {
