@@ -86,7 +86,7 @@ func TestAssistantFlagsCanBeOverridden(t *testing.T) {
 		{"-hidden file:///.gitignore", 0, "out.txt"},
 		{"file:///db.yml", 0, "password: ***"},
 		{"-mask=false file:///db.yml", 0, "password: madeUp7Qx"},
-		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name", 0, "[\"long.txt\"]\nmcpres: [This is from one page from one page"},
+		{"-assistant file:///?glob=*.txt&limit=1&select=$.entries[*].name", 0, "[\"long.txt\"]\nmcpres: [This is from one page"},
 		{"-groups files file:///long.txt", 0, long},
 		{"file:///long.txt#", 1, "fragment"},
 		{"-budget -1 file:///long.txt", 2, "-budget is a number of bytes"},
