@@ -161,6 +161,8 @@ type View = viewseam.View[*Request]
 // A viewRead is what the Mux does for its View during one read.
 type viewRead struct{ req *Request }
 
+func (r viewRead) HasKeys() bool { return len(r.req.viewKeys) > 0 }
+
 func (r viewRead) Key(name string) (string, bool) { return r.req.viewKeys.Lookup(name) }
 
 func (r viewRead) RouteHas(name string) bool {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
+	"github.com/mcpres/mcpres/resources/resourcetest"
 	"github.com/mcpres/mcpres/resources/view"
 )
 
@@ -27,13 +28,18 @@ func benchmarkRead(b *testing.B, mux *resources.Mux, uri string) {
 	}
 }
 
-// BenchmarkUnusedView shows what a View adds to a read that has no use for it.
+// BenchmarkUnusedView shows what a View adds to a client's read that has no use for it.
 func BenchmarkUnusedView(b *testing.B) {
 	route := textRoute("users/{id}", "application/json", `{"name":"Ada"}`)
-	b.Run("off", func(b *testing.B) { benchmarkRead(b, newMux(b, resources.Options{}, route), "app://users/7") })
-	b.Run("on", func(b *testing.B) {
-		benchmarkRead(b, newMux(b, resources.Options{View: view.New(40_000)}, route), "app://users/7")
-	})
+	for name, v := range map[string]*resources.View{"off": nil, "on": view.New(40_000)} {
+		b.Run(name, func(b *testing.B) {
+			c := resourcetest.Connect(b, newMux(b, resources.Options{View: v}, route).NewServer(impl, nil), nil)
+			b.ReportAllocs()
+			for b.Loop() {
+				c.Text("app://users/7")
+			}
+		})
+	}
 }
 
 // logOnDisk returns a source of that many megabytes in a real file.

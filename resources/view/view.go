@@ -63,7 +63,19 @@ type read struct {
 
 func (v *view) serve(ctx context.Context, req *resources.Request, mux viewseam.Read) (*mcp.ReadResourceResult, error) {
 	r := read{v, req, mux}
-	q, err := parseQuery(mux)
+	if mux.HasKeys() {
+		return r.serveKeys(ctx)
+	}
+	c := &call{Context: ctx, read: r}
+	res, err := mux.Whole(c, req.Budget())
+	if err == nil && c.window.Load() == nil && !c.forwarded.Load() && withinBudget(res, req.Budget()) {
+		return res, nil // most reads end here
+	}
+	return c.reply(res, err, req.Budget())
+}
+
+func (r *read) serveKeys(ctx context.Context) (*mcp.ReadResourceResult, error) {
+	q, err := parseQuery(r.mux)
 	switch {
 	case err != nil:
 		return nil, r.refuse(ctx, err)
@@ -72,7 +84,7 @@ func (v *view) serve(ctx context.Context, req *resources.Request, mux viewseam.R
 	case q.until != nil:
 		return r.until(ctx, q)
 	}
-	return r.fetch(ctx, q, req.Budget())
+	return r.fetch(ctx, q, r.req.Budget())
 }
 
 // refuse reports a bad key only if the resource exists. Otherwise the error
@@ -93,6 +105,12 @@ func (r *read) fetch(ctx context.Context, q query, budget int) (*mcp.ReadResourc
 		pageBudget = 0 // the client is sent only the matches
 	}
 	res, err := r.mux.Whole(c, pageBudget)
+	return c.reply(res, err, budget)
+}
+
+// reply makes the answer from what the handler returned.
+func (c *call) reply(res *mcp.ReadResourceResult, err error, budget int) (*mcp.ReadResourceResult, error) {
+	ctx, r, q := c.Context, &c.read, c.query
 	switch w := c.window.Load(); {
 	case err != nil && c.tooLarge.Load():
 		return nil, withPartHint(err)

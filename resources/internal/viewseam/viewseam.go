@@ -37,6 +37,9 @@ type Key struct {
 
 // A Read is what the Mux does for a View during one read.
 type Read interface {
+	// HasKeys reports whether the URI has any view key.
+	HasKeys() bool
+
 	// Key returns the value of a view key, and whether the URI has it.
 	Key(name string) (string, bool)
 
