@@ -132,7 +132,7 @@ func TestRequestReadGoesThroughMiddleware(t *testing.T) {
 	notes := echo("notes/{id}")
 	notes.Middleware = []resources.Middleware{shout}
 	mux := newMux(t, &resources.Options{Authorize: ownOnly, View: showKeys(0)}, notes, reading("peek/{whose}", func(ctx context.Context, req *request) (*result, error) {
-		equal(t, req.HasMiddleware(), false)
+		equal(t, []bool{req.HasMiddleware(), req.HasView()}, []bool{false, true})
 		return req.Read(ctx, "app://notes/"+req.Var("whose"))
 	}))
 	ctx := resources.WithToken(t.Context(), &auth.TokenInfo{UserID: "ann"})

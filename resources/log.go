@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -162,7 +163,7 @@ func (m *Mux) observe(ctx context.Context, describe func(*Event)) (context.Conte
 	start, c, r := time.Now(), callerOf(ctx, nil), new(report)
 	event := &Event{Token: c.token, Header: c.header}
 	describe(event)
-	event.Name, event.URI = m.clip(event.Name), redact.ForLog(m.clip(event.URI))
+	event.Name, event.URI = m.forLog(event.Name), m.forLog(event.URI)
 	var ends []func()
 	for _, observer := range m.opts.Observers {
 		m.recovered(ctx, "an Observer", func() {
@@ -177,7 +178,7 @@ func (m *Mux) observe(ctx context.Context, describe func(*Event)) (context.Conte
 		event.Duration = time.Since(start)
 		r.mu.Lock()
 		if event.URI == "" && r.uri != "" {
-			event.URI = redact.ForLog(m.clip(r.uri))
+			event.URI = m.forLog(r.uri)
 		}
 		r.finish(ctx, event, res, err)
 		r.mu.Unlock()
@@ -187,8 +188,14 @@ func (m *Mux) observe(ctx context.Context, describe func(*Event)) (context.Conte
 	}
 }
 
-// clip keeps what a client has sent from flooding a log.
-func (m *Mux) clip(text string) string { return text[:min(len(text), m.opts.MaxURIBytes)] }
+// forLog masks what a client has sent. A long text is left out and not cut, since
+// a cut could take away what marks a secret.
+func (m *Mux) forLog(text string) string {
+	if len(text) > m.opts.MaxURIBytes {
+		return fmt.Sprintf("(%d bytes)", len(text))
+	}
+	return redact.ForLog(text)
+}
 
 // recovered calls a function of the host's, and logs its panic.
 func (m *Mux) recovered(ctx context.Context, name string, f func(), args ...any) {

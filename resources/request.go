@@ -146,6 +146,10 @@ func (r *Request) HasMiddleware() bool {
 	return len(r.Route.Middleware)+len(r.Route.entry.mux.opts.Middleware) > 0
 }
 
+// HasView reports whether the Mux has a [View], and so whether a link may have
+// view keys.
+func (r *Request) HasView() bool { return r.Route.entry.mux.opts.View.Serve != nil }
+
 func (r *Request) caller() caller { return caller{r.Token, r.Header} }
 
 func (r *Request) setCaller(c caller) { r.Token, r.Header = c.token, c.header }

@@ -8,19 +8,13 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func wantJSON(t *testing.T, what string, got any, want string) {
 	t.Helper()
-	if text := string(must(json.Marshal(got))); text != want {
+	if text := string(check.Value(json.Marshal(got))); text != want {
 		t.Errorf("%s = %s, want %s", what, text, want)
 	}
 }
@@ -28,12 +22,12 @@ func wantJSON(t *testing.T, what string, got any, want string) {
 // The test takes the steps that a client takes to show an app.
 func TestToolLeadsToItsPage(t *testing.T) {
 	for _, version := range []string{"2025-11-25", "2026-07-28"} {
-		client := resourcetest.Connect(t, must(newServer()), &resourcetest.Options{ProtocolVersion: version})
-		tool := must(client.ListTools(t.Context(), nil)).Tools[0]
+		client := resourcetest.Connect(t, check.Value(newServer()), &resourcetest.Options{ProtocolVersion: version})
+		tool := check.Value(client.ListTools(t.Context(), nil)).Tools[0]
 		wantJSON(t, "the tool's _meta", tool.Meta, `{"ui":{"resourceUri":"ui://notes/board.html"}}`)
 
-		listed := must(client.ListResources(t.Context(), nil)).Resources[0]
-		content := must(client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: listed.URI})).Contents[0]
+		listed := check.Value(client.ListResources(t.Context(), nil)).Resources[0]
+		content := check.Value(client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: listed.URI})).Contents[0]
 		wantJSON(t, "the listed _meta", listed.Meta, `{"ui":{"prefersBorder":true}}`)
 		wantJSON(t, "the content's _meta", content.Meta, `{"ui":{"prefersBorder":true}}`)
 		wantJSON(t, "URIs and types", []string{listed.URI, content.URI, listed.MIMEType, content.MIMEType},
@@ -45,12 +39,12 @@ func TestToolLeadsToItsPage(t *testing.T) {
 }
 
 func TestNotesStayText(t *testing.T) {
-	client := resourcetest.Connect(t, must(newServer()), nil)
+	client := resourcetest.Connect(t, check.Value(newServer()), nil)
 	pin := func(text string) *mcp.CallToolResult {
-		return must(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "pin_note", Arguments: pinInput{text}}))
+		return check.Value(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "pin_note", Arguments: pinInput{text}}))
 	}
 	const note = `use <b>bold</b> & "quotes"`
-	wantJSON(t, "the result", pin(note).StructuredContent, string(must(json.Marshal(pinOutput{[]string{note}}))))
+	wantJSON(t, "the result", pin(note).StructuredContent, string(check.Value(json.Marshal(pinOutput{[]string{note}}))))
 	if !pin(" ").IsError {
 		t.Error("an empty note was pinned")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -38,8 +39,8 @@ func benchmark(b *testing.B, source string) {
 	for _, at := range []int{0, tableRows / 2, tableRows - 100} {
 		b.Run(fmt.Sprint("page/after=", at), func(b *testing.B) {
 			c, mux := connect(b, nil)
-			first := must(must(mux.Lookup("db://users?limit=100")).Page(100, 100))
-			uri := must(first.Next(id(at)))
+			first := check.Value(check.Value(mux.Lookup("db://users?limit=100")).Page(100, 100))
+			uri := check.Value(first.Next(id(at)))
 			if items := readPage(c, uri).Items; len(items) != 100 || items[0].ID != id(at+1) {
 				b.Fatalf("the page after row %d holds %v", at, items)
 			}

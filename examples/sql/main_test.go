@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
@@ -27,11 +28,6 @@ func TestMain(m *testing.M) {
 		return
 	}
 	os.Exit(m.Run())
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
 }
 
 func check(err error) {
@@ -53,7 +49,7 @@ func id(n int) string { return fmt.Sprintf("u%07d", n) }
 
 // openWithRows leaves n rows in the table, from id(1). Every third is in team t0.
 func openWithRows(tb testing.TB, source string, n int) *database {
-	db := must(open(tb.Context(), source))
+	db := check.Value(open(tb.Context(), source))
 	tb.Cleanup(func() { db.Close() })
 	db.MustExec(`DELETE FROM users`)
 	db.MustExec(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
@@ -66,7 +62,7 @@ func openWithRows(tb testing.TB, source string, n int) *database {
 // program's connection to the database.
 func serveRows(t *testing.T, source string, n int) (*resourcetest.Client, *database) {
 	writer := openWithRows(t, source, n)
-	db := must(open(t.Context(), source))
+	db := check.Value(open(t.Context(), source))
 	t.Cleanup(func() { db.Close() })
 	watch, watching := db.watch, make(chan struct{})
 	started := sync.OnceFunc(func() { close(watching) })
@@ -76,7 +72,7 @@ func serveRows(t *testing.T, source string, n int) (*resourcetest.Client, *datab
 			started()
 		})
 	}
-	server := must(newServer(t.Context(), db, nil))
+	server := check.Value(newServer(t.Context(), db, nil))
 	await(t, watching)
 	return resourcetest.Connect(t, server, nil), writer
 }
@@ -129,10 +125,10 @@ func testReads(t *testing.T, source string) {
 		t.Errorf("got %v", items)
 	}
 
-	if listed := must(c.ListResources(t.Context(), nil)).Resources; len(listed) != 1+26 {
+	if listed := check.Value(c.ListResources(t.Context(), nil)).Resources; len(listed) != 1+26 {
 		t.Errorf("%d resources are listed, want the list and its 26 rows", len(listed))
 	}
-	values := must(c.Complete(t.Context(), &mcp.CompleteParams{
+	values := check.Value(c.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "db://users/{id}"},
 		Argument: mcp.CompleteParamsArgument{Name: "id", Value: "u000002"},
 	})).Completion.Values
@@ -143,7 +139,7 @@ func testReads(t *testing.T, source string) {
 
 func testChanges(t *testing.T, source string) {
 	c, writer := serveRows(t, source, 3)
-	row, list := must(c.Watch("db://users/u0000002")), must(c.Watch("db://users?team=t2"))
+	row, list := check.Value(c.Watch("db://users/u0000002")), check.Value(c.Watch("db://users?team=t2"))
 	for _, statement := range []string{
 		`UPDATE users SET name = 'Renamed' WHERE id = 'u0000002'`,
 		`DELETE FROM users WHERE id = 'u0000002'`,
@@ -168,8 +164,8 @@ func TestSQLite(t *testing.T) {
 func TestServesASampleWithNoSetUp(t *testing.T) {
 	t.Setenv("SQL_SERVE", "1")
 	transport := &mcp.CommandTransport{Command: exec.Command(os.Args[0])}
-	c := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))
-	res := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "db://users/backup"}))
+	c := check.Value(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil))
+	res := check.Value(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "db://users/backup"}))
 	if got := res.Contents[0].Text; !strings.Contains(got, "Nightly backup") {
 		t.Errorf("got %s", got)
 	}

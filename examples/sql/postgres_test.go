@@ -16,23 +16,25 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // startPostgres runs Debian's server until the test ends, on a socket in a
 // temporary folder and on no port. It returns the URL.
 func startPostgres(tb testing.TB) string {
-	found := must(filepath.Glob("/usr/lib/postgresql/*/bin/initdb"))
+	found := check.Value(filepath.Glob("/usr/lib/postgresql/*/bin/initdb"))
 	if len(found) == 0 && os.Getenv("CI") == "true" {
 		tb.Fatal("PostgreSQL is not installed")
 	} else if len(found) == 0 {
 		tb.Skip("PostgreSQL is not installed")
 	}
-	dir := must(os.MkdirTemp("", "pg")) // a socket's path has to be short
+	dir := check.Value(os.MkdirTemp("", "pg")) // a socket's path has to be short
 	tb.Cleanup(func() { os.RemoveAll(dir) })
 	var attr syscall.SysProcAttr
 	if os.Getuid() == 0 { // the server refuses to run as root
-		account := must(osuser.Lookup("postgres"))
-		uid, gid := must(strconv.Atoi(account.Uid)), must(strconv.Atoi(account.Gid))
+		account := check.Value(osuser.Lookup("postgres"))
+		uid, gid := check.Value(strconv.Atoi(account.Uid)), check.Value(strconv.Atoi(account.Gid))
 		attr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 		check(os.Chown(dir, uid, gid))
 	}
@@ -78,7 +80,7 @@ func TestPostgres(t *testing.T) {
 
 	t.Run("only the changed row is announced", func(t *testing.T) {
 		c, writer := serveRows(t, source, 3)
-		one, two := must(c.Watch("db://users/u0000001")), must(c.Watch("db://users/u0000002"))
+		one, two := check.Value(c.Watch("db://users/u0000001")), check.Value(c.Watch("db://users/u0000002"))
 		writer.MustExec(`UPDATE users SET name = 'new' WHERE id = 'u0000001'`)
 		await(t, one)
 		select {
@@ -92,7 +94,7 @@ func TestPostgres(t *testing.T) {
 
 	t.Run("listening resumes", func(t *testing.T) {
 		c, writer := serveRows(t, source, 3)
-		heard := must(c.Watch("db://users/u0000001"))
+		heard := check.Value(c.Watch("db://users/u0000001"))
 		writer.MustExec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query = 'LISTEN users'`)
 		await(t, heard) // as a change may have been missed
 		writer.MustExec(`DELETE FROM users`)

@@ -208,7 +208,7 @@ func muxOf(opts *resources.Options, routes ...resources.Route) *resources.Mux {
 func echo(pattern string) resources.Route {
 	return resources.Route{Pattern: pattern, Name: pattern,
 		Read: func(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-			return resources.Text(req.URI)
+			return resources.Text(req.SentURI())
 		}}
 }
 
