@@ -228,7 +228,7 @@ func BenchmarkWorst(b *testing.B) {
 	const last = "package = [{name='last'},"
 	for name, project := range map[string]files{
 		"lock":     {"Cargo.toml": "", "Cargo.lock": last + locktest.Repeat(160_000, "{name='%d'},") + "]"},
-		"manifest": {"Cargo.toml": "package.name = 'last'\n[workspace]\n[dependencies]\n" + locktest.Repeat(240_000, "%x.path='.'\n"), "Cargo.lock": last + "]"},
+		"manifest": {"Cargo.toml": "package.name = 'last'\n[workspace]\n[dependencies]\n" + locktest.Repeat(24_000, "%x.path='.'\n"), "Cargo.lock": last + "]"},
 	} {
 		b.Run(name, func(b *testing.B) { format.BenchWorst(b, "packages/last", project) })
 	}

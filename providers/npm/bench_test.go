@@ -88,19 +88,19 @@ func BenchmarkNpmExplain(b *testing.B) {
 }
 
 func BenchmarkWorst(b *testing.B) {
-	deep := strings.Repeat("a/", 490)
+	deep := strings.Repeat("abcdefghi/", 95)
 	for name, project := range map[string]files{
 		"npm folders": {"package-lock.json": `{"lockfileVersion":3,"packages":{` +
-			repeat(99_000, `"node_modules/%[1]d":{"dependencies":{"a":"","b":"","c":"","d":"","e":"","f":"","g":"","h":"","i":"","%[1]d":""}},`) + `"node_modules/last":{}}}`},
+			repeat(49_000, `"node_modules/%[1]d":{"dependencies":{"a":"","b":"","c":"","d":"","e":"","f":"","g":"","h":"","i":"","%[1]d":""}},`) + `"node_modules/last":{}}}`},
 		"npm depth": {"package-lock.json": `{"lockfileVersion":3,"packages":{` + repeat(30_000, `"`+deep+`%d":{},`) + `"node_modules/last":{}}}`},
-		"npm 1":     {"package-lock.json": `{"lockfileVersion":1,"dependencies":{"last":{},"` + deep + `":{"dependencies":{` + repeat(199_000, `"%d":{},`) + `"z":{}}}}}`},
+		"npm 1":     {"package-lock.json": `{"lockfileVersion":1,"dependencies":{"last":{},"` + deep + `":{"dependencies":{` + repeat(99_000, `"%d":{},`) + `"z":{}}}}}`},
 		"workspaces": {"package-lock.json": `{"lockfileVersion":3,"packages":{"":{"workspaces":["` + strings.Repeat("{a,a}", 14) + `b"]},` +
 			repeat(500, `"`+strings.Repeat("a", 14)+`%d":{},`) + `"node_modules/last":{}}}`},
-		"pnpm":   {"pnpm-lock.yaml": "lockfileVersion: '9.0'\npackages:\n  last@1:\n" + repeat(199_000, "  a%d@1:\n")},
-		"yarn 1": {"yarn.lock": repeat(199_000, "a%d@1:\n  dependencies:\n    a 1\n    b 1\n    c 1\n") + "last@1:\n"},
-		"yarn 2": {"yarn.lock": "__metadata:\nlast:\n  resolution: last@npm:1\n" + repeat(199_000, "a%[1]d:\n  resolution: a%[1]d\n")},
+		"pnpm":   {"pnpm-lock.yaml": "lockfileVersion: '9.0'\npackages:\n  last@1:\n" + repeat(99_000, "  a%d@1:\n")},
+		"yarn 1": {"yarn.lock": repeat(99_000, "a%d@1:\n  dependencies:\n    a 1\n    b 1\n    c 1\n") + "last@1:\n"},
+		"yarn 2": {"yarn.lock": "__metadata:\nlast:\n  resolution: last@npm:1\n" + repeat(99_000, "a%[1]d:\n  resolution: a%[1]d\n")},
 	} {
 		b.Run(name, func(b *testing.B) { node.BenchWorst(b, "packages/last", project) })
 	}
-	b.Run("npmrc", func(b *testing.B) { node.BenchWorst(b, "config", files{".npmrc": repeat(140_000, "%x=\n")}) })
+	b.Run("npmrc", func(b *testing.B) { node.BenchWorst(b, "config", files{".npmrc": repeat(80_000, "%x=\n")}) })
 }

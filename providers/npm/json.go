@@ -12,8 +12,8 @@ import (
 // Each object and value of a file may become a package or an edge. A lock file
 // of 10,000 packages has about 30,000 objects and 150,000 values.
 const (
-	maxObjects = 200_000
-	maxValues  = 1_000_000
+	maxObjects = 100_000
+	maxValues  = 500_000
 )
 
 // decode parses the text of a JSON file. Its error has the line and the cause.

@@ -21,13 +21,19 @@ type want struct {
 }
 
 // maxEdges bounds what aliases can multiply.
-const maxEdges = 1_000_000
+const maxEdges = 500_000
 
-var errManyEdges = fmt.Errorf("more than the limit of %d requirements", maxEdges)
+var (
+	errManyEdges    = fmt.Errorf("more than the limit of %d requirements", maxEdges)
+	errManyPackages = fmt.Errorf("more than the limit of %d packages", maxObjects)
+)
 
 // link makes the graph. It has a package for each name by which an entry is
 // required. The first entry is the project itself.
 func link(ctx context.Context, entries []*entry) (*deps.Graph, error) {
+	if len(entries) > maxObjects {
+		return nil, errManyPackages
+	}
 	l := &linker{packages: map[usage]*deps.Package{}, used: map[*entry]bool{}}
 	for _, e := range entries {
 		if e.own {
@@ -131,7 +137,7 @@ func setDirs(graph *deps.Graph) {
 }
 
 func nestedDir(owner, name string) string {
-	if owner == "." || len(owner) > maxPath {
+	if owner == "." || isTooLong(owner) {
 		return modulesDir + name
 	}
 	return owner + "/" + modulesDir + name

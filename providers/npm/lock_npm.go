@@ -76,7 +76,7 @@ type oldEntry struct {
 func (t tree) addOld(owner string, entries map[string]oldEntry) error {
 	for name, e := range entries {
 		dir := strings.TrimPrefix(owner+"/"+modulesDir+name, "/")
-		if len(dir) > maxPath {
+		if isTooLong(dir) {
 			return errLongPath
 		}
 		f := &folder{Resolved: e.Resolved, Integrity: string(e.Integrity), Dev: e.Dev, Optional: e.Optional}

@@ -33,6 +33,10 @@ func readPnpmLock(ctx context.Context, p *deps.Project, _ *manifest, text string
 		return nil, fmt.Errorf("line %d: lockfileVersion is %.10s, but only 6 and 9 are read", version.Line, version.text())
 	}
 
+	if packages := top.get("packages"); packages.Value != nil && len(packages.Items) > 2*maxObjects {
+		return nil, errManyPackages
+	}
+
 	r := &pnpmReader{project: p, byID: map[string]*entry{}, byDir: map[string]*entry{}}
 	r.folder(".", true)
 	for dir := range top.get("importers").members {

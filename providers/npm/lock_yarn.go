@@ -120,7 +120,7 @@ func parseYarnBlocks(text string) ([]*yarnBlock, error) {
 		key, value := cutYarnPair(content)
 		switch {
 		case indent == 0 && opens && len(blocks) == maxObjects:
-			return nil, fmt.Errorf("line %d: more than the limit of %d packages", number, maxObjects)
+			return nil, errManyPackages
 		case indent == 0 && opens:
 			b := &yarnBlock{}
 			for request := range strings.SplitSeq(header, ", ") {

@@ -260,10 +260,10 @@ func TestBrokenFiles(t *testing.T) {
 
 		{"package.json", `{"workspaces":` + braces + `}`, "", "package.json: with their braces expanded, there are more than the limit of"},
 		{"package-lock.json", `{"lockfileVersion":3,"packages":{"":{"workspaces":` + braces + `},"aaaa":{}}}`, "", "more than the limit of 20000 workspace"},
-		{"package-lock.json", strings.Repeat("{", 200_001), "", "more than the limit of 200000 objects"},
+		{"package-lock.json", strings.Repeat("{", 100_001), "", "more than the limit of 100000 objects"},
 		{"package-lock.json", `{"lockfileVersion":1` + strings.Repeat(`,"dependencies":{"a":{"dev":true`, 100) + strings.Repeat("}}", 100) + "}", "", "limit of 1024 bytes"},
-		{"yarn.lock", strings.Repeat("\n", 1_000_001), "", "more than the limit of 1000000 lines"},
-		{".npmrc", strings.Repeat("\n", 1<<20+1), "config", ".npmrc: larger than the limit of 1048576 bytes"},
+		{"yarn.lock", strings.Repeat("\n", 500_001), "", "more than the limit of 500000 lines"},
+		{".npmrc", strings.Repeat("\n", 512<<10+1), "config", ".npmrc: larger than the limit of 524288 bytes"},
 	} {
 		c := connect(t, files{test.file: test.text}.Dir(t), home)
 		if got := c.Error("npm://" + cmp.Or(test.uri, "packages/installed")).Message; !strings.Contains(got, test.want) || strings.Contains(got, "HUSH") {

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// maxRCBytes is a thousand times the size of a real file.
-const maxRCBytes = 1 << 20
+// maxRCBytes is far above the size of a real settings file.
+const maxRCBytes = 512 << 10
 
 var errLargeRC = fmt.Errorf("larger than the limit of %d bytes", maxRCBytes)
 

@@ -14,9 +14,12 @@ import (
 const (
 	modulesDir = "node_modules/"
 	maxPath    = 1024 // bytes; real ones stay under 400
+	maxDepth   = 100  // folders
 )
 
-var errLongPath = fmt.Errorf("a package's folder has a longer path than the limit of %d bytes", maxPath)
+var errLongPath = fmt.Errorf("a package's folder has a longer path than the limit of %d bytes or of %d folders", maxPath, maxDepth)
+
+func isTooLong(dir string) bool { return len(dir) > maxPath || strings.Count(dir, "/") > maxDepth }
 
 // A tree is the folders of an install, by their paths from the project's root,
 // which is "". It is what package-lock.json records.
@@ -43,14 +46,14 @@ type folder struct {
 func (t tree) graph(ctx context.Context, isMember func(dir string) bool) (*deps.Graph, error) {
 	// Of several copies, the one nearest to the root is listed first.
 	dirs := sortedKeys(t)
+	if slices.ContainsFunc(dirs, isTooLong) {
+		return nil, errLongPath
+	}
 	slices.SortStableFunc(dirs, func(a, b string) int { return strings.Count(a, modulesDir) - strings.Count(b, modulesDir) })
 
 	graph := &deps.Graph{}
 	byDir := map[string]*deps.Package{}
 	for _, dir := range dirs {
-		if len(dir) > maxPath {
-			return nil, errLongPath
-		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

@@ -74,15 +74,15 @@ func BenchmarkWorst(b *testing.B) {
 	for name, project := range map[string]files{
 		"uv": {"uv.lock": "version = 1\npackage = [{name='last'}," + repeat(160_000, "{name='%d'},") + "]"},
 		"poetry": {"poetry.lock": "metadata = {}\npackage = [{name='last'}," +
-			repeat(990, "{name='a',version='%d',dependencies.a='"+strings.Repeat(">0,", 160)+"'},") + "]"},
+			repeat(316, "{name='a',version='%d',dependencies.a='"+strings.Repeat(">0,", 60)+"'},") + "]"},
 		"pylock":       {"pylock.toml": "lock-version = '1'\npackages = [{name='last'}," + repeat(160_000, "{name='%d'},") + "]"},
-		"requirements": {"requirements.txt": repeat(200_000, "a%d["+strings.Repeat("a,", 70)+"]\n"), ".venv/pyvenv.cfg": "", site + "last-1.dist-info/METADATA": ""},
+		"requirements": {"requirements.txt": strings.Repeat("a\n", 256<<10), ".venv/pyvenv.cfg": "", site + "last-1.dist-info/METADATA": ""},
 		"metadata": {"requirements.txt": "", ".venv/pyvenv.cfg": "",
-			site + "last-1.dist-info/METADATA": repeat(10_000, "Requires-Dist: a%d;"+strings.Repeat("extra=='a' ", 290)+"\n")},
+			site + "last-1.dist-info/METADATA": "Requires-Dist: a;" + repeat(35_000, "extra=='%x'")},
 	} {
 		b.Run(name, func(b *testing.B) { format.BenchWorst(b, "packages/last", project) })
 	}
 	b.Run("manifest", func(b *testing.B) {
-		format.BenchWorst(b, "manifest", files{"pyproject.toml": repeat(490_000, "%x=1\n")})
+		format.BenchWorst(b, "manifest", files{"pyproject.toml": repeat(49_000, "%x=1\n")})
 	})
 }

@@ -39,8 +39,8 @@ func (r *resolution) all() []*dist {
 
 // A requirement is compared with each locked version of its package.
 const (
-	maxComparisons = 1_000_000
-	maxCompared    = 500 // bytes of a range and a version
+	maxComparisons = 100_000
+	maxCompared    = 200 // bytes of a range and a version
 )
 
 // resolveByName leads each requirement to the versions of its package that it allows.

@@ -21,7 +21,7 @@ import (
 // names in lower case. Of a value with several lines, it has the first.
 type metadata map[string][]string
 
-const maxHeaders = 10_000
+const maxHeaderBytes = 512 << 10
 
 func (m metadata) get(key string) string {
 	if len(m[key]) == 0 || m[key][0] == "UNKNOWN" {
@@ -33,14 +33,14 @@ func (m metadata) get(key string) string {
 // parseMetadata takes what net/mail refuses: licences have all kinds of bytes.
 func parseMetadata(data []byte) (metadata, error) {
 	m := metadata{}
-	count := 0
+	size := 0
 	for line := range bytes.Lines(data) {
 		if len(bytes.TrimRight(line, "\r\n")) == 0 {
 			break
 		}
 		if key, value, ok := bytes.Cut(line, []byte(":")); ok && line[0] != ' ' && line[0] != '\t' {
-			if count++; count > maxHeaders {
-				return m, fmt.Errorf("more than the limit of %d headers", maxHeaders)
+			if size += len(line); size > maxHeaderBytes {
+				return m, fmt.Errorf("more than the limit of %d bytes of headers", maxHeaderBytes)
 			}
 			name := strings.ToLower(string(key))
 			m[name] = append(m[name], string(bytes.TrimSpace(value)))

@@ -9,22 +9,23 @@ import (
 	"github.com/mcpres/mcpres/providers/deps"
 )
 
-// maxRequirements is for a file of them. One with hashes has about 30 lines a package.
-const maxRequirements = 200_000
+// maxRequirementBytes does not count comments and hashes, which are most of a large file.
+const maxRequirementBytes = 256 << 10
 
 // readRequirements returns the requirements and options of a file of them,
 // without comments and hashes, or nil if there is no such file.
 func readRequirements(p *deps.Project, file string) (lines []string, err error) {
 	_, err = p.Read(file, func(text string) error {
-		if strings.Count(text, "\n") > maxRequirements {
-			return fmt.Errorf("more than the limit of %d lines", maxRequirements)
-		}
 		lines = []string{}
+		size := 0
 		for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\t", " ").Replace(text)) {
 			line, _, _ = strings.Cut(" "+line, " #")
 			line, _, _ = strings.Cut(line, " --hash")
 			if line = strings.TrimSpace(strings.TrimRight(line, "\\ \r\n")); line != "" {
-				lines = append(lines, line)
+				lines = append(lines, strings.Clone(line))
+			}
+			if size += len(line); size > maxRequirementBytes {
+				return fmt.Errorf("more than the limit of %d bytes of requirements", maxRequirementBytes)
 			}
 		}
 		return nil
@@ -48,8 +49,8 @@ func readIncluded(p *deps.Project, first string) (all []string, err error) {
 			} else if file := filepath.Join(filepath.Dir(files[i]), value); !slices.Contains(files, file) {
 				files = append(files, file)
 			}
-			if len(files) > mostFiles || len(all) > maxRequirements {
-				return nil, fmt.Errorf("%s: with what it includes, more than the limit of %d files or of %d lines", p.Name(first), mostFiles, maxRequirements)
+			if len(files) > mostFiles {
+				return nil, fmt.Errorf("%s: it includes more than the limit of %d files", p.Name(first), mostFiles)
 			}
 		}
 	}

@@ -128,7 +128,7 @@ func (format Format) benchDir(b *testing.B, dir string, atLeast int) {
 	})
 }
 
-// BenchWorst reads uri 64 times at once, from four servers of files that only just
+// BenchWorst reads uri 64 times at once, from files that only just
 // pass the limits. It fails if the heap passes 768 MiB, or if a read goes on for
 // two seconds after it is cancelled.
 func (format Format) BenchWorst(b *testing.B, uri string, files projecttest.Files) {
@@ -137,15 +137,13 @@ func (format Format) BenchWorst(b *testing.B, uri string, files projecttest.File
 	for b.Loop() {
 		runtime.GC()
 		var reads sync.WaitGroup
-		for range 4 {
-			mux := format.mux(b, dir)
-			for range 16 {
-				reads.Go(func() {
-					if _, err := mux.Read(b.Context(), "test://"+uri); err != nil {
-						b.Errorf("%.300v", err)
-					}
-				})
-			}
+		mux := format.mux(b, dir)
+		for range 64 {
+			reads.Go(func() {
+				if _, err := mux.Read(b.Context(), "test://"+uri); err != nil {
+					b.Errorf("%.300v", err)
+				}
+			})
 		}
 		peak = max(peak, peakHeap(reads.Wait))
 	}

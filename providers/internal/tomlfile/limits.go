@@ -9,7 +9,10 @@ import (
 // tables, and for each key it copies the names of all the tables around it.
 const (
 	maxDepth = 32
-	maxItems = 500_000 // keys and array items; a long name counts as several
+
+	// These count keys and array items. A long name counts as several.
+	maxItems      = 500_000 // a lock file of 10,000 packages has about 300,000
+	maxTableItems = 50_000  // of a manifest or settings, which are kept and sent whole
 
 	bytesPerItem = 400 // that a parse takes
 	namePerItem  = 64  // bytes of a key's full name that cost as much as an item
@@ -17,7 +20,7 @@ const (
 
 // measure refuses a text that is past the limits, and returns about how many
 // bytes a parse of it takes. It leaves faults of syntax to the parser.
-func measure(text string) (int64, error) {
+func measure(text string, limit int) (int64, error) {
 	var (
 		items     int
 		name      int   // the length of the key that is being read, with its tables' names
@@ -70,8 +73,8 @@ func measure(text string) (int64, error) {
 		switch {
 		case len(enclosing) > maxDepth:
 			return 0, pastLimit(text[:i], maxDepth, "levels of arrays and tables")
-		case items > maxItems:
-			return 0, pastLimit(text[:i], maxItems, "keys and array items, where a long name counts as several")
+		case items > limit:
+			return 0, pastLimit(text[:i], limit, "keys and array items, where a long name counts as several")
 		}
 	}
 	return int64(4*len(text) + bytesPerItem*items), nil

@@ -15,10 +15,14 @@ import (
 	"github.com/mcpres/mcpres/providers/internal/parsed"
 )
 
-// Decode parses text into a struct or a map. Its error has the line and the
+// Decode parses text into a struct. Its error has the line and the
 // cause, and quotes no value, since that may be a secret.
 func Decode(ctx context.Context, text string, into any) error {
-	cost, err := measure(text)
+	return decode(ctx, text, into, maxItems)
+}
+
+func decode(ctx context.Context, text string, into any, limit int) error {
+	cost, err := measure(text, limit)
 	if err != nil {
 		return err
 	}
@@ -68,7 +72,7 @@ type Table = map[string]any
 // Parse returns the whole of text, in a form that encoding/json can encode.
 func Parse(ctx context.Context, text string) (Table, error) {
 	table := Table{}
-	if err := Decode(ctx, text, &table); err != nil {
+	if err := decode(ctx, text, &table, maxTableItems); err != nil {
 		return nil, err
 	}
 	forJSON(table)

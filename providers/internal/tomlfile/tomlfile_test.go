@@ -69,11 +69,11 @@ func BenchmarkWorst(b *testing.B) {
 		"deep section": "[" + strings.Repeat("a.", 30) + "a]\n" + keys(maxItems/6),
 	} {
 		b.Run(name, func(b *testing.B) {
-			room := check.Value(measure(text))
+			room := check.Value(measure(text, maxItems))
 			var before, after runtime.MemStats
 			for b.Loop() {
 				runtime.ReadMemStats(&before)
-				check.Value(Parse(b.Context(), text))
+				check.Must(b, Decode(b.Context(), text, &Table{}))
 				runtime.ReadMemStats(&after)
 			}
 			used := int64(after.TotalAlloc - before.TotalAlloc)
@@ -92,7 +92,7 @@ func FuzzMeasure(f *testing.F) {
 		if _, err := Parse(t.Context(), text); err != nil {
 			return
 		}
-		if _, err := measure(text + "\nz = " + strings.Repeat("[", maxDepth+1)); err == nil {
+		if _, err := measure(text+"\nz = "+strings.Repeat("[", maxDepth+1), maxItems); err == nil {
 			t.Error("the nesting after the text was not seen")
 		}
 	})
