@@ -62,7 +62,7 @@ func (s *scanner) scanPair(name string, end int) int {
 	} else {
 		s.noteLabel(key)
 	}
-	if key.registry && (op == equals || op == colon) {
+	if key.download && (op == equals || op == colon || op == space && s.syntax == settings) {
 		s.maskRegistry(key, at)
 	}
 	if key.level == harmless {
@@ -162,7 +162,7 @@ func (s *scanner) maskRegistry(key suspicion, at int) {
 		s.openBlock(key, at)
 	}
 	value := s.text[at:s.end]
-	if at < s.blocks.urlsEnd || !strings.HasPrefix(quotes.trimLeft(value), "http") {
+	if at < s.blocks.urlsEnd || !strings.Contains(clip(value, len(`"registry+https://`)), "://") {
 		return
 	}
 	s.blocks.urlsEnd = s.end
@@ -340,7 +340,7 @@ func (s *scanner) maskBare(name string, key suspicion, at int, op operator) int 
 	// In the middle of a line of settings, only {a: b} and A=b are sure to be pairs.
 	key.setting = key.setting && !sentenceGoesOn && (op == equals && !spaced || following == "" && strings.HasSuffix(word, "}") || has(clip(blanks.trimLeft(following), 1), '}') || strings.HasPrefix(following, ","))
 	switch {
-	case key.setting:
+	case key.setting && !strings.HasSuffix(word, "("):
 	case isExpression(rest, word):
 		if !looksGenerated(word) || syntax == code {
 			return 0

@@ -119,7 +119,7 @@ func (s *scanner) scanBlock() int {
 	if !b.section.holds(s.indent, line) {
 		b.section = block{}
 	}
-	b.noteHeading(s.indent, line)
+	s.noteHeading(line)
 	if b.values.key.level == harmless {
 		return 0
 	}
@@ -130,9 +130,11 @@ func (s *scanner) scanBlock() int {
 }
 
 // noteHeading notes the lines that change what the keys below them mean.
-func (b *blockState) noteHeading(indent int, line string) {
+func (s *scanner) noteHeading(line string) {
+	b, indent := &s.blocks, s.indent
 	switch {
-	case line[0] == '[' && indent == 0:
+	case line[0] == '[' && indent == 0 && strings.HasSuffix(line, "]"):
+		b.section = block{key: s.key(line).place(), indent: -1}
 		b.inDependencies, b.dependenciesIndent = strings.HasSuffix(line, "ependencies]"), -1
 	case strings.HasSuffix(line, "ependencies:"):
 		b.inDependencies, b.dependenciesIndent = true, indent

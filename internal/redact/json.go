@@ -158,7 +158,7 @@ func (w *walker) maskScalar(key suspicion, v scalar) {
 	}
 	w.inner = scanner{judge: w.judge, text: v.text, spans: w.inner.spans[:0]}
 	w.inner.scanAll()
-	if key.registry {
+	if key.download {
 		w.inner.spans = append(w.inner.spans, generatedInURLs(v.text)...)
 	}
 	// The offsets are in the decoded text, so go through both in step.
@@ -195,7 +195,7 @@ func (w *walker) object(parent suspicion, parentName string) {
 	for w.next() == '"' {
 		name := w.scalar()
 		key := w.key(name.text).within(parent).ofSetting()
-		ofNames.registry = key.registry
+		ofNames.download = key.download
 		w.maskScalar(ofNames, name)
 		if name.text == "next" && w.skipPageLink() {
 			continue

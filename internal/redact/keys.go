@@ -23,7 +23,8 @@ type suspicion struct {
 	counts    bool // A number here is a count, as under "tokens".
 	describes bool // The key is a fact about its parent, such as "type" or "name".
 	exempt    bool // Its section does not count: it is a checksum, or the host wants it left alone.
-	registry  bool // It is about a package registry, whose URL may have a token in its path.
+	download  bool // It is about where packages come from, a URL that may have a token in its path.
+	registry  bool // It is about a package registry.
 	user      bool // It is a user's name, which a registry may take as the token.
 	isPackage bool // It may be the name of a package, as jsonwebtoken is.
 	setting   bool // It is surely a key with its value, and not a word in a sentence or in code.
@@ -44,9 +45,12 @@ func (s suspicion) ofSetting() suspicion {
 	return s
 }
 
+// place returns only what s says of registries and downloads.
+func (s suspicion) place() suspicion { return suspicion{download: s.download, registry: s.registry} }
+
 // within returns the suspicion of a key inside a section whose own is parent.
 func (s suspicion) within(parent suspicion) suspicion {
-	registry := s.registry || parent.registry
+	download, registry := s.download || parent.download, s.registry || parent.registry
 	switch {
 	case s.user && registry:
 		s.level = max(s.level, certain)
@@ -56,7 +60,7 @@ func (s suspicion) within(parent suspicion) suspicion {
 	default:
 		s = parent
 	}
-	s.registry = registry
+	s.download, s.registry = download, registry
 	return s
 }
 
@@ -124,7 +128,7 @@ func (j *judge) judgeKey(key string) suspicion {
 		return suspicion{}
 	}
 	first, last := w[0], w[len(w)-1]
-	if last.is(digest) || first.text == "checksum" || len(w) > 1 && last.text == "id" && w[len(w)-2].is(hasPublicID) || isFileName(key) {
+	if last.is(digest) || first.text == "checksum" || key == "publicKeyToken" || len(w) > 1 && last.text == "id" && w[len(w)-2].is(hasPublicID) || isFileName(key) {
 		return exempt
 	}
 	if first.text == "existing" { // In Helm charts these name a Kubernetes Secret, or a key in one.
@@ -132,18 +136,18 @@ func (j *judge) judgeKey(key string) suspicion {
 	}
 	var best suspicion
 	// npm's keys for a registry start with its address, as //host/:username does.
-	registry := strings.HasPrefix(key, "//")
+	download, registry := false, strings.HasPrefix(key, "//")
 	for i := range w {
 		if s := judgeWord(w, i); s.level > best.level {
 			best = s
 		}
-		registry = registry || w[i].is(namesRegistry)
+		download, registry = download || w[i].is(namesDownload), registry || w[i].is(namesRegistry)
 	}
 	if first.is(describesIfFirst) || last.is(describesIfLast) {
 		best = best.atMost(possible)
 		best.describes = true
 	}
-	best.registry = registry
+	best.download, best.registry = download || registry, registry
 	best.isPackage = best.level == certain && !best.password && len(key) > len("credentials") && packageBytes.all(key)
 	best.user = last.text == "username" || last.text == "user" || last.text == "name" && len(w) > 1 && w[len(w)-2].text == "user"
 	return best.within(suspicion{})

@@ -86,7 +86,7 @@ func (r *Redactor) Resource(uri, text string) (masked string, count int) {
 	}
 	name, _, _ := strings.Cut(uri, "?")
 	w := walker{judge: r.newJudge(), text: text, pagePrefix: name + "?"}
-	spans, isJSON := w.find(suspicion{registry: w.key(path.Base(name)).registry})
+	spans, isJSON := w.find(w.key(path.Base(name)).place())
 	if !isJSON {
 		spans = w.findInLines(text, syntaxOf(unescape(name)))
 	}

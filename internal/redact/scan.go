@@ -17,7 +17,7 @@ const (
 
 var (
 	settingsEndings = wordsOf(`yaml yml ini cfg cnf conf config toml properties env envrc npmrc pypirc yarnrc gitconfig credentials
-		json jsonc json5 xml plist props pubxml cscfg xcconfig tfvars pipfile`)
+		json jsonc json5 xml plist props pubxml cscfg xcconfig tfvars pipfile lock`)
 	codeEndings = wordsOf(`c cc cpp cs cjs clj dart ex exs go gradle groovy h hcl hpp hs java js jsx kt kts lua m mjs mts php pl
 		proto py pyi r rb rs scala sql svelte swift tf ts tsx vue zig`)
 	proseEndings = wordsOf(`md mdx rst html`)

@@ -75,7 +75,8 @@ func (s *scanner) scanRun(text string, start int) (end int) {
 	}
 	for at < len(text) && dotted[text[at]] {
 		n, isToken := tokenAt(text[at:])
-		if isToken {
+		// Deep in other base64, a short prefix is chance.
+		if isToken && (at-start < 64 || alnums.span(text[at:]) > 2) {
 			s.mask(at, at+n)
 		}
 		at += max(n, alnums.span(text[at:]), 1)

@@ -26,11 +26,15 @@ var (
 	afterValue    = bytesOf(`')\,`)
 	weighedEnds   = bytesOf(white + "?&;#\"`<")
 	userBytes     = bytesOf(alnum + "_.%+-")
+	urlPathBytes  = bytesOf(alnum + "_.%+-/~@")
 	beforeUser    = bytesOf("=(,")
 	segmentEnds   = bytesOf("/?&=#;,|)")
 
+	// Manuals show the form with these.
+	formsOfUserInfo = wordsOf(`username:password redacted:redacted ...`)
 	// These take user:thing@host with no secret in it.
-	addressSchemes = wordsOf(`mailto acct sip xmpp npm`)
+	addressSchemes = wordsOf(`mailto acct sip xmpp npm patch`)
+	beforeCommit   = wordsOf(`blob tree commit raw archive`)
 	// These are harmless as settings, but grant access in a URL's query.
 	secretInQuery = wordsOf(`key sig signature x-amz-signature x-goog-signature oauth_signature code hmac sessionid jsessionid ticket`)
 )
@@ -52,9 +56,12 @@ func (s *scanner) scanURLs(start, end int) {
 		}
 		at = next
 	}
-	// A log has URLs with no scheme or host.
+	// A log has URLs with no scheme or host. In code, a ? may be an operator.
 	for at := after(text, start, "?"); at >= 0; at = after(text, at, "?") {
-		at = max(at, s.scanQuery(text, at-1))
+		lead := text[max(start, at-maxPassword) : at-1]
+		if has(lead[len(urlPathBytes.trimRight(lead)):], '/') {
+			at = max(at, s.scanQuery(text, at-1))
+		}
 	}
 	for at := after(text, start, "@"); at >= 0; at = after(text, at, "@") {
 		from := at - len(wordEnds.afterLast(text[max(start, at-maxPassword):at]))
@@ -85,6 +92,7 @@ func (s *scanner) scanUserInfo(at int, rest string) {
 	isSSH := strings.HasSuffix(s.text[:at], "ssh://") || strings.HasSuffix(s.text[:at], "ssh+git://")
 	switch {
 	case !hasPassword && isFilledIn(user), isFilledIn(password) && !looksGenerated(user):
+	case formsOfUserInfo.has(rest[:n]):
 	case !isSSH: // The user name is often the token, so it goes too.
 		s.mask(at, at+n)
 	case hasPassword:
@@ -125,7 +133,7 @@ func userInfoLen(s string) int {
 	case !hasPlainPort(host): // user:pass/word@host
 	case at >= 0 && has(authority[:at], ':') && !isLikelyHost(host): // user:p@ss/word@host
 		rest = spaces.upTo(rest)
-	case at < 0 && has(host, ':') && !has(host, '.'): // user:1234/word@host
+	case at < 0 && has(host, ':') && !has(host, '.') && !strings.HasPrefix(host, "localhost:"): // user:1234/word@host
 		rest, _, _ = strings.Cut(spaces.upTo(rest), "=")
 		needsHost = true
 	default:
@@ -179,7 +187,7 @@ func bareUserInfo(word string) (from, to int) {
 		return 0, 0
 	}
 	user, password := strings.TrimPrefix(beforeUser.afterLast(word[:colon]), "//"), word[colon+1:to]
-	if user == "" || !userBytes.all(user) || password[0] == '/' || addressSchemes.has(user) || isFilledIn(password) {
+	if user == "" || !userBytes.all(user) || password[0] == '/' || password[0] == ':' || addressSchemes.has(user) || isFilledIn(password) {
 		return 0, 0
 	}
 	rest := word[to+1:]
@@ -256,7 +264,7 @@ func generatedInURLs(text string) (spans []Span) {
 		}
 		for at < end {
 			segment := afterURL.trimRight(segmentEnds.upTo(text[at:end]))
-			isCommit := len(segment) == 40 && at+len(segment) == end && isHex(segment)
+			isCommit := len(segment) == 40 && isHex(segment) && (at+len(segment) == end || beforeCommit.has(segmentEnds.afterLast(text[:at-1])))
 			// A name with a dot is that of a file or a host, unless it is very long.
 			isName := has(segment, '.') && (len(segment) < 64 || len(segment)-strings.LastIndexByte(segment, '.') <= len(".json"))
 			if !isCommit && !isName && looksGenerated(unescape(segment)) {

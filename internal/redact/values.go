@@ -75,7 +75,7 @@ func isClearReference(value string) bool {
 		return asksToFillIn(value)
 	}
 	for _, marks := range templateMarks {
-		if strings.HasPrefix(value, marks[0]) {
+		if strings.HasPrefix(backslashes.trimLeft(value), marks[0]) {
 			return strings.HasSuffix(value, "}") || strings.HasSuffix(value, marks[1]) || len(value) == maxValueBytes
 		}
 	}
@@ -86,7 +86,7 @@ func isClearReference(value string) bool {
 		return isMadeOfWords(name)
 	}
 	name, ok := between(value, "%", "%")
-	return ok && upperName.all(name) && isMadeOfWords(name)
+	return ok && isMadeOfWords(name) && (upperName.all(name) || mentionsSecret(name))
 }
 
 // asksToFillIn reports whether value is a phrase such as your-api-key or sk-your-key.

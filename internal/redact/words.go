@@ -28,6 +28,7 @@ const (
 	describesIfLast
 	hasPublicID
 	digest
+	namesDownload
 	namesRegistry
 )
 
@@ -57,7 +58,8 @@ var roles = func() *wordSet {
 			message error placeholder hint param command cmd annotation selector hasher arn rotation rate time mtime address`,
 		hasPublicID:   `client tenant app application project user account`,
 		digest:        `checksum sha md digest fingerprint integrity etag commit revision`,
-		namesRegistry: `registry registries index indexes mirror mirrors goproxy resolved tarball`,
+		namesRegistry: `registry registries`,
+		namesDownload: `index indexes mirror mirrors goproxy source resolved tarball`,
 	} {
 		for text := range strings.FieldsSeq(list) {
 			all.add(text, r)
