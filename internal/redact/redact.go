@@ -35,11 +35,6 @@ type Redactor struct {
 	Off          bool
 }
 
-// New returns a Redactor with further keys to mask, and keys to leave alone.
-func New(secretKeys, harmlessKeys []string) *Redactor {
-	return &Redactor{SecretKeys: secretKeys, HarmlessKeys: harmlessKeys}
-}
-
 // Masks reports whether r masks anything.
 func (r *Redactor) Masks() bool { return r == nil || !r.Off }
 

@@ -2,10 +2,9 @@
 // at the pattern "config".
 //
 // At any depth, "***" replaces the value of a key such as token, password,
-// client_secret or apiKey, in any spelling, and the credentials in a URL's
-// user info or query. Keys that only describe a secret (token_file,
-// max_tokens) are left alone, and so are booleans, null and empty values. The
-// source's errors are masked too.
+// client_secret or apiKey, in any spelling, and the credentials in a URL. Keys
+// that only describe a secret (token_file, max_tokens) are left alone, and so
+// are booleans, null and empty values. Errors are masked too.
 package config
 
 import (
@@ -26,9 +25,9 @@ type Options struct {
 	Mask *mask.Options
 }
 
-// routes returns the group's one route, named "config". It serves what read
+// Routes returns the group's one route, named "config". It serves what read
 // returns, as JSON. A json.RawMessage keeps its key order and every digit.
-func routes[T any](read func(context.Context) (T, error), opts *Options) []resources.Route {
+func Routes[T any](read func(context.Context) (T, error), opts *Options) []resources.Route {
 	o := *cmp.Or(opts, &Options{})
 	route := resources.Route{
 		Pattern:     "config",

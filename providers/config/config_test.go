@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/config"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -20,20 +20,19 @@ import (
 type source struct {
 	value any
 	err   error
+	opts  *config.Options
 }
 
 func (s source) Config(context.Context) (any, error) { return s.value, s.err }
 
-func connect(t *testing.T, src config.Source) *resourcetest.Client {
+func connect(t *testing.T, src source) *resourcetest.Client {
 	t.Helper()
 	mux := resources.NewMux(nil)
-	if err := mux.Add("tool://", config.Routes(src)...); err != nil {
-		t.Fatal(err)
-	}
+	check.Must(t, mux.Add("tool://", config.Routes(src.Config, src.opts)...))
 	return resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 }
 
-func TestContract(t *testing.T) { resourcetest.Check(t, config.Routes(current), nil) }
+func TestContract(t *testing.T) { resourcetest.Check(t, config.Routes(load, nil), nil) }
 
 func TestRawJSONKeepsOrderAndDigits(t *testing.T) {
 	c := connect(t, source{value: json.RawMessage(`{"z": 12345678901234567890123, "a": [{"Client-Secret": "x", "b": "<é>"}]}`)})
@@ -67,26 +66,14 @@ func TestErrorsAreMaskedAndKeepTheirCode(t *testing.T) {
 	}
 }
 
-type watched struct {
-	source
-	changed chan func()
-}
-
-func (w watched) WatchConfig(_ context.Context, changed func()) error {
-	w.changed <- changed
-	return nil
-}
-
-func TestWatcher(t *testing.T) {
-	src := watched{changed: make(chan func(), 1)}
-	updates, err := connect(t, src).Watch("tool://config")
-	if err != nil {
-		t.Fatal(err)
-	}
-	(<-src.changed)()
-	select {
-	case <-updates:
-	case <-time.After(10 * time.Second):
-		t.Fatal("no update")
-	}
+func TestWatch(t *testing.T) {
+	watches := make(chan func(), 1)
+	opts := &config.Options{Watch: func(_ context.Context, changed func()) error {
+		watches <- changed
+		return nil
+	}}
+	updates, err := connect(t, source{opts: opts}).Watch("tool://config")
+	check.Must(t, err)
+	(<-watches)()
+	check.Eventually(t, "an update", func() bool { return len(updates) > 0 })
 }

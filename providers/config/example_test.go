@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/mcpres/mcpres/providers/config"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
 )
 
@@ -16,13 +17,14 @@ type settings struct {
 	Webhook string `json:"webhook"`
 }
 
-func (s settings) Config(context.Context) (any, error) { return s, nil }
-
 var current = settings{"dark", "k-123", "http://me:pw@proxy.example.com", "https://example.com/hooks/456"}
 
+func load(context.Context) (settings, error) { return current, nil }
+
 func Example() {
+	opts := &config.Options{Mask: &mask.Options{SecretKeys: []string{"webhook"}}}
 	mux := resources.NewMux(nil)
-	if err := mux.Add("brush://", config.Routes(current, config.SecretKeys("webhook"))...); err != nil {
+	if err := mux.Add("brush://", config.Routes(load, opts)...); err != nil {
 		log.Fatal(err)
 	}
 	result, err := mux.Read(context.Background(), "brush://config")

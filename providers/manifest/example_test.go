@@ -10,17 +10,13 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-type project struct{ packageJSON []byte }
-
-func (p project) Manifest(context.Context) (any, error) {
-	return json.RawMessage(p.packageJSON), nil
+func load(context.Context) (json.RawMessage, error) {
+	return []byte(`{"name": "mural", "dependencies": {"token": "^2.0.0"}}`), nil
 }
-
-var current = project{[]byte(`{"name": "mural", "dependencies": {"token": "^2.0.0"}}`)}
 
 func Example() {
 	mux := resources.NewMux(nil)
-	if err := mux.Add("brush://", manifest.Routes(current)...); err != nil {
+	if err := mux.Add("brush://", manifest.Routes(load, nil)...); err != nil {
 		log.Fatal(err)
 	}
 	result, err := mux.Read(context.Background(), "brush://manifest")

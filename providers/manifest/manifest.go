@@ -23,9 +23,9 @@ type Options struct {
 	Mask *mask.Options
 }
 
-// routes returns the group's one route, named "manifest". It serves what read
+// Routes returns the group's one route, named "manifest". It serves what read
 // returns, as JSON. A json.RawMessage keeps its key order and every digit.
-func routes[T any](read func(context.Context) (T, error), opts *Options) []resources.Route {
+func Routes[T any](read func(context.Context) (T, error), opts *Options) []resources.Route {
 	o := *cmp.Or(opts, &Options{})
 	route := resources.Route{
 		Pattern:     "manifest",

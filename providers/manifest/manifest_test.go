@@ -1,6 +1,8 @@
 package manifest_test
 
 import (
+	"context"
+	"encoding/json"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -10,12 +12,14 @@ import (
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
-func TestContract(t *testing.T) { resourcetest.Check(t, manifest.Routes(current), nil) }
+func TestContract(t *testing.T) { resourcetest.Check(t, manifest.Routes(load, nil), nil) }
 
 func TestMasksSecretsButNotNames(t *testing.T) {
 	mux := resources.NewMux(nil)
-	src := project{[]byte(`{"publish":{"token":"x"},"devDependencies":{"secret":"1","b":"git+https://t@example.com/b"}}`)}
-	if err := mux.Add("tool://", manifest.Routes(src)...); err != nil {
+	read := func(context.Context) (json.RawMessage, error) {
+		return []byte(`{"publish":{"token":"x"},"devDependencies":{"secret":"1","b":"git+https://t@example.com/b"}}`), nil
+	}
+	if err := mux.Add("tool://", manifest.Routes(read, nil)...); err != nil {
 		t.Fatal(err)
 	}
 	got := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil).Text("tool://manifest")

@@ -9,8 +9,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -194,7 +194,7 @@ func (m masker) maskError(err error) error {
 		switch {
 		case text == err.Error():
 			return err
-		case errors.Is(err, fs.ErrNotExist):
+		case os.IsNotExist(err): // as the fs functions return it, and not wrapped
 			return resources.ErrNotFound
 		}
 		return errors.New(text) // Only the log gets this.

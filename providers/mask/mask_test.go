@@ -8,14 +8,14 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/resources"
@@ -28,7 +28,7 @@ const secret = "Zq8vN3kT1xWm5Rb7"
 func serveMasked(t *testing.T, opts *resources.Options, base string, routes ...resources.Route) *resourcetest.Client {
 	t.Helper()
 	mux := resources.NewMux(opts)
-	noError(t, mux.Add(base, mask.Routes(nil, routes...)...))
+	check.Must(t, mux.Add(base, mask.Routes(nil, routes...)...))
 	return resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 }
 
@@ -62,7 +62,7 @@ func TestMaskContents(t *testing.T) {
 		t.Error("the handler's own result was changed")
 	}
 	_, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "app://picture"})
-	noError(t, err)
+	check.Must(t, err)
 	for uri, want := range map[string]string{"app://blob": "binary data", "app://svg": "binary data", "app://part": "only a part"} {
 		if got := c.Error(uri).Message; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want a refusal with %q", uri, got, want)
@@ -76,12 +76,13 @@ func TestMaskErrors(t *testing.T) {
 		err  error
 		code int64
 	}{
-		"failed":  {resources.Failf(text), jsonrpc.CodeInternalError},
-		"invalid": {resources.Invalidf(text), jsonrpc.CodeInvalidParams},
-		"wrapped": {fmt.Errorf("%s: %w", text, resources.Failf("no")), jsonrpc.CodeInternalError},
-		"hidden":  {errors.New(text), jsonrpc.CodeInternalError},
-		"missing": {fmt.Errorf("%s: %w", text, fs.ErrNotExist), jsonrpc.CodeInvalidParams},
-		"wire":    {&jsonrpc.Error{Code: 7, Message: text, Data: json.RawMessage(`{"token":"` + secret + `"}`)}, 7},
+		"failed":               {resources.Failf(text), jsonrpc.CodeInternalError},
+		"invalid":              {resources.Invalidf(text), jsonrpc.CodeInvalidParams},
+		"wrapped":              {fmt.Errorf("%s: %w", text, resources.Failf("no")), jsonrpc.CodeInternalError},
+		"hidden":               {errors.New(text), jsonrpc.CodeInternalError},
+		"missing":              {&fs.PathError{Op: "open", Path: text, Err: fs.ErrNotExist}, jsonrpc.CodeInvalidParams},
+		"needs a missing file": {fmt.Errorf("%s: %w", text, fs.ErrNotExist), jsonrpc.CodeInternalError},
+		"wire":                 {&jsonrpc.Error{Code: 7, Message: text, Data: json.RawMessage(`{"token":"` + secret + `"}`)}, 7},
 	} {
 		var log strings.Builder
 		opts := &resources.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}
@@ -92,46 +93,35 @@ func TestMaskErrors(t *testing.T) {
 	}
 }
 
-// No view key or search may tell one secret from another.
+// Around files, the middleware adds names to what their own masking finds.
 func TestPartsAndSearchesSeeMaskedText(t *testing.T) {
-	dir := t.TempDir()
-	save(t, filepath.Join(dir, "a.yaml"), "user: bob\npassword: |\n  "+secret+"\ntoken=abc\n")
-	save(t, filepath.Join(dir, "b.json"), `{"token": "`+secret+`", "note": "token=abc"}`)
-	c := serveMasked(t, &resources.Options{View: view.New(0)}, "file:///", files.New(dir, nil).Routes()...)
-
+	fsys := fstest.MapFS{"a.sh": {Data: []byte("user=bob\ntoken=" + secret + "\ntoken=abc\n")}}
+	c := serveMasked(t, &resources.Options{View: view.New(0)}, "file:///", files.NewFS(fsys, nil).Routes()...)
 	for uri, want := range map[string]string{
-		"file:///a.yaml?lines=3":        "  ***\n",
-		"file:///a.yaml?bytes=24-26":    "***",
-		"file:///b.json?select=$.token": `["***"]`,
+		"file:///a.sh?lines=2":        "token=***\n",
+		"file:///a.sh?bytes=15-17":    "***",
+		"file:///?grep=" + secret[:4]: `{"matches":[]}`,
 	} {
 		if got := c.Text(uri); got != want {
 			t.Errorf("%s: got %q, want %q", uri, got, want)
 		}
 	}
-	// search follows the pages, whose next URI repeats the pattern.
-	search := func(pattern string) (found int) {
-		for uri := "file:///?limit=1&grep=" + url.QueryEscape(pattern); uri != ""; {
-			var page struct {
-				Matches []json.RawMessage
-				Next    string
-			}
-			noError(t, json.Unmarshal([]byte(c.Text(uri)), &page))
-			found, uri = found+len(page.Matches), page.Next
-		}
-		return found
-	}
-	for pattern, want := range map[string]int{secret[:4]: 0, "bob": 1, "token=.+|password=x1": 2} {
-		if got := search(pattern); got != want {
-			t.Errorf("%s has %d matches, want %d", pattern, got, want)
-		}
+	// The next URI repeats the pattern, and must keep working.
+	var page struct{ Next string }
+	check.Must(t, json.Unmarshal([]byte(c.Text("file:///?limit=1&grep="+url.QueryEscape("token=.+|password=x1"))), &page))
+	if got := c.Text(page.Next); !strings.Contains(got, "3:token=***") {
+		t.Errorf("the second page is %s", got)
 	}
 }
 
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+func TestCountAndOff(t *testing.T) {
+	const text = `{"token":"a","password":"b"}`
+	for opts, want := range map[*mask.Options]string{nil: `{"token":"***","password":"***"}2`, {Off: true}: text + "<nil>"} {
+		mux := resources.NewMux(nil)
+		check.Must(t, mux.Add("app://", mask.Routes(opts, returning("a", &mcp.ResourceContents{Text: text}, nil))...))
+		content := check.Value(mux.Read(t.Context(), "app://a")).Contents[0]
+		if got := fmt.Sprint(content.Text, content.Meta["mcpres/masked"]); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
-
-func save(t *testing.T, name, text string) { noError(t, os.WriteFile(name, []byte(text), 0o600)) }

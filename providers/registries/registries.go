@@ -1,5 +1,6 @@
 // Package registries serves the package registries that a program is set up to
-// use, at the pattern "registries". Credentials in their URLs are masked.
+// use, at the pattern "registries". The credentials in their URLs are masked,
+// and so is a segment of a path that looks generated, which may be a token.
 package registries
 
 import (

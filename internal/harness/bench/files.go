@@ -52,14 +52,14 @@ func benchGrep() error {
 		if s.ignoreCase {
 			flags = append(flags, "-i")
 		}
-		var theirs, ours int
+		var theirs, ours, theirBytes, ourBytes int
 		tool := func(name string, args ...string) *contender {
 			return each(name, func(int) error {
 				cmd := exec.Command(args[0], append(args[1:], flags...)...)
 				cmd.Dir = dir
 				out, err := cmd.Output()
 				if args[0] == "rg" {
-					theirs = bytes.Count(out, []byte("\n"))
+					theirs, theirBytes = bytes.Count(out, []byte("\n")), len(out)
 				}
 				return err
 			})
@@ -72,9 +72,12 @@ func benchGrep() error {
 				if err != nil {
 					return err
 				}
-				var page struct{ Matches []struct{} }
+				var page struct{ Matches []struct{ Lines []string } }
 				err = json.Unmarshal([]byte(res.Contents[0].Text), &page)
-				ours = len(page.Matches)
+				ours, ourBytes = 0, len(res.Contents[0].Text)
+				for _, file := range page.Matches {
+					ours += len(file.Lines)
+				}
 				return err
 			}),
 			tool("git grep", "git", "grep", "--no-index", "--exclude-standard", "-I", "-P"))
@@ -84,6 +87,7 @@ func benchGrep() error {
 		if ours != theirs {
 			return fmt.Errorf("%d matches, and ripgrep has %d", ours, theirs)
 		}
+		fmt.Printf("  %d matches take %d bytes, and ripgrep's %d\n", ours, ourBytes, theirBytes)
 	}
 	return nil
 }
