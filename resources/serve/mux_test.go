@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"strconv"
@@ -72,7 +73,9 @@ func stalledReaders(tb testing.TB) *mcp.ClientSession {
 	ctx, cancel := context.WithCancel(context.Background())
 	ln := check.Value(Listen(":0", nil))
 	done := make(chan error)
-	go func() { done <- HTTP(ctx, ln, muxServer(tb), &Options{IOTimeout: time.Hour}) }()
+	go func() {
+		done <- HTTP(ctx, ln, muxServer(tb), &Options{IOTimeout: time.Hour, Logger: slog.New(slog.DiscardHandler)})
+	}()
 	tb.Cleanup(func() {
 		cancel()
 		check.Must(tb, <-done)
@@ -102,7 +105,6 @@ func stalledReaders(tb testing.TB) *mcp.ClientSession {
 }
 
 func TestStalledReadersDelayNoOther(t *testing.T) {
-	t.Parallel()
 	session := stalledReaders(t)
 	// Behind them, it would wait for the Mux's ReadTimeout of 30 s.
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
@@ -131,7 +133,9 @@ func TestWaitingReadsLeaveRoomOverStdio(t *testing.T) {
 			}}))
 		mux.Mount(c.server)
 		const waiting = 2 * maxRunning
-		status := func(id int, query string) string { return strings.Replace(read(id, "status"+query), "test:", "mux:", 1) }
+		status := func(id int, query string) string {
+			return strings.Replace(read(id, "status"+query), "test:", "mux:", 1)
+		}
 		c.send(numbered(1, waiting, func(id int) string { return status(id, "?until=$.done") })...)
 		c.send(status(0, ""))
 		c.expect("0", 0, "busy")

@@ -99,6 +99,8 @@ await check("with Gitea down, requests fail clearly and then recover", async () 
   await gitea.stop();
   await assert.rejects(ann.read(annsFile), (/** @type {Error} */ e) => /backend is not answering/.test(e.message) && !e.message.includes("127.0.0.1"));
   await assert.rejects(ann.read("gitea://repos"), /backend is not answering/);
+  const { resourceTemplates } = await ann.client.listResourceTemplates();
+  assert.match(resourceTemplates.find((t) => t.uriTemplate === "gitea://repos/{id}")?.description ?? "", /may lack/);
   await gitea.restart();
   assert.equal(await ann.read(annsFile), "ann's day");
   // While it stops, Gitea answers some polls with 401, which is a change too. So this starts afresh.
