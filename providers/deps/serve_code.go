@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -12,6 +13,9 @@ import (
 
 // maxNameElements is the most slashes that a package's name and version may have.
 const maxNameElements = 32
+
+// typedKey is the context key of the path that is being completed, which its request lacks.
+type typedKey struct{}
 
 // codeRoute has package files serve each package's folder.
 func (s *Provider) codeRoute() resources.Route {
@@ -32,7 +36,7 @@ func (s *Provider) codeRoute() resources.Route {
 			return nil, err
 		}
 		if pkg, _ := x.codeOwner(prefix, p); pkg != nil && strings.Contains(prefix, "/") {
-			return completeFile(ctx, req, name, prefix)
+			return completeFile(context.WithValue(ctx, typedKey{}, prefix), req, name, prefix)
 		}
 		var folders []string
 		for _, n := range x.list {
@@ -79,7 +83,8 @@ func (s *Provider) codeRoot(ctx context.Context, req *resources.Request) (files.
 	if err != nil {
 		return files.Root{}, err
 	}
-	pkg, prefix := x.codeOwner(req.Var("path"), p)
+	typed, _ := ctx.Value(typedKey{}).(string)
+	pkg, prefix := x.codeOwner(cmp.Or(typed, req.Var("path")), p)
 	if pkg == nil {
 		return files.Root{}, resources.NotFoundf("no listed package has this name and version; a package's field code has the URI of its folder")
 	}

@@ -353,7 +353,7 @@ func (at *place) page(ctx context.Context, req *resources.Request, docs *package
 	if i < 0 {
 		return "", resources.NotFoundf("%s has no exported %.100q. %s", at.importPath, asked, strings.Join(strings.Fields(origin), " "))
 	}
-	return head + at.sourceLine(ctx, req, docs.Symbols[i]) + "\n" + strings.Join(docs.Symbols[i].Text, ""), nil
+	return head + at.sourceLine(req, docs.Symbols[i]) + "\n" + strings.Join(docs.Symbols[i].Text, ""), nil
 }
 
 // origin says, in whole lines, which code the documentation is of, and what it lacks.
@@ -384,16 +384,14 @@ func (at *place) origin(ctx context.Context, docs *packageDocs) (string, error) 
 	return strings.Join(append(lines, docs.notes...), "\n") + "\n", nil
 }
 
-func (at *place) sourceLine(ctx context.Context, req *resources.Request, symbol godoc.Symbol) string {
+func (at *place) sourceLine(req *resources.Request, symbol godoc.Symbol) string {
 	uri := deps.CodeURI(req, at.module, path.Join(at.dir, symbol.File))
 	lines := fmt.Sprintf("%d-%d", symbol.First, symbol.Last)
-	part := uri + "?lines=" + lines
-	if strings.Contains(uri, "?") {
-		part = uri + "&lines=" + lines
+	switch {
+	case !req.HasView():
+		return "Source: " + uri + " (lines " + lines + ")\n"
+	case strings.Contains(uri, "?"):
+		return "Source: " + uri + "&lines=" + lines + "\n"
 	}
-	// Only a Mux with a View takes that key.
-	if req.Allows(ctx, part) {
-		return "Source: " + part + "\n"
-	}
-	return "Source: " + uri + " (lines " + lines + ")\n"
+	return "Source: " + uri + "?lines=" + lines + "\n"
 }

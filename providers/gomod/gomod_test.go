@@ -373,6 +373,7 @@ func TestMissingAndBrokenFiles(t *testing.T) {
 		"go.mod: line 1: there is no module directive":              {"go.mod": ""},
 		"go.work: line 1: lines end in CR alone":                    {"go.work": "// Ours.\ruse ./a\r"},
 		"go.mod: line 1: lines end in CR alone":                     {"go.mod": "// Ours.\rmodule a\r"},
+		"go.work uses no module":                                    {"go.work": "go 1.25\n", "go.mod": "module a\n"},
 		"go.work: line 1: unknown directive: sue":                   {"go.work": "sue ./a\n"},
 		"a/go.mod: line 2: ":                                        {"go.work": "use ./a\n", "a/go.mod": "module a\nrequire x\n"},
 		"go.sum: line 2: want a module, a version and a checksum, ": {"go.mod": "module a\n", "go.sum": "a v1.0.0 h1:a=\n=======\n"},

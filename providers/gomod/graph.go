@@ -39,6 +39,9 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 	if ws.work == nil && len(ws.modules) == 0 {
 		return nil, errors.New("there is no go.mod, and GOWORK does not name this go.work")
 	}
+	if len(ws.modules) == 0 {
+		return nil, fmt.Errorf("%s uses no module; go work use adds one", p.Name(ws.workFile))
+	}
 	l := &loader{Project: p, ws: ws, cache: env["GOMODCACHE"], goMods: map[module.Version]*goMod{}}
 	p.AddStore(l.cache)
 	l.readReplacements()
