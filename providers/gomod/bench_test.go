@@ -89,7 +89,7 @@ func BenchmarkWorstDocs(b *testing.B) {
 	isolate(b)
 	for name, source := range map[string]string{
 		"declarations": locktest.Repeat(240_000, "var A%d int\n"),
-		"body":         "func A1() { f(" + strings.Repeat("a,", 5_000_000) + ") }\n",
+		"body":         "func A1() { f(" + strings.Repeat("a,", 4_990_000) + ") }\n",
 		"embedding":    "type t struct{}\n" + locktest.Repeat(300, "func (t) M%d() {}\ntype A%[1]d struct{ t }\n"),
 	} {
 		b.Run(name, func(b *testing.B) {

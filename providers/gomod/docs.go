@@ -28,10 +28,9 @@ import (
 )
 
 const (
-	// These limit one package's Go files, and each of them. The largest generated
-	// clients of cloud services have about 25 MiB, and 8 MiB.
-	maxPackageBytes = 64 << 20
-	maxGoFileBytes  = 10 << 20
+	// maxPackageBytes limits one package's Go files, for all systems together. The
+	// largest generated packages have about 60 MiB.
+	maxPackageBytes = 256 << 20
 
 	// parseGrowth is about the most memory that a byte of Go takes once it is parsed.
 	parseGrowth = 50
@@ -239,9 +238,7 @@ func (at *place) addFiles(p *deps.Project, target build.Context, b *godoc.Builde
 		file := filepath.Join(at.absDir(), name)
 		text, err := p.ReadBytes(file)
 		if err == nil && isBuilt(target, name, text) {
-			if err = checkSize(len(text), maxGoFileBytes); err == nil {
-				err = b.Add(name, text)
-			}
+			err = b.Add(name, text)
 			if errors.Is(err, godoc.ErrTooLarge) {
 				return fmt.Errorf("%s: %w", at.importPath, err)
 			}

@@ -9,6 +9,7 @@ import (
 	"go/ast"
 	"go/doc"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"strings"
 )
@@ -43,6 +44,9 @@ const (
 	// generated packages have about half as much.
 	maxNodes = 1_000_000
 
+	// maxTokens limits one file, whose whole syntax tree is held for a moment.
+	maxTokens = 10_000_000
+
 	// nodesPerMethod is about how many nodes a method's declaration has.
 	nodesPerMethod = 10
 
@@ -59,6 +63,9 @@ func (b *Builder) Add(name string, text []byte) error {
 	isTest := strings.HasSuffix(name, "_test.go")
 	if isTest && !bytes.Contains(text, []byte("\nfunc Example")) {
 		return nil
+	}
+	if hasTooManyTokens(text) {
+		return fmt.Errorf("the file has more than the limit of %d tokens", maxTokens)
 	}
 	if b.fset == nil {
 		b.fset = token.NewFileSet()
@@ -85,6 +92,20 @@ func (b *Builder) Add(name string, text []byte) error {
 		}
 	}
 	return nil
+}
+
+func hasTooManyTokens(text []byte) bool {
+	if len(text) <= maxTokens {
+		return false
+	}
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(text)), text, nil, scanner.ScanComments)
+	for range maxTokens {
+		if _, kind, _ := s.Scan(); kind == token.EOF {
+			return false
+		}
+	}
+	return true
 }
 
 // trim frees what documentation does not show, which is most of a file.
