@@ -1,9 +1,14 @@
 package jinja_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/providers/jinja"
+	"github.com/mcpres/mcpres/providers/mask"
 )
 
 // uses sums up the users of a template, the calls of its macros, and the note.
@@ -55,6 +60,16 @@ func TestUsedBy(t *testing.T) {
 				"roles/a/templates/unit.j2": "roles/a/defaults/main.yml",
 				"roles/b/templates/conf.j2": " ~ roles/b/tasks/main.yml:3 has `*.j2`, which could mean this file",
 			},
+		},
+		{
+			tree{
+				"r/tasks/main.yml": "- template:\n\tsrc: a", "r/templates/a": "", "d/dbt_project.yml": "\tname", "d/a.sql": "",
+			},
+			tree{"r/templates/a": " ~ r/tasks/main.yml could not be read", "d/a.sql": " ~ d/dbt_project.yml could not be read"},
+		},
+		{
+			tree{"a.j2": "", "b.j2": "\xe9", "c.html": "{% include 'a.j2' %}{{", "d.html": "{% include 'b.j2' %}{{", "e.py": "\xe9"},
+			tree{"a.j2": " ~ b.j2 could not be read as Jinja; c.html could not be read as Jinja; e.py could not be read"},
 		},
 		{
 			tree{
@@ -121,4 +136,27 @@ func TestContext(t *testing.T) {
 	if o := s.outline("0.j2"); fmt.Sprint(o.Context) != "[a]" || o.ContextNote == "" {
 		t.Errorf("got %v %q", o.Context, o.ContextNote)
 	}
+}
+
+// FuzzReports checks that any text gets its three reports, and that none has a planted secret.
+func FuzzReports(f *testing.F) {
+	f.Add("{% extends 'b.j2' if a else t('c') ~ d %}{% block b scoped %}{{ super() }}{% include ['a.j2', e] %}{% endblock %}")
+	f.Add("{% macro m(a='') %}{% endmacro %}{% set p = 'b.j2' %}{% from p import m as n with context %}{% call n() %}{{ cookiecutter['a'] }}")
+	f.Add("{% test a %}{% endtest %}{% materialization %}{% endmaterialization %}{% import_yaml %}{% filter d %}{% set %}{% include %}")
+	const secret = "madeUp7Qx2Lk"
+	s := newProject(f, nil, tree{"b.j2": "{% block b %}{% endblock %}", "d/dbt_project.yml": "", "c/cookiecutter.json": "{}"})
+	w := jinja.New(s.dir, nil)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = strings.Replace(text, "''", "' postgres://app:"+secret+"@db/x '", 1)
+		for _, name := range []string{"a.j2", "d/a.sql", "c/{{cookiecutter.a}}/a"} {
+			site{tb: t, dir: s.dir}.save(name, text)
+			root, _ := w.AST(t.Context(), name, 1<<20)
+			outline, _ := w.Outline(t.Context(), name)
+			found, _ := w.Diagnostics(t.Context(), name)
+			all := check.Value(json.Marshal([]any{root, outline, found}))
+			if masked, _ := (*mask.Options)(nil).File(name, text); !strings.Contains(masked, secret) && strings.Contains(string(all), secret) {
+				t.Errorf("%s", all)
+			}
+		}
+	})
 }

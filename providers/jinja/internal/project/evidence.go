@@ -53,7 +53,7 @@ func (s *Snapshot) identify(name, text string, c claim, asked *questions) (*dial
 	switch {
 	case on == otherPlatform:
 	case hasTags && d != dialect.Plain, hasStatements && looksLikeJinja(),
-		ask(s, asked, func(s *Snapshot) bool { return s.isRenderedByPython(name, hasStatements) }),
+		ask(s, asked, func(s *Snapshot) bool { return s.isRenderedByPython(name, hasTags, hasStatements) }),
 		hasTags && ask(s, asked, func(s *Snapshot) bool { return s.hasJinjaNeighbour(name) }):
 		return d, likely
 	case hasStatements && on == noPlatform:
@@ -99,8 +99,9 @@ func (s *Snapshot) platformOf(dir string) platform {
 
 // isRenderedByPython reports whether the project's Python imports Jinja, and the
 // file has statements or is where templates are kept.
-func (s *Snapshot) isRenderedByPython(name string, hasStatements bool) bool {
-	if !s.pythonIndex(dialect.Plain).usesJinja {
+func (s *Snapshot) isRenderedByPython(name string, hasTags, hasStatements bool) bool {
+	// Plain pages are common, and to read all the Python is slow.
+	if !hasTags && !strings.Contains(parent(name), "templates") || !s.pythonIndex(dialect.Plain).usesJinja {
 		return false
 	}
 	r := resolver{Snapshot: s, dialect: dialect.Plain}

@@ -98,8 +98,8 @@ func (s *Snapshot) List(prefix string, tasks bool, yield func(path string) bool)
 // HasJinja reports whether the project has a file that is held to Jinja. It
 // looks only so far, and at names before it reads anything.
 func (s *Snapshot) HasJinja() bool {
-	const maxWalked, maxCandidates, maxRead = 50_000, 2000, 200
-	s.maxEntries = 5000
+	const maxWalked, maxCandidates, maxRead = 20_000, 1000, 200
+	s.maxEntries = 2000
 	var candidates []string
 	found, walked := false, 0
 	_ = s.root.Walk(s.ctx, "", func(e confine.Entry) error { // a folder that cannot be read has none

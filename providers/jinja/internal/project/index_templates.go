@@ -14,7 +14,8 @@ import (
 type templateIndex struct {
 	paths   []string
 	modules map[string]*lint.Module
-	cutAt   string // the last template that it has, if there was no room for more
+	unread  []string // the templates that have no module
+	cutAt   string   // the last template that it has, if there was no room for more
 
 	called, blocks, mentioned usage
 
@@ -95,6 +96,8 @@ func (s *Snapshot) templateIndex() *templateIndex {
 		for i, module := range mapParallel(s.ctx, paths, s.indexedModule) {
 			if module != nil {
 				index.add(paths[i], module)
+			} else {
+				index.unread = append(index.unread, paths[i])
 			}
 		}
 		return index

@@ -55,13 +55,13 @@ func (s *Snapshot) Outline(name string) (templates.Outline, error) {
 	outline.UsedBy, outline.UsedByNote = sortedSet(u.users), note("used_by may lack some: ", u.doubts)
 
 	secrets := s.secretsOf(name, file.Source)
-	signatures := make([]string, len(defined))
-	for i, macro := range defined {
-		signatures[i] = macro.Signature
+	var names, signatures []string
+	for _, macro := range defined {
+		names, signatures = append(names, macro.Name), append(signatures, macro.Signature)
 	}
-	secrets.hideIn(file.Tree, parents, signatures, unseen, outline.Blocks, outline.Includes, outline.Imports, outline.Variables, outline.Context)
+	secrets.hideIn(file.Tree, parents, names, signatures, unseen, outline.Blocks, outline.Includes, outline.Imports, outline.Variables, outline.Context)
 	for i, macro := range defined {
-		outline.Macros = append(outline.Macros, templates.Macro{Name: macro.Name, Signature: signatures[i], Line: macro.Line, Calls: u.calls[macro.Name]})
+		outline.Macros = append(outline.Macros, templates.Macro{Name: names[i], Signature: signatures[i], Line: macro.Line, Calls: u.calls[macro.Name]})
 	}
 	if len(parents) > 0 {
 		outline.Extends = &parents[0]

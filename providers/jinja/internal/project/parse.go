@@ -129,6 +129,9 @@ func (s *Snapshot) limits() parser.Options {
 type summary struct {
 	dialect *dialect.Dialect
 	module  *lint.Module // nil if the file cannot be read, or is not Jinja
+
+	failed     bool             // it is meant to be a template, and cannot be read
+	references []lint.Reference // of a file that is only not known to be Jinja
 }
 
 func (s *Snapshot) summary(name string) *summary {
@@ -145,17 +148,20 @@ func (s *Snapshot) summary(name string) *summary {
 			return p.summary(), nil
 		})
 		if err != nil {
-			return &summary{dialect: dialect.Plain}
+			return &summary{dialect: dialect.Plain, failed: hasEnding(name, s.settings.endings)}
 		}
 		return sum
 	})
 }
 
 func (p *reading) summary() *summary {
-	if p.dialect.NotJinja != "" {
+	switch {
+	case p.dialect == dialect.Unknown:
+		return &summary{dialect: p.dialect, references: p.file.Module.References}
+	case p.dialect.NotJinja != "":
 		return &summary{dialect: p.dialect}
 	}
-	return &summary{p.dialect, p.file.Module}
+	return &summary{dialect: p.dialect, module: p.file.Module}
 }
 
 func (s *Snapshot) parseForLint(name, text string) (*reading, error) {

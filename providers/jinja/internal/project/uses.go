@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpres/mcpres/providers/jinja/internal/dialect"
 	"github.com/mcpres/mcpres/providers/jinja/internal/lint"
@@ -21,9 +22,11 @@ type uses struct {
 	name    string
 	dialect *dialect.Dialect
 
-	users  []string
-	calls  map[string][]templates.Call // has a key for each of its macros
-	doubts []string                    // why there may be other users
+	users []string
+	calls map[string][]templates.Call // has a key for each of its macros
+
+	mu     sync.Mutex
+	doubts []string // why there may be other users
 }
 
 func (s *Snapshot) usesOf(name string, d *dialect.Dialect, macros []lint.Definition) *uses {
@@ -41,6 +44,11 @@ func (s *Snapshot) usesOf(name string, d *dialect.Dialect, macros []lint.Definit
 			u.noteComputed(from, from, reference.Name)
 		}
 	}
+	for _, from := range index.unread {
+		if sum := s.summary(from); sum.failed || slices.ContainsFunc(sum.references, func(r lint.Reference) bool { return mayMatch(withoutDots(r.Name), name) }) {
+			u.doubt(from, from+" could not be read as Jinja")
+		}
+	}
 	if d.Macros != nil {
 		u.findGlobalCalls(macros)
 	} else if len(macros) > 0 {
@@ -50,10 +58,11 @@ func (s *Snapshot) usesOf(name string, d *dialect.Dialect, macros []lint.Definit
 		slices.SortFunc(calls, func(a, b templates.Call) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 		u.calls[macro] = slices.Compact(calls)
 	}
+	slices.Sort(u.doubts)
+	u.doubts = slices.Compact(u.doubts)
 	if cut := s.unseen(); cut != "" {
 		u.doubts = slices.Insert(u.doubts, 0, cut)
 	}
-	u.doubts = withoutRepeats(u.doubts)
 	return u
 }
 
@@ -78,9 +87,10 @@ var (
 	jinjaTag  = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*%\}`)
 )
 
-func (s *Snapshot) mentionsIn(name string) []pysource.Mention {
+func (u *uses) mentionsIn(name string) []pysource.Mention {
+	s := u.Snapshot
 	defer s.release(name)
-	mentions, _ := derive(s, name, resultKey{what: "mentions"}, func(text string, asked *questions) ([]pysource.Mention, error) {
+	mentions, err := derive(s, name, resultKey{what: "mentions"}, func(text string, asked *questions) ([]pysource.Mention, error) {
 		found := pysource.Templates(text)
 		if hasEnding(name, []string{".py"}) {
 			return found, nil
@@ -93,13 +103,22 @@ func (s *Snapshot) mentionsIn(name string) []pysource.Mention {
 			}
 		}
 		if strings.Contains(text, "template") && ask(s, asked, func(s *Snapshot) role { return s.role(name) }) == isTaskList {
-			tasks, _ := playbook.Read(s.ctx, text) // its own findings say what is wrong
+			tasks, err := playbook.Read(s.ctx, text)
+			if tasks.Invalid != nil {
+				err = tasks.Invalid
+			}
+			if err != nil {
+				return nil, err
+			}
 			for _, source := range tasks.Sources {
 				found = append(found, pysource.Mention{Name: jinjaTag.ReplaceAllString(source.Value, "*"), Line: source.Line})
 			}
 		}
 		return found, nil
 	})
+	if err != nil {
+		u.doubt(name, name+" could not be read")
+	}
 	return mentions
 }
 
@@ -129,19 +148,25 @@ func (u *uses) isMeantBy(source, name string) bool {
 
 // noteComputed notes a computed name in a file, if it could be the template's.
 func (u *uses) noteComputed(source, place, pattern string) {
-	if source == u.name || !mayMatch(withoutDots(pattern), u.name) {
-		return
+	if mayMatch(withoutDots(pattern), u.name) {
+		u.doubt(source, fmt.Sprintf("%s has %s, which could mean this file", place, describeTarget(pattern)))
 	}
-	// Ansible looks only in the role, and another application not in its neighbour's folder.
+}
+
+// doubt notes why a file may use the template unseen, if it can reach it at all.
+// Ansible looks only in the role, and no application in its neighbour's folder.
+func (u *uses) doubt(source, why string) {
 	c := u.claim(source)
 	_, isInside := below(c.dir, u.name)
 	switch {
+	case source == u.name:
 	case c.dialect == nil && u.dialect.Tasks != nil:
-		return
 	case c.dialect != nil && !isInside && (c.dialect.Tasks != nil || c.dialect != u.dialect):
-		return
+	default:
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		u.doubts = append(u.doubts, why)
 	}
-	u.doubts = append(u.doubts, fmt.Sprintf("%s has %s, which could mean this file", place, describeTarget(pattern)))
 }
 
 // mayMatch reports whether a path can end in a name whose stars stand for any text.

@@ -49,17 +49,21 @@ func (u *uses) findGlobalCalls(macros []lint.Definition) {
 	}
 }
 
-func (s *Snapshot) globalCallsIn(name string) []lint.Call {
+func (u *uses) globalCallsIn(name string) []lint.Call {
+	s := u.Snapshot
 	if !hasEnding(name, yamlEndings) {
 		return s.callsIn(name)
 	}
-	calls, _ := derive(s, name, resultKey{what: "calls in YAML"}, func(text string, _ *questions) ([]lint.Call, error) {
+	calls, err := derive(s, name, resultKey{what: "calls in YAML"}, func(text string, _ *questions) ([]lint.Call, error) {
 		root, err := yamljson.Tree(s.ctx, text, yamljson.Limits{})
 		if root == nil {
 			return nil, err
 		}
 		return appendYAMLCalls(nil, root), nil
 	})
+	if err != nil {
+		u.doubt(name, name+" could not be read")
+	}
 	return calls
 }
 
