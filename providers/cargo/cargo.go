@@ -1,5 +1,17 @@
 // Package cargo serves a Rust project from its Cargo.toml, Cargo.lock and Cargo's
 // settings. Add the routes of [New] under "cargo://".
+//
+// Cargo.lock has no ranges, so "requires" has the locked version, except for the
+// workspace's own crates. "optional" is what only a feature of theirs brings in.
+//
+// A crate's code is in the folder that replaces its source, as "cargo vendor" sets
+// up, or else in Cargo's downloads or checkouts, or else in vendor/.
+//
+// The config has the user's config.toml, merged with each .cargo/config.toml from
+// the top folder down, and under "environment" the variables that win over them.
+// Cargo's credentials file is never read.
+//
+// Cargo.lock may have 500,000 keys and array items, and any other file 50,000.
 package cargo
 
 import (

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -31,9 +32,9 @@ func describe(_ context.Context, p *deps.Project, pkg *deps.Package) (deps.Detai
 	case err != nil:
 		return deps.Details{Dir: dir}, err
 	case !found && p.Exists(".pnp.cjs"):
-		return deps.Details{Note: `Plug'n'Play keeps its code in a zip file, which is not read; "nodeLinker: node-modules" in .yarnrc.yml unpacks it`}, nil
+		return deps.Details{}, errors.New(`with Plug'n'Play its code is in a zip file, which is not read; "nodeLinker: node-modules" in .yarnrc.yml unpacks it`)
 	case !found:
-		return deps.Details{}, nil
+		return deps.Details{Dir: pkg.Dir}, nil // It is missing, or is a link that leads out of the repository.
 	}
 	return deps.Details{
 		Dir: dir, Version: m.version(), Types: findTypes(p, dir, m),

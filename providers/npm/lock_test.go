@@ -13,7 +13,7 @@ import (
 // as yarn may leave it: which version is on top is not in the lock file.
 var workspace = files{
 	"package.json": `{"name": "app", "workspaces": ["libs/*"], "dependencies": {"@s/top": "^1", "old": "npm:no@^1"},
-		"devDependencies": {"no": "^2"}, "resolutions": {"no@^1.1": "1.10.0"}}`,
+		"devDependencies": {"no": "^2"}, "peerDependencies": {"no": "^2"}, "resolutions": {"no@^1.1": "1.10.0"}}`,
 	"libs/one/package.json":                            `{"name": "one", "version": "0.1.0", "optionalDependencies": {"spare": "1"}}`,
 	"node_modules/no/package.json":                     `{"version": "2.0.0"}`,
 	"node_modules/@s/top/package.json":                 `{"version": "1.0.0"}`,

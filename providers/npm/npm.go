@@ -1,8 +1,35 @@
 // Package npm serves a Node project that is installed with npm, pnpm or yarn.
 // Add the routes of [New] under "npm://".
 //
-// Versions come from package-lock.json 1 to 3, pnpm-lock.yaml 6 and 9, any
-// yarn.lock, or else from node_modules.
+// # Packages
+//
+// Versions come from package-lock.json or npm-shrinkwrap.json 1 to 3,
+// pnpm-lock.yaml 6 and 9, any yarn.lock, or else from node_modules. Of several
+// lock files, the field packageManager and the tools' other files choose one, and
+// a note names the rest. pnpm locks no ranges between packages, so "requires" has
+// the locked version there. yarn.lock and package-lock.json 1 do not say what meets
+// a peer, so required_by lacks those that ask for a package only as a peer.
+//
+// A package's code is the folder that Node would load, in any tool's layout of
+// node_modules. The zip files of Plug'n'Play are not read, and a note says so.
+//
+// # Settings
+//
+// Each place wins over those before it:
+//
+//   - npm: the global npmrc, the user's .npmrc, the project's, npm_config_ variables.
+//   - pnpm: its global rc, npm's files, pnpm-workspace.yaml, npm_config_ variables.
+//   - yarn 1: each .yarnrc from the user's down to the project's, then each .npmrc,
+//     YARN_ and npm_config_ variables.
+//   - yarn 2 and later: each .yarnrc.yml in that order, YARN_ variables.
+//
+// ${VARIABLES} are shown as written, or else a project's file could ask for the
+// server's environment.
+//
+// # Limits
+//
+// A lock file may have 100,000 packages and 500,000 values or lines, a settings
+// file 512 KiB, and a workspace 20,000 patterns once braces are expanded.
 package npm
 
 import (
@@ -129,7 +156,7 @@ func whyNoLock(unread string) string {
 func unlocked(root *manifest, graph *deps.Graph) []string {
 	met := map[string]bool{}
 	for _, edge := range graph.Self.Requires {
-		met[edge.Name] = edge.To != nil
+		met[edge.Name] = met[edge.Name] || edge.To != nil
 	}
 	var names []string
 	for _, edge := range root.edges(true) {

@@ -180,7 +180,7 @@ func TestNodeModules(t *testing.T) {
 		{"name":"out"}]`)
 	c.WantIn("npm://packages/b", `"why":[["a@1.0.0","b@2.0.0"]]`, `"code":`)
 	c.WantIn("npm://packages/@s/broken", "package.json: line 1: unexpected end")
-	c.WantIn("npm://packages/out", "leads out of the repository")
+	c.WantIn("npm://packages/out", "leads out of the repository", "its code is not served")
 }
 
 func TestSettings(t *testing.T) {

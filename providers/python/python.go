@@ -1,8 +1,35 @@
 // Package python serves a Python project that is installed with uv, Poetry or
 // pip. Add the routes of [New] under "python://".
 //
-// Versions come from uv.lock, poetry.lock or pylock.toml, or else from the
-// project's virtual environment, which also has the code.
+// # Packages
+//
+// Versions come from the first of uv.lock, poetry.lock and pylock.toml, or else
+// from the virtual environment. Names match as PEP 503 says. A dependency group is
+// "dev", an extra of the project's is "optional", and "checksum" is that of the
+// source archive. Where uv.lock has no range, "requires" has the locked version.
+//
+// A lock file may have a version for each platform. The plain name gives the one
+// that is installed, or else the newest.
+//
+// # The environment
+//
+// A package's code is its own entries of site-packages, and its readme is its
+// METADATA. The environment is .venv, venv, env or .env in the project, or where
+// the project's tool keeps it: UV_PROJECT_ENVIRONMENT for uv, its own cache or
+// VIRTUAL_ENV for Poetry, and VIRTUAL_ENV or a .venv above the project for pip.
+//
+// # Settings
+//
+// The manifest is pyproject.toml, or else Pipfile, or else the lines of
+// requirements.txt. The config has the merged files of the project's tool (uv.toml
+// or [tool.uv], Poetry's config.toml and poetry.toml, or pip.conf), and under
+// "environment" the variables that win over them. A registry's type is "pypi",
+// "flat" for find-links, or "explicit" if only packages that name it use it.
+//
+// # Limits
+//
+// A lock file may have 500,000 keys and array items, any other TOML file 50,000,
+// and a requirements file 256 KiB without its comments and hashes.
 package python
 
 import (
