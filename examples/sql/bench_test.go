@@ -32,7 +32,7 @@ func benchmark(b *testing.B, source string) {
 	}
 	connect := func(b *testing.B, opts *resources.Options) (*resourcetest.Client, *resources.Mux) {
 		mux := resources.NewMux(opts)
-		check(mux.Add("db://", users.Routes()...))
+		check.Must(b, mux.Add("db://", users.Routes()...))
 		return resourcetest.Connect(b, mux.NewServer(&mcp.Implementation{Name: "sql"}, nil), nil), mux
 	}
 
@@ -41,7 +41,7 @@ func benchmark(b *testing.B, source string) {
 			c, mux := connect(b, nil)
 			first := check.Value(check.Value(mux.Lookup("db://users?limit=100")).Page(100, 100))
 			uri := check.Value(first.Next(id(at)))
-			if items := readPage(c, uri).Items; len(items) != 100 || items[0].ID != id(at+1) {
+			if items := readPage(t, c, uri).Items; len(items) != 100 || items[0].ID != id(at+1) {
 				b.Fatalf("the page after row %d holds %v", at, items)
 			}
 			for b.Loop() {
@@ -57,7 +57,7 @@ func benchmark(b *testing.B, source string) {
 			for b.Loop() {
 				count := 0
 				for _, err := range c.Resources(b.Context(), nil) {
-					check(err)
+					check.Must(b, err)
 					count++
 				}
 				if count != 1+instances {

@@ -30,12 +30,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func await(t *testing.T, heard <-chan struct{}) {
 	t.Helper()
 	select {
@@ -82,8 +76,8 @@ type page struct {
 	Next  string
 }
 
-func readPage(c *resourcetest.Client, uri string) (p page) {
-	check(json.Unmarshal([]byte(c.Text(uri)), &p))
+func readPage(t *testing.T, c *resourcetest.Client, uri string) (p page) {
+	check.Must(t, json.Unmarshal([]byte(c.Text(uri)), &p))
 	return p
 }
 
@@ -106,7 +100,7 @@ func testReads(t *testing.T, source string) {
 
 	var got, want []string
 	for uri := "db://users?team=t0&limit=3"; uri != ""; {
-		p := readPage(c, uri)
+		p := readPage(t, c, uri)
 		for _, u := range p.Items {
 			got = append(got, u.ID)
 		}
@@ -121,7 +115,7 @@ func testReads(t *testing.T, source string) {
 
 	// Values are never a part of the SQL.
 	writer.MustExec(`INSERT INTO users VALUES ($1, 'Quoted', $1)`, "o'k/é")
-	if items := readPage(c, "db://users?team=o'k%2Fé").Items; len(items) != 1 || !strings.Contains(c.Text("db://users/o'k%2Fé"), "Quoted") {
+	if items := readPage(t, c, "db://users?team=o'k%2Fé").Items; len(items) != 1 || !strings.Contains(c.Text("db://users/o'k%2Fé"), "Quoted") {
 		t.Errorf("got %v", items)
 	}
 
@@ -150,7 +144,7 @@ func testChanges(t *testing.T, source string) {
 		await(t, row)
 		await(t, list)
 	}
-	if items := readPage(c, "db://users?team=t2").Items; len(items) != 1 || items[0] != (user{"moved", "Back", "t2"}) {
+	if items := readPage(t, c, "db://users?team=t2").Items; len(items) != 1 || items[0] != (user{"moved", "Back", "t2"}) {
 		t.Errorf("got %v", items)
 	}
 }
@@ -169,5 +163,5 @@ func TestServesASampleWithNoSetUp(t *testing.T) {
 	if got := res.Contents[0].Text; !strings.Contains(got, "Nightly backup") {
 		t.Errorf("got %s", got)
 	}
-	check(c.Close())
+	check.Must(t, c.Close())
 }

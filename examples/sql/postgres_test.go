@@ -36,7 +36,7 @@ func startPostgres(tb testing.TB) string {
 		account := check.Value(osuser.Lookup("postgres"))
 		uid, gid := check.Value(strconv.Atoi(account.Uid)), check.Value(strconv.Atoi(account.Gid))
 		attr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		check(os.Chown(dir, uid, gid))
+		check.Must(tb, os.Chown(dir, uid, gid))
 	}
 
 	ctx, cancel := context.WithTimeout(tb.Context(), 8*time.Minute)
@@ -52,7 +52,7 @@ func startPostgres(tb testing.TB) string {
 		tb.Fatalf("initdb: %v\n%s", err, &log)
 	}
 	server := command("postgres", "-F", "-k", dir, "-c", "listen_addresses=", "-p", "5432")
-	check(server.Start())
+	check.Must(tb, server.Start())
 	tb.Cleanup(func() {
 		_ = server.Wait() // the test's context has ended, and that stops it
 		if tb.Failed() {
