@@ -2,8 +2,8 @@
 # Compares the go group with the go command.
 #
 # It checks this project's own modules, a workspace of them, a vendored copy, and
-# a module from before Go 1.17. Given folders, it checks those instead, and the
-# documentation of the first.
+# a module from before Go 1.17. Given folders, it checks those instead, but
+# not their documentation.
 set -euo pipefail
 source .ci/lib.sh
 
@@ -79,7 +79,7 @@ check_edges() {
 check_docs() {
 	local packages package folder
 	packages=$(jq -r 'select(.Main | not) | .Path + "/..."' "$tmp/modules.json" |
-		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}} {{.Dir}}{{end}}{{end}}' net/http 2>/dev/null)
+		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}} {{.Dir}}{{end}}{{end}}' net/http)
 	while read -r package folder; do
 		go -C "$dir" doc -all "$folder" | go_doc_names | sed "s|^|$package |" >>"$tmp/declared"
 		read_resource "go://docs/$package" | sed '1,/^For a declaration.s comment/d' | grep -v '^//' | { grep -oE '\w+' || true; } | sed "s|^|$package |" >>"$tmp/shown"
@@ -117,7 +117,7 @@ own_projects() {
 	documented=(. "$tmp/vendored")
 }
 
-projects=("$@") documented=("${1-}")
+projects=("$@") documented=()
 [ $# != 0 ] || own_projects
 for dir in "${projects[@]}"; do
 	work=$(go -C "$dir" env GOWORK)

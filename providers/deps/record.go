@@ -137,10 +137,23 @@ type result struct {
 	base *record // that of the result on which it was built, if any
 }
 
-// keptGrowth is about how many bytes a result keeps for each byte that it read.
-const keptGrowth = 4
+// About how many bytes a result keeps for each of these.
+const (
+	perByteRead = 4
+	perInput    = 256
+	perPackage  = 700
+	perEdge     = 100
+)
 
-func (r *result) size() int64 { return r.bytes*keptGrowth + int64(len(r.inputs))*256 }
+func (r *result) size() int64 {
+	size := r.bytes*perByteRead + int64(len(r.inputs))*perInput
+	if x, ok := r.value.(*index); ok && x != nil {
+		for pkg := range x.nodes {
+			size += perPackage + int64(len(pkg.Requires))*perEdge
+		}
+	}
+	return size
+}
 
 // Keep returns what read returns, and calls it again only when something that
 // it looked at has changed. Callers share the value. It is for a route of a
