@@ -41,7 +41,7 @@ func benchmark(b *testing.B, source string) {
 			c, mux := connect(b, nil)
 			first := check.Value(check.Value(mux.Lookup("db://users?limit=100")).Page(100, 100))
 			uri := check.Value(first.Next(id(at)))
-			if items := readPage(t, c, uri).Items; len(items) != 100 || items[0].ID != id(at+1) {
+			if items := readPage(b, c, uri).Items; len(items) != 100 || items[0].ID != id(at+1) {
 				b.Fatalf("the page after row %d holds %v", at, items)
 			}
 			for b.Loop() {

@@ -76,8 +76,8 @@ type page struct {
 	Next  string
 }
 
-func readPage(t *testing.T, c *resourcetest.Client, uri string) (p page) {
-	check.Must(t, json.Unmarshal([]byte(c.Text(uri)), &p))
+func readPage(tb testing.TB, c *resourcetest.Client, uri string) (p page) {
+	check.Must(tb, json.Unmarshal([]byte(c.Text(uri)), &p))
 	return p
 }
 
