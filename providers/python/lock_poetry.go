@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/deps"
-	"github.com/mcpres/mcpres/providers/internal/tomlfile"
 )
 
 type poetryFile struct {
@@ -30,7 +29,7 @@ type poetryPackage struct {
 
 func readPoetryLock(p *deps.Project, text string) (*resolution, error) {
 	var file poetryFile
-	if err := tomlfile.Decode(p.Context(), withoutWheels(text), &file); err != nil {
+	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err
 	}
 	if file.Metadata == nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/deps"
-	"github.com/mcpres/mcpres/providers/internal/tomlfile"
 )
 
 // A pylockFile is the standard lock file, of PEP 751.
@@ -35,7 +34,7 @@ type pylockPackage struct {
 
 func readPylock(p *deps.Project, text string) (*resolution, error) {
 	var file pylockFile
-	if err := tomlfile.Decode(p.Context(), withoutWheels(text), &file); err != nil {
+	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err
 	}
 	switch major := release(file.LockVersion); {

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/mcpres/mcpres/providers/deps"
-	"github.com/mcpres/mcpres/providers/internal/tomlfile"
 )
 
 type uvFile struct {
@@ -54,7 +52,7 @@ type uvRequirement struct {
 
 func readUVLock(p *deps.Project, text string) (*resolution, error) {
 	var file uvFile
-	if err := tomlfile.Decode(p.Context(), withoutWheels(text), &file); err != nil {
+	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err
 	}
 	switch file.Version {
@@ -160,36 +158,4 @@ func flatten(groups map[string][]uvRequirement) []uvRequirement {
 		list = append(list, groups[name]...)
 	}
 	return list
-}
-
-func (d *dist) setFolder(dir string) {
-	if dir != "" {
-		d.Dir, d.Path = path.Clean(dir), path.Clean(dir)
-	}
-}
-
-func onlyWhere(marker string) string {
-	if marker == "" {
-		return ""
-	}
-	return "this version is used where " + marker
-}
-
-// withoutWheels blanks the lines that list a package's wheels. They are nine
-// tenths of a lock file, and no answer has them.
-func withoutWheels(text string) string {
-	var kept strings.Builder
-	inList := false
-	for line := range strings.Lines(text) {
-		content := strings.TrimSpace(line)
-		if inList && strings.HasPrefix(content, "{") && strings.HasSuffix(content, "},") {
-			if strings.Contains(content, `.whl"`) {
-				line = "\n"
-			}
-		} else {
-			inList = content == "wheels = [" || content == "files = ["
-		}
-		kept.WriteString(line)
-	}
-	return kept.String()
 }

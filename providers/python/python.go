@@ -33,6 +33,7 @@
 package python
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,8 +47,11 @@ import (
 )
 
 // New returns the provider for the project that dir is in, and for those below
-// it. Nil opts give the defaults.
+// it. Nil opts give the defaults, but MaxFileBytes is 64 MiB, since a lock file
+// lists each wheel of each package.
 func New(dir string, opts *deps.Options) *deps.Provider {
+	options := *cmp.Or(opts, &deps.Options{})
+	options.MaxFileBytes = cmp.Or(max(options.MaxFileBytes, 0), 64<<20)
 	return deps.New(&deps.Format{
 		Title:      "Python",
 		Markers:    []string{pyproject, uvLock, poetryLock, pylock, requirementsFile, pipfile, "setup.py"},
@@ -58,7 +62,7 @@ func New(dir string, opts *deps.Options) *deps.Provider {
 		Graph:      readGraph,
 		Describe:   describe,
 		Normalize:  normalize,
-	}, dir, opts)
+	}, dir, &options)
 }
 
 const (

@@ -251,11 +251,20 @@ func TestWorkspace(t *testing.T) {
 		".git/HEAD":                 "",
 		"uv.lock": `version = 1
 manifest = { members = ["one"], dependency-groups = { dev = [{ name = "b", specifier = ">=1" }] } }
-package = [
-  { name = "one", source = { editable = "libs/one" }, dependencies = [{ name = "a" }] },
-  { name = "a", version = "1", source = { git = "https://me:HUSH@git.example/a#abc" } },
-  { name = "b", version = "1", sdist = { hash = "sha256:1" } },
-]`,
+[[package]]
+name = "one"
+source = { editable = "libs/one" }
+dependencies = [{ name = "a" }]
+[[package]]
+name = "a"
+version = "1"
+source = { git = "https://me:HUSH@git.example/a#abc" }
+[[package]]
+name = "b"
+version = "1"
+sdist = { url = "https://pypi.example/b-1.tar.gz", hash = "sha256:1", size = 1 }
+wheels = [{ url = "https://pypi.example/b-1-py3-none-any.whl", hash = "sha256:2" }]
+`,
 	}.Dir(t)
 	for _, folder := range []string{"libs/one", "docs"} {
 		connect(t, filepath.Join(dir, folder), t.TempDir()).Want("python://packages/installed", `[
