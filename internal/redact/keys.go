@@ -72,11 +72,14 @@ type judge struct {
 	// each byte is weighed again for each name. Each byte scanned earns one.
 	credit int
 
-	// Texts repeat their keys.
-	recent [64]struct {
-		key string
-		is  suspicion
-	}
+	// Long texts repeat their keys. For a short one, remembering costs more than it saves.
+	judged int
+	recent *[64]judgedKey
+}
+
+type judgedKey struct {
+	key string
+	is  suspicion
 }
 
 var packageBytes = bytesOf(lowerCase + "-")
@@ -106,9 +109,16 @@ func (j *judge) key(key string) suspicion {
 	if key == "" || len(key) == 1 && j.secretKeys == nil {
 		return suspicion{}
 	}
+	key = key[max(0, len(key)-maxKeyBytes):]
+	if j.recent == nil {
+		if j.judged++; j.judged == len(j.recent) {
+			j.recent = new([64]judgedKey)
+		}
+		return j.judgeKey(key)
+	}
 	slot := &j.recent[(len(key)*31+int(key[0])*7+int(key[len(key)-1]))%len(j.recent)]
 	if slot.key != key {
-		slot.key, slot.is = key, j.judgeKey(key[max(0, len(key)-maxKeyBytes):])
+		slot.key, slot.is = key, j.judgeKey(key)
 	}
 	return slot.is
 }

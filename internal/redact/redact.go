@@ -55,9 +55,6 @@ func ForLog(s string) string {
 	return apply(s, merge(append(new(judge).findInLines(s, prose), generatedInURLs(s)...)))
 }
 
-// URI is [ForLog], until its callers have moved.
-func URI(s string) string { return ForLog(s) }
-
 // Value masks one setting: all of it if its key gives it away, or else the secrets inside it.
 func (r *Redactor) Value(key, value string) string {
 	if r.Masks() && isSecret(r.newJudge().key(key).ofSetting(), value) {
