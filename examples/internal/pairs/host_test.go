@@ -22,6 +22,7 @@ import (
 
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/providers/kit"
+	"github.com/mcpres/mcpres/providers/mask"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/providers/skills"
 	"github.com/mcpres/mcpres/resources"
@@ -85,7 +86,7 @@ func noteRoutes(dir string) []resources.Route {
 		Pattern: "notes/{id}", Filters: []string{"tag"},
 		Key: func(n note) string { return n.ID }, Get: get, GetPage: page, Watch: watch,
 	}
-	return kit.MaskRoutes(nil, notes.Routes()...)
+	return mask.Routes(nil, notes.Routes()...)
 }
 
 func must(t *testing.T, err error) {
@@ -166,7 +167,7 @@ func newHost(t *testing.T) host {
 	tree := files.New(filepath.Join(dir, "files"), &files.Options{TenantVar: "tenant"})
 	library := skills.New(nil, skills.Location{FS: embedded, Path: "testdata/skills"})
 	must(t, mux.Add("app://{tenant}/", resources.With(noteRoutes(filepath.Join(dir, "notes")), cache)...))
-	must(t, mux.Add("app://{tenant}/files/", resources.With(kit.MaskRoutes(nil, tree.Routes()...), cache)...))
+	must(t, mux.Add("app://{tenant}/files/", resources.With(mask.Routes(nil, tree.Routes()...), cache)...))
 	must(t, mux.Add("skill://", library.Routes()...))
 	upstream, err := remote.Mount(t.Context(), mux, remote.URL(wikiURL, nil), &remote.Options{Prefix: "team+"})
 	must(t, err)
