@@ -20,7 +20,7 @@ type record struct {
 }
 
 func newRecord(text string) *record {
-	return &record{hash: maphash.String(hashSeed, text), room: 2048 + len(text), results: map[resultKey]result{}}
+	return &record{hash: maphash.String(hashSeed, text), room: 2048 + 2*len(text), results: map[resultKey]result{}}
 }
 
 func (r *record) result(key resultKey) (result, bool) {
@@ -77,7 +77,7 @@ func derive[T any](s *Snapshot, name string, key resultKey, compute func(text st
 	}
 	// Requests take turns at a large file, so that only the first parses it. Each
 	// has its room in the server by now, so none waits for that during its turn.
-	if v.record.room > maxUncountedBytes/treeBytesPerByte {
+	if v.size > maxUncountedBytes/treeBytesPerByte {
 		turn := v.record.turns.get(key, func() *sync.Mutex { return new(sync.Mutex) })
 		turn.Lock()
 		defer turn.Unlock()

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -114,5 +116,24 @@ func TestSaveThatKeepsSizeAndTime(t *testing.T) {
 		if got := check(t, p)[0].Diagnostics; len(got) != findings {
 			t.Errorf("%s: %+v", text, got)
 		}
+	}
+}
+
+func TestLargeFileIsLintedOnce(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "a.j2", strings.Repeat("{{ a|upper }} and some text\n", 10_000))
+	p := project.New(dir, project.Options{})
+	var readers sync.WaitGroup
+	for range 16 {
+		readers.Go(func() {
+			_, err := project.With(t.Context(), p, nil, func(s *project.Snapshot) ([]templates.Diagnostic, error) { return s.Diagnostics("a.j2") })
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	readers.Wait()
+	if p.Linted() != 1 {
+		t.Errorf("it was linted %d times", p.Linted())
 	}
 }

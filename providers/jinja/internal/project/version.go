@@ -19,6 +19,7 @@ const maxHeldBytes = 32 << 20
 type version struct {
 	name   string
 	record *record
+	size   int64
 	stamp  parsed.Stamp
 	err    error
 
@@ -33,7 +34,7 @@ func (s *Snapshot) version(name string) *version {
 	return s.versions.get(name, func() *version {
 		v := &version{name: name}
 		v.err = s.withFile(name, func(f parsed.File) (err error) {
-			v.stamp = parsed.StampOf(f.Info)
+			v.size, v.stamp = f.Info.Size(), parsed.StampOf(f.Info)
 			v.record, err = s.project.records.Get(s.ctx, f, func(_ context.Context, data []byte) (*record, error) {
 				text, err := decode(name, data)
 				if err != nil {
