@@ -3,13 +3,22 @@ package remote
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/router"
+)
+
+// A route takes about 10 KB, and an instance a twentieth of that. So past
+// manyRoutes, resources that match no template are given one.
+const (
+	manyRoutes = 1_000
+	maxRoutes  = 2 * maxTemplates
 )
 
 // A catalog is the upstream's lists, arranged as routes that do not conflict. It
@@ -25,10 +34,41 @@ type catalog struct {
 
 // An entry is one route: a resource, or one or more templates.
 type entry struct {
+	listing
 	pattern   *router.Pattern
-	route     resources.Route      // without its functions
-	templates map[string]string    // from a variable to the upstream template that has it
-	instances []resources.Instance // sorted by Key, which is the URI
+	templates map[string]string // from a variable to the upstream template that has it
+	instances []instance        // sorted by URI
+}
+
+// A listing is how a route is shown.
+type listing struct {
+	route  resources.Route // without its functions
+	hidden bool            // it is for what the upstream does not list
+}
+
+// An instance is a listed resource that a template matches.
+type instance struct {
+	*mcp.Resource
+	uri string // canonical
+}
+
+// instancesAfter yields the instances that follow a URI, with their values, which
+// would be costly to keep.
+func (e *entry) instancesAfter(uri string) iter.Seq2[instance, resources.Vars] {
+	return func(yield func(instance, resources.Vars) bool) {
+		if len(e.instances) == 0 {
+			return
+		}
+		tree := treeOf(e.pattern)
+		first := sort.Search(len(e.instances), func(i int) bool { return e.instances[i].uri > uri })
+		for _, in := range e.instances[first:] {
+			_, values, _ := tree.Match(in.uri, nil) // it has matched before
+			vars, _ := joinValues(e.pattern, values)
+			if !yield(in, vars) {
+				return
+			}
+		}
+	}
 }
 
 func newCatalog(prefix string, l lists) *catalog {
@@ -40,23 +80,49 @@ func newCatalog(prefix string, l lists) *catalog {
 			c.leftOut = append(c.leftOut, err)
 		}
 	}
-	seen := map[string]bool{}
 	for _, r := range l.resources {
-		if seen[r.URI] {
-			continue
-		}
-		seen[r.URI] = true
 		if err := c.addResource(r); err != nil {
 			c.leftOut = append(c.leftOut, err)
 		}
 	}
 	for _, e := range c.entries {
-		slices.SortFunc(e.instances, func(a, b resources.Instance) int { return cmp.Compare(a.Key, b.Key) })
+		slices.SortFunc(e.instances, func(a, b instance) int { return cmp.Compare(a.uri, b.uri) })
 	}
+	c.addUnlisted()
 	if l.cut {
-		c.leftOut = append(c.leftOut, fmt.Errorf("it lists more than %d resources or %d templates", maxResources, maxTemplates))
+		c.leftOut = append(c.leftOut, fmt.Errorf("a list is over the limit of %d resources, %d templates or %d bytes, or has a URI of over %d bytes",
+			maxResources, maxTemplates, maxListBytes, maxEntryBytes))
 	}
 	return c
+}
+
+// catchAll returns the pattern for all the upstream's URIs that are under the same
+// scheme as text. A prefix that has a scheme of its own thus covers them all.
+func (c *catalog) catchAll(text string) string {
+	if strings.Contains(c.prefix, ":") {
+		return c.prefix + "{+rest}"
+	}
+	scheme, _, _ := strings.Cut(text, ":")
+	return scheme + ":{+rest}"
+}
+
+// addUnlisted adds routes for URIs that the upstream may serve without listing them.
+func (c *catalog) addUnlisted() {
+	patterns := map[string]bool{}
+	if strings.Contains(c.prefix, ":") {
+		patterns[c.catchAll(c.prefix)] = true
+	}
+	for pattern := range c.entries {
+		patterns[c.catchAll(pattern)] = true
+	}
+	for text := range patterns {
+		if p, err := router.Parse(text); err == nil {
+			// A conflict means that a template already takes them.
+			if e, err := c.add(p, resources.Route{Name: "unlisted"}); err == nil {
+				e.hidden = true
+			}
+		}
+	}
 }
 
 // addTemplate gives a template a route. If the router cannot take it as it is,
@@ -103,7 +169,7 @@ func (c *catalog) place(text string, route resources.Route) (*entry, error) {
 
 func (c *catalog) add(p *router.Pattern, route resources.Route) (*entry, error) {
 	route.Pattern = p.String()
-	e := &entry{pattern: p, route: route, templates: map[string]string{}}
+	e := &entry{pattern: p, listing: listing{route: route}, templates: map[string]string{}}
 	if err := c.patterns.Add(p, e); err != nil {
 		return nil, err
 	}
@@ -154,6 +220,14 @@ func (c *catalog) addResource(r *mcp.Resource) error {
 	if c.addInstance(text, r) {
 		return nil
 	}
+	if len(c.entries) >= manyRoutes {
+		if _, err := c.place(withQueryOf(c.catchAll(text), text), resources.Route{Name: "resources"}); err == nil && c.addInstance(text, r) {
+			return nil
+		}
+	}
+	if len(c.entries) >= maxRoutes {
+		return fmt.Errorf("%s would be over the limit of %d routes", text, maxRoutes)
+	}
 	p, err := router.Parse(text)
 	if err != nil {
 		return err
@@ -191,8 +265,7 @@ func (c *catalog) addInstance(uri string, r *mcp.Resource) bool {
 	if err != nil || canonical != uri && !onlyEscapesDiffer || c.rawURIs[canonical] != "" {
 		return false
 	}
-	vars, ok := joinValues(e.pattern, values)
-	if !ok {
+	if _, ok := joinValues(e.pattern, values); !ok {
 		return false
 	}
 	c.rawURIs[canonical] = r.URI
@@ -200,14 +273,7 @@ func (c *catalog) addInstance(uri string, r *mcp.Resource) bool {
 		e.describeAlso(canonical, r.Description)
 		return true
 	}
-	instance := resources.Instance{
-		Vars: vars, Key: canonical, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
-		Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta, Size: r.Size,
-	}
-	if instance.Meta == nil {
-		instance.Meta = mcp.Meta{} // or the Mux would repeat the template's, which may hold whole schemas
-	}
-	e.instances = append(e.instances, instance)
+	e.instances = append(e.instances, instance{r, canonical})
 	return true
 }
 

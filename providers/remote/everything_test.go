@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -33,7 +34,7 @@ func TestEverything(t *testing.T) {
 		return session, err
 	}
 	callTool := func(name string, args map[string]string) {
-		if res := must(direct.Load().CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: args})); res.IsError {
+		if res := check.Value(direct.Load().CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: args})); res.IsError {
 			t.Fatalf("%s: %v", name, res.Content[0])
 		}
 	}
@@ -42,34 +43,34 @@ func TestEverything(t *testing.T) {
 	c := resourcetest.Connect(t, mux.NewServer(impl, nil), nil)
 
 	equal(t, listed(t, c.ClientSession), listed(t, direct.Load()))
-	all := must(c.ListResources(t.Context(), nil)).Resources
+	all := check.Value(c.ListResources(t.Context(), nil)).Resources
 	if len(all) < 5 {
 		t.Fatalf("only %d resources", len(all))
 	}
 	for _, r := range all {
 		params := &mcp.ReadResourceParams{URI: r.URI}
-		if diff := cmp.Diff(must(direct.Load().ReadResource(t.Context(), params)).Contents, must(c.ReadResource(t.Context(), params)).Contents); diff != "" {
+		if diff := cmp.Diff(check.Value(direct.Load().ReadResource(t.Context(), params)).Contents, check.Value(c.ReadResource(t.Context(), params)).Contents); diff != "" {
 			t.Errorf("%s: %s", r.URI, diff)
 		}
 	}
 
 	const dynamic = "demo://resource/dynamic/"
 	contains(t, c.Text(dynamic+"text/7"), "Resource 7: ")
-	contains(t, string(must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: dynamic + "blob/8"})).Contents[0].Blob), "Resource 8: ")
+	contains(t, string(check.Value(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: dynamic + "blob/8"})).Contents[0].Blob), "Resource 8: ")
 	equal(t, fmt.Sprint(complete(t, c, dynamic+"text/{resourceId}", "resourceId", "12").Values), "[12]")
 	equal(t, c.Error(dynamic+"text/x").Message, "Unknown resource: "+dynamic+"text/x")
 
 	// Without data, this tool would fetch a page from the internet.
 	callTool("gzip-file-as-resource", map[string]string{"name": "new.gz", "data": "data:text/plain,hello"})
-	eventually(t, "the new resource is listed", func() bool { return strings.Contains(listed(t, c.ClientSession), "new.gz") })
+	check.Eventually(t, "the new resource is listed", func() bool { return strings.Contains(listed(t, c.ClientSession), "new.gz") })
 
-	heard := must(c.Watch(dynamic + "text/1"))
+	heard := check.Value(c.Watch(dynamic + "text/1"))
 	callTool("toggle-subscriber-updates", map[string]string{})
 	await(t, "an update", heard)
 
-	check(process.Load().Process.Kill())
+	check.Must(t, process.Load().Process.Kill())
 	await(t, "word that the subscription has resumed", heard)
-	eventually(t, "the dead session's resource is gone", func() bool { return !strings.Contains(listed(t, c.ClientSession), "new.gz") })
+	check.Eventually(t, "the dead session's resource is gone", func() bool { return !strings.Contains(listed(t, c.ClientSession), "new.gz") })
 	callTool("toggle-subscriber-updates", map[string]string{})
 	await(t, "an update from the new process", heard)
 }

@@ -23,13 +23,13 @@ func FuzzLists(f *testing.F) {
 				l.templates = append(l.templates, &mcp.ResourceTemplate{URITemplate: item})
 			}
 		}
-		u := &Upstream{mux: resources.NewMux(nil), opts: Options{Logger: slog.New(slog.DiscardHandler)}, added: map[string]resources.Route{}}
+		u := &Upstream{mux: resources.NewMux(nil), opts: Options{Logger: slog.New(slog.DiscardHandler)}, added: map[string]listing{}}
 		u.catalog.Store(&catalog{})
 		if err := u.install(l); err != nil {
 			t.Error(err)
 		}
 		u.resourceUpdated(text)
-		if relay(&jsonrpc.Error{Code: codeLegacyNotFound, Message: text}, "a://x") == nil {
+		if relay(&jsonrpc.Error{Code: codeLegacyNotFound, Message: text}, "a://x", 0) == nil {
 			t.Error("the error was lost")
 		}
 	})

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -37,17 +38,6 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func equal[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
@@ -59,15 +49,6 @@ func contains(t *testing.T, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
 		t.Errorf("no %q in %q", want, got)
-	}
-}
-
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
 	}
 }
 
@@ -170,7 +151,7 @@ func (up *upstream) connect(ctx context.Context, client *mcp.Client) (*mcp.Clien
 	}
 	near, far := net.Pipe()
 	up.pipes = append(up.pipes, far)
-	must(up.server.Connect(context.Background(), &mcp.IOTransport{Reader: far, Writer: far}, nil))
+	check.Value(up.server.Connect(context.Background(), &mcp.IOTransport{Reader: far, Writer: far}, nil))
 	return client.Connect(ctx, &mcp.IOTransport{Reader: near, Writer: near}, opts)
 }
 
@@ -200,7 +181,9 @@ func gateway(t *testing.T, up *upstream, muxOpts *resources.Options, opts remote
 
 func muxOf(opts *resources.Options, routes ...resources.Route) *resources.Mux {
 	mux := resources.NewMux(opts)
-	check(mux.Add("", routes...))
+	if err := mux.Add("", routes...); err != nil {
+		panic(err)
+	}
 	return mux
 }
 
@@ -254,10 +237,10 @@ func answer(server *mcp.Server, name string, f func(context.Context, mcp.Request
 func listed(t *testing.T, c *mcp.ClientSession) string {
 	var all []string
 	for r, err := range c.Resources(t.Context(), nil) {
-		all = append(all, must(r, err).URI)
+		all = append(all, check.Value(r, err).URI)
 	}
 	for template, err := range c.ResourceTemplates(t.Context(), nil) {
-		all = append(all, must(template, err).URITemplate)
+		all = append(all, check.Value(template, err).URITemplate)
 	}
 	slices.Sort(all)
 	return strings.Join(all, " ")

@@ -20,7 +20,7 @@ import (
 // sent only if the upstream cannot answer without: ?lines=9-12 of a long log is
 // a read of the log, which comes back cut, and then a read of those lines.
 func (u *Upstream) fetchPartOrWhole(ctx context.Context, req *resources.Request, uri string) (*mcp.ReadResourceResult, error) {
-	res, err := u.fetch(ctx, uri)
+	res, err := u.fetch(ctx, req, uri)
 	refusal := upstreamError(err)
 	mayBeTooLarge := refusal != nil && refusal.Code == jsonrpc.CodeInternalError
 	if !isPart(res) && !mayBeTooLarge {
@@ -32,7 +32,7 @@ func (u *Upstream) fetchPartOrWhole(ctx context.Context, req *resources.Request,
 	if !req.HasMiddleware() {
 		keys := view.Forward(ctx, req)
 		if keys != "" {
-			narrowed, narrowErr := u.fetch(ctx, withQuery(uri, keys))
+			narrowed, narrowErr := u.fetch(ctx, req, withQuery(uri, keys))
 			if err == nil || isPart(narrowed) {
 				return narrowed, narrowErr
 			}
@@ -41,7 +41,7 @@ func (u *Upstream) fetchPartOrWhole(ctx context.Context, req *resources.Request,
 			return res, err
 		}
 	}
-	return view.ReadAll(ctx, &pageReader{upstream: u, limit: req.MaxResultBytes(), first: res, firstErr: err}, uri)
+	return view.ReadAll(ctx, &pageReader{upstream: u, req: req, first: res, firstErr: err}, uri)
 }
 
 func isPart(res *mcp.ReadResourceResult) bool {
@@ -67,7 +67,7 @@ func withQuery(uri, query string) string {
 // A pageReader reads an upstream for [view.ReadAll]. Its first read has been made.
 type pageReader struct {
 	upstream *Upstream
-	limit    int
+	req      *resources.Request
 
 	first    *mcp.ReadResourceResult
 	firstErr error
@@ -77,7 +77,7 @@ type pageReader struct {
 func (r *pageReader) ReadResource(ctx context.Context, params *mcp.ReadResourceParams) (*mcp.ReadResourceResult, error) {
 	res, err := r.first, r.firstErr
 	if r.started {
-		res, err = r.upstream.fetch(ctx, params.URI)
+		res, err = r.upstream.fetch(ctx, r.req, params.URI)
 	}
 	isFirst := !r.started
 	r.started = true
@@ -85,8 +85,8 @@ func (r *pageReader) ReadResource(ctx context.Context, params *mcp.ReadResourceP
 	case !ok:
 	case isFirst && part.Start != 0, part.Next == "" && part.End != part.Total:
 		return nil, resources.Failf("the upstream server sent parts that do not join into the whole")
-	case part.Total > int64(r.limit):
-		return nil, resources.Failf("the resource is %d bytes, over the limit of %d (MaxResultBytes)", part.Total, r.limit)
+	case part.Total > int64(r.req.MaxResultBytes()):
+		return nil, resources.Failf("the resource is %d bytes, over the limit of %d (MaxResultBytes)", part.Total, r.req.MaxResultBytes())
 	}
 	return res, err
 }

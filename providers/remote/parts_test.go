@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/resources"
@@ -115,7 +116,7 @@ func TestMuxWithoutViewsGetsTheWhole(t *testing.T) {
 	want, got := gateway(t, plain, nil, remote.Options{}), gateway(t, cutting, nil, remote.Options{})
 	for _, uri := range []string{"d://json", "d://blob", "d://three"} {
 		params := &mcp.ReadResourceParams{URI: uri}
-		if diff := cmp.Diff(must(want.ReadResource(t.Context(), params)).Contents, must(got.ReadResource(t.Context(), params)).Contents); diff != "" {
+		if diff := cmp.Diff(check.Value(want.ReadResource(t.Context(), params)).Contents, check.Value(got.ReadResource(t.Context(), params)).Contents); diff != "" {
 			t.Errorf("%s: %s", uri, diff)
 		}
 	}
@@ -132,9 +133,9 @@ func TestAPartCostsTwoReads(t *testing.T) {
 // With no budget, such an upstream refuses the whole instead of cutting it.
 func TestPartOfAFileTooLargeToRead(t *testing.T) {
 	dir := t.TempDir()
-	check(os.WriteFile(filepath.Join(dir, "log.txt"), []byte(document), 0o600))
+	check.Must(t, os.WriteFile(filepath.Join(dir, "log.txt"), []byte(document), 0o600))
 	mux := resources.NewMux(&resources.Options{View: view.New(0)})
-	check(mux.Add("file:///", files.New(dir, &files.Options{MaxFileBytes: 1000}).Routes()...))
+	check.Must(t, mux.Add("file:///", files.New(dir, &files.Options{MaxFileBytes: 1000}).Routes()...))
 	c := gateway(t, startUpstream(t, inMemory, mux.NewServer(impl, nil)), &resources.Options{View: view.New(0)}, remote.Options{})
 	contains(t, c.Error("file:///log.txt").Message, "lines=")
 	equal(t, follow(t, c, "file:///log.txt?lines=-1", 0), `null],"pay":1234}`)
@@ -181,8 +182,8 @@ func TestToolsAndTheBudgetCoverALongList(t *testing.T) {
 	if len(all) > 4000 || strings.Contains(all, "zebra") {
 		t.Errorf("the list was not cut: %s", all)
 	}
-	found := must(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
-	contains(t, string(must(json.Marshal(found))), "n://notes/zebra-crossing")
+	found := check.Value(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
+	contains(t, string(check.Value(json.Marshal(found))), "n://notes/zebra-crossing")
 }
 
 func TestSearchGoesPastTheUpstreamsList(t *testing.T) {
@@ -204,7 +205,7 @@ func TestSearchGoesPastTheUpstreamsList(t *testing.T) {
 			mux.AddTools(server)
 		}
 		c := gateway(t, startUpstream(t, inMemory, server), nil, remote.Options{Prefix: "up+"})
-		found := must(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
-		equal(t, string(must(json.Marshal(found.StructuredContent))), want)
+		found := check.Value(c.CallTool(t.Context(), &mcp.CallToolParams{Name: "search_resources", Arguments: map[string]string{"query": "zebra"}}))
+		equal(t, string(check.Value(json.Marshal(found.StructuredContent))), want)
 	}
 }

@@ -136,10 +136,15 @@ func samples(p *router.Pattern) []string {
 	return uris
 }
 
+func treeOf(p *router.Pattern) *router.Tree[struct{}] {
+	var tree router.Tree[struct{}]
+	_ = tree.Add(p, struct{}{}) // it has nothing to conflict with
+	return &tree
+}
+
 // covers reports whether p matches the URIs of other, judging by samples.
 func covers(p, other *router.Pattern) bool {
-	var alone router.Tree[struct{}]
-	_ = alone.Add(p, struct{}{}) // it has nothing to conflict with
+	alone := treeOf(p)
 	uris := samples(other)
 	return len(uris) > 0 && !slices.ContainsFunc(uris, func(uri string) bool {
 		_, _, err := alone.Match(uri, nil)

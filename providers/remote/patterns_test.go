@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/router"
@@ -38,7 +39,7 @@ func TestPatternsAreMerged(t *testing.T) {
 			for _, uri := range strings.Fields(tt.uris) {
 				equal(t, c.Text(uri), uri)
 			}
-			lists := string(must(json.Marshal([]any{must(c.ListResources(t.Context(), nil)), must(c.ListResourceTemplates(t.Context(), nil))})))
+			lists := string(check.Value(json.Marshal([]any{check.Value(c.ListResources(t.Context(), nil)), check.Value(c.ListResourceTemplates(t.Context(), nil))})))
 			for _, pattern := range strings.Fields(tt.upstream) {
 				contains(t, lists, "About "+strings.ReplaceAll(pattern, "&", `\u0026`))
 			}
@@ -64,7 +65,7 @@ func TestRealServersPatterns(t *testing.T) {
 		Repo     string
 		Patterns []string
 	}
-	check(json.Unmarshal(must(os.ReadFile(refdata.Path(t, "real-patterns.json"))), &servers))
+	check.Must(t, json.Unmarshal(check.Value(os.ReadFile(refdata.Path(t, "real-patterns.json"))), &servers))
 	name := regexp.MustCompile(`\w+`)
 	count := 0
 	for _, server := range servers {
@@ -79,7 +80,7 @@ func TestRealServersPatterns(t *testing.T) {
 				for _, word := range name.FindAllString(pattern, -1) {
 					vars[word] = "my " + word
 				}
-				uri := must(router.Expand(pattern, vars))
+				uri := check.Value(router.Expand(pattern, vars))
 				equal(t, c.Text(prefix+uri), uri)
 				count++
 			}

@@ -12,8 +12,13 @@ import (
 func (u *Upstream) read(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
 	uri := u.catalog.Load().upstreamURI(req.SentURI())
 	res, err := u.fetchPartOrWhole(ctx, req, uri)
-	if err != nil {
-		return nil, relay(err, uri)
+	switch refusal := upstreamError(err); {
+	case len(pagesToVisit(refusal)) > 0:
+		return askToVisit(req, refusal)
+	case err != nil:
+		return nil, relay(err, uri, req.Budget())
+	case asksForInput(res):
+		return askCaller(req, res.InputRequests, res.RequestState)
 	}
 	for _, c := range res.Contents {
 		if c.URI == "" {
@@ -29,8 +34,8 @@ func (u *Upstream) read(ctx context.Context, req *resources.Request) (*mcp.ReadR
 
 // fetch makes one read of the upstream. Contents that are the resource itself
 // come back with no URI.
-func (u *Upstream) fetch(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
-	res, err := request(ctx, u, func(ctx context.Context, s *session) (*mcp.ReadResourceResult, error) { return s.read(ctx, uri) })
+func (u *Upstream) fetch(ctx context.Context, req *resources.Request, uri string) (*mcp.ReadResourceResult, error) {
+	res, err := request(ctx, u, func(ctx context.Context, s *session) (*mcp.ReadResourceResult, error) { return s.read(ctx, req, uri) })
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"errors"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -56,7 +57,7 @@ func (u *Upstream) keepConnected(s *session) {
 			return
 		}
 		if !reported {
-			u.opts.Logger.Warn("the upstream server is unavailable", "prefix", u.opts.Prefix, "error", err)
+			u.opts.Logger.Warn("the upstream server is unavailable", "prefix", u.opts.Prefix, "error", masked{err})
 			reported = true
 		}
 		// A waiting request cuts the pause short, but never below the least.
@@ -67,7 +68,7 @@ func (u *Upstream) keepConnected(s *session) {
 
 // open makes one attempt to connect, and wakes those who wait for its outcome.
 func (u *Upstream) open() (*session, error) {
-	s, err := newSession(u.ctx, u.connect, u.opts.Timeout, u.resourceUpdated)
+	s, err := u.dial()
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.session = s
@@ -86,7 +87,7 @@ func (u *Upstream) followLists(s *session) {
 		}
 		start := time.Now()
 		lists, err := s.fetchLists(u.opts.Timeout)
-		if err != nil && upstreamError(err) == nil {
+		if err != nil && !isAnswer(err) {
 			s.end(err)
 			return
 		}
@@ -94,7 +95,7 @@ func (u *Upstream) followLists(s *session) {
 			err = u.install(lists)
 		}
 		if err != nil {
-			u.opts.Logger.Warn("the upstream server's lists are not up to date", "prefix", u.opts.Prefix, "error", err)
+			u.opts.Logger.Warn("the upstream server's lists are not up to date", "prefix", u.opts.Prefix, "error", masked{err})
 		}
 		// However often the lists change, at most half of the time goes on them.
 		sleep(s.ctx, max(minPause, time.Since(start)), nil)
@@ -152,8 +153,12 @@ func request[T any](ctx context.Context, u *Upstream, send func(context.Context,
 		if err == nil || upstreamError(err) != nil {
 			return result, err
 		}
+		if cause := faultOf(err); cause != nil {
+			u.opts.Logger.WarnContext(ctx, "a request to the upstream server failed", "prefix", u.opts.Prefix, "error", masked{cause})
+			return zero, resources.Failf("%w", cause)
+		}
 		restarted := errors.Is(err, mcp.ErrSessionMissing)
-		if restarted || errors.Is(err, mcp.ErrConnectionClosed) {
+		if restarted || errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, syscall.EPIPE) {
 			s.end(err) // at once, so that the next request waits for a new connection
 		}
 		// After a restart, the upstream never saw the request. Any other is not
@@ -167,7 +172,7 @@ func request[T any](ctx context.Context, u *Upstream, send func(context.Context,
 		if ctx.Err() != nil {
 			return zero, ctx.Err()
 		}
-		u.opts.Logger.WarnContext(ctx, "a request to the upstream server failed", "prefix", u.opts.Prefix, "error", err)
+		u.opts.Logger.WarnContext(ctx, "a request to the upstream server failed", "prefix", u.opts.Prefix, "error", masked{err})
 		return zero, errUnavailable
 	}
 }

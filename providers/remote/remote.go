@@ -6,8 +6,9 @@
 // from a copy, and never wait for the upstream. A connection that is lost is
 // made again, and subscriptions then resume.
 //
-// All callers share one connection. Nothing of a caller's is sent over it: no
-// token, header or _meta. See [URL] for how a host can choose otherwise.
+// All callers share one connection. No caller's token, header or _meta is sent
+// over it; see [URL] for how a host can choose otherwise. A read does carry its
+// trace, and the input that the upstream asked its caller for.
 package remote
 
 import (
@@ -19,6 +20,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcpres/mcpres/resources"
 )
@@ -50,8 +53,12 @@ type Options struct {
 	// Mux's room for reads. The default is 32.
 	MaxRequests int
 
-	// Logger is told when the connection is lost, and of entries that cannot be
-	// served. The default is [slog.Default].
+	// MaxMessageBytes limits one message from the upstream. A larger reply fails
+	// its request. The default is 16 MiB.
+	MaxMessageBytes int
+
+	// Logger is told when the connection is lost, of entries that cannot be
+	// served, and of output that is no message. The default is [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -74,9 +81,10 @@ type Upstream struct {
 	attempted     chan struct{} // closed and replaced after each attempt to connect
 	subscriptions map[string]*subscription
 
-	// added holds the routes that are on the Mux, without their functions. One
-	// goroutine at a time uses it: Mount, then keepConnected, then Close.
-	added     map[string]resources.Route
+	// One goroutine at a time uses these: Mount, then keepConnected, then Close.
+	added map[string]listing // the routes that are on the Mux
+	era   era
+
 	closeOnce sync.Once
 }
 
@@ -90,7 +98,7 @@ func Mount(ctx context.Context, mux *resources.Mux, connect ConnectFunc, opts *O
 	u := &Upstream{
 		mux: mux, connect: connect, opts: opts.withDefaults(),
 		needed: make(chan struct{}, 1), attempted: make(chan struct{}),
-		subscriptions: map[string]*subscription{}, added: map[string]resources.Route{},
+		subscriptions: map[string]*subscription{}, added: map[string]listing{},
 	}
 	if err := checkPrefix(u.opts.Prefix); err != nil {
 		return nil, err
@@ -156,6 +164,7 @@ func (o *Options) withDefaults() Options {
 	opts.Refresh = cmp.Or(max(opts.Refresh, 0), time.Minute)
 	opts.Timeout = cmp.Or(max(opts.Timeout, 0), 30*time.Second)
 	opts.MaxRequests = cmp.Or(max(opts.MaxRequests, 0), 32)
+	opts.MaxMessageBytes = cmp.Or(max(opts.MaxMessageBytes, 0), mcp.DefaultMaxLineLength)
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	return opts
 }

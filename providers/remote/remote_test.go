@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,9 +15,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/internal/traceparent"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
+	"github.com/mcpres/mcpres/resources/view"
 )
 
 // library returns a Mux with a fixed resource, and a template that has instances.
@@ -47,7 +48,7 @@ func library() *resources.Mux {
 }
 
 func complete(t *testing.T, c *resourcetest.Client, template, name, prefix string) mcp.CompletionResultDetails {
-	return must(c.Complete(t.Context(), &mcp.CompleteParams{
+	return check.Value(c.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: template},
 		Argument: mcp.CompleteParamsArgument{Name: name, Value: prefix},
 	})).Completion
@@ -61,10 +62,10 @@ func TestMirrorsTheUpstream(t *testing.T) {
 			direct := resourcetest.Connect(t, server, nil)
 			c := gateway(t, startUpstream(t, l, server), nil, remote.Options{Prefix: prefix})
 			all := func(c *resourcetest.Client, prefix string) string {
-				return string(must(json.Marshal([]any{
-					must(c.ListResources(t.Context(), nil)).Resources,
-					must(c.ListResourceTemplates(t.Context(), nil)).ResourceTemplates,
-					must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: prefix + "lib://logo"})).Contents,
+				return string(check.Value(json.Marshal([]any{
+					check.Value(c.ListResources(t.Context(), nil)).Resources,
+					check.Value(c.ListResourceTemplates(t.Context(), nil)).ResourceTemplates,
+					check.Value(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: prefix + "lib://logo"})).Contents,
 					complete(t, c, prefix+"lib://books/{title}{?format}", "title", "d"),
 				})))
 			}
@@ -79,7 +80,7 @@ func TestMirrorsTheUpstream(t *testing.T) {
 
 func TestResultsAreNeverPublic(t *testing.T) {
 	c := gateway(t, startUpstream(t, inMemory, library().NewServer(impl, nil)), nil, remote.Options{})
-	res := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "lib://logo"}))
+	res := check.Value(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "lib://logo"}))
 	equal(t, res.Cacheable, mcp.Cacheable{TTLMs: 60_000, CacheScope: "private"})
 }
 
@@ -91,7 +92,7 @@ func TestListsEveryPageAndInstance(t *testing.T) {
 	}
 	c := gateway(t, startUpstream(t, inMemory, server), &resources.Options{PageSize: 70}, remote.Options{})
 	equal(t, listed(t, c.ClientSession), listed(t, resourcetest.Connect(t, server, nil).ClientSession))
-	equal(t, len(must(c.ListResources(t.Context(), nil)).Resources[0].Meta), 0)
+	equal(t, len(check.Value(c.ListResources(t.Context(), nil)).Resources[0].Meta), 0)
 	// This upstream has no completion, so its list supplies the values.
 	equal(t, fmt.Sprint(complete(t, c, "n://{i}", "i", "44").Values), "[44 440 441 442 443 444 445 446 447 448 449]")
 }
@@ -105,7 +106,7 @@ func TestCompletionSaysThatThereIsMore(t *testing.T) {
 		return values, nil
 	}
 	c := gateway(t, startUpstream(t, inMemory, muxOf(nil, route).NewServer(impl, nil)), nil, remote.Options{})
-	got := must(c.Complete(t.Context(), &mcp.CompleteParams{
+	got := check.Value(c.Complete(t.Context(), &mcp.CompleteParams{
 		Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: route.Pattern},
 		Argument: mcp.CompleteParamsArgument{Name: "i"},
 		Context:  &mcp.CompleteContext{Arguments: map[string]string{"shelf": "top"}},
@@ -171,7 +172,7 @@ func TestErrorsAreKept(t *testing.T) {
 
 func TestAuthorizeGovernsTheUpstream(t *testing.T) {
 	upstreamMux := library()
-	check(upstreamMux.Add("", echo("lib://books/dunes")))
+	check.Must(t, upstreamMux.Add("", echo("lib://books/dunes")))
 	opts := &resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool { return !strings.Contains(req.URI, "dune") }}
 	c := gateway(t, startUpstream(t, inMemory, upstreamMux.NewServer(impl, nil)), opts, remote.Options{Prefix: "up+"})
 	equal(t, listed(t, c.ClientSession), "up+lib://books/dracula up+lib://books/emma up+lib://books/{title}{?format} up+lib://logo")
@@ -203,7 +204,7 @@ func TestNothingOfTheCallersIsPassedOn(t *testing.T) {
 	up, mux := whoAsks(t), resources.NewMux(nil)
 	mount(t, mux, remote.URL(up.web.URL, up.web.Client()), remote.Options{})
 	c := resourcetest.Connect(t, mux.NewServer(impl, nil), &resourcetest.Options{HTTP: true, Token: &auth.TokenInfo{UserID: "ann"}})
-	res := must(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "who://me", Meta: mcp.Meta{"mine": "secret"}}))
+	res := check.Value(c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "who://me", Meta: mcp.Meta{"mine": "secret"}}))
 	equal(t, res.Contents[0].Text, `"" <nil>`)
 }
 
@@ -251,29 +252,54 @@ func TestCloseRemovesOnlyItsRoutes(t *testing.T) {
 	equal(t, listed(t, resourcetest.Connect(t, mux.NewServer(impl, nil), nil).ClientSession), "own://x two+a://b")
 }
 
-// serveIfAsked makes the test binary an upstream on standard input and output.
-func serveIfAsked() {
-	if len(os.Args) < 2 || os.Args[1] != "serve" {
-		return
-	}
-	mux := muxOf(nil, resources.Route{Pattern: "proc://{action}", Name: "process",
-		Read: func(_ context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
-			if req.Var("action") == "crash" {
-				os.Exit(1)
-			}
-			return resources.Text(fmt.Sprint(os.Getpid()))
-		}})
-	_ = mux.NewServer(impl, nil).Run(context.Background(), &mcp.StdioTransport{})
-	os.Exit(0)
+func TestTraceGoesOnToTheUpstream(t *testing.T) {
+	const parent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+	eachLink(t, func(t *testing.T, l link) {
+		server := listing("a://b")
+		answer(server, "resources/read", func(_ context.Context, req mcp.Request) (mcp.Result, error) {
+			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "a://b", Text: fmt.Sprint(req.GetParams().GetMeta()["traceparent"])}}}, nil
+		})
+		mux := resources.NewMux(nil)
+		mount(t, mux, startUpstream(t, l, server).connect, remote.Options{})
+		ctx := traceparent.With(t.Context(), func(context.Context) map[string]string { return map[string]string{"traceparent": parent} })
+		equal(t, check.Value(mux.Read(ctx, "a://b")).Contents[0].Text, parent)
+	})
 }
 
-func TestCommandIsStartedAgain(t *testing.T) {
-	mux := resources.NewMux(nil)
-	mount(t, mux, remote.Command(must(os.Executable()), "serve"), remote.Options{Logger: slog.New(slog.NewTextHandler(t.Output(), nil))})
-	c := resourcetest.Connect(t, mux.NewServer(impl, nil), nil)
-	first := c.Text("proc://pid")
-	contains(t, c.Error("proc://crash").Message, "unavailable")
-	if second := c.Text("proc://pid"); second == first {
-		t.Errorf("process %s answered after its crash", first)
+func TestUnlistedURIsGoUp(t *testing.T) {
+	up := startUpstream(t, inMemory, listing("a://listed", "a://dir/{name}"))
+	opts := &resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool { return !strings.Contains(req.URI, "secret") }}
+	for _, prefix := range []string{"", "up+", "app://up/"} {
+		c := gateway(t, up, opts, remote.Options{Prefix: prefix})
+		equal(t, listed(t, c.ClientSession), prefix+"a://dir/{name} "+prefix+"a://listed")
+		for _, uri := range []string{"a://other", "a://dir/x/y?version=3", "a://listed?version=3", "a://dir/x?version=3#top", "a:///x%2Fy", "a:opaque"} {
+			equal(t, c.Text(prefix+uri), uri)
+		}
+		for _, uri := range []string{prefix + "a://secret", prefix + "a://%73ecret", "else+a://other"} {
+			contains(t, c.Error(uri).Message, "not found")
+		}
+	}
+	equal(t, gateway(t, up, nil, remote.Options{Prefix: "app://up/"}).Text("app://up/b://other"), "b://other")
+}
+
+func TestUpstreamsMayShareAScheme(t *testing.T) {
+	mux := muxOf(nil, echo("a://own/{name}"))
+	mount(t, mux, startUpstream(t, inMemory, listing("a://one")).connect, remote.Options{})
+	mount(t, mux, startUpstream(t, inMemory, listing("a://two")).connect, remote.Options{})
+	equal(t, listed(t, resourcetest.Connect(t, mux.NewServer(impl, nil), nil).ClientSession), "a://one a://own/{name} a://two")
+}
+
+func TestLargeErrorsFitTheBudget(t *testing.T) {
+	server := listing("a://b")
+	long := strings.Repeat("<é", 1<<20)
+	answer(server, "resources/read", func(context.Context, mcp.Request) (mcp.Result, error) {
+		return nil, &jsonrpc.Error{Code: 7, Message: "why: " + long[:3<<16], Data: json.RawMessage(`"` + long + `"`)}
+	})
+	got := gateway(t, startUpstream(t, inMemory, server), &resources.Options{View: view.New(2000)}, remote.Options{}).Error("a://b")
+	equal(t, got.Code, 7)
+	contains(t, got.Message, "why: <é")
+	contains(t, got.Message, "bytes of data are left out")
+	if size := len(check.Value(json.Marshal(got))); size > 2000 {
+		t.Errorf("the error has %d bytes", size)
 	}
 }

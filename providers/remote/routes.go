@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -18,6 +17,10 @@ import (
 // maxReported is how many causes one error or log entry names.
 const maxReported = 5
 
+// metaCut marks a template of an upstream built on package resources whose
+// instances are not all listed.
+const metaCut = "mcpres/cut"
+
 // install brings the Mux's routes into line with the upstream's lists. A route
 // that has not changed stays, and so its subscribers are not disturbed. The
 // error names the routes that conflict with the host's; the rest are served.
@@ -28,7 +31,7 @@ func (u *Upstream) install(l lists) error {
 	c := newCatalog(u.opts.Prefix, l)
 	if len(c.leftOut) > 0 {
 		u.opts.Logger.Warn("some entries of the upstream server are left out", "prefix", u.opts.Prefix,
-			"count", len(c.leftOut), "error", errors.Join(c.leftOut[:min(len(c.leftOut), maxReported)]...))
+			"count", len(c.leftOut), "error", masked{errors.Join(c.leftOut[:min(len(c.leftOut), maxReported)]...)})
 	}
 	u.catalog.Store(c)
 
@@ -36,9 +39,9 @@ func (u *Upstream) install(l lists) error {
 
 	// New routes go in while the old still serve, so that no URI is left without
 	// one for long. One that conflicts with an old route waits until that is gone.
-	var waiting []resources.Route
+	var waiting []listing
 	for _, pattern := range slices.Sorted(maps.Keys(c.entries)) {
-		route := c.entries[pattern].route
+		route := c.entries[pattern].listing
 		old, ok := u.added[pattern]
 		if ok && reflect.DeepEqual(old, route) {
 			continue
@@ -57,17 +60,19 @@ func (u *Upstream) install(l lists) error {
 	}
 	var errs []error
 	for _, route := range waiting {
-		if err := u.add(route); err != nil && len(errs) < maxReported {
+		if err := u.add(route); err != nil && !route.hidden && len(errs) < maxReported {
 			errs = append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (u *Upstream) add(described resources.Route) error {
-	route := described
+func (u *Upstream) add(described listing) error {
+	route := described.route
 	route.Read, route.Watch, route.Middleware = u.read, u.watch, u.opts.Middleware
-	if strings.Contains(route.Pattern, "{") {
+	if described.hidden {
+		route.Present = func(context.Context) bool { return false }
+	} else if strings.Contains(route.Pattern, "{") {
 		route.List, route.Complete = u.list, u.complete
 		route.MaxInstances = maxResources // the upstream has already chosen what to list
 	}
@@ -95,15 +100,24 @@ func (u *Upstream) entryOf(req *resources.Request) *entry {
 
 func (u *Upstream) list(ctx context.Context, req *resources.Request, yield func(resources.Instance) bool) error {
 	e := u.entryOf(req)
-	instances := e.instances
-	first := sort.Search(len(instances), func(i int) bool { return instances[i].Key > req.After() })
-	for _, instance := range instances[first:] {
+	for in, vars := range e.instancesAfter(req.After()) {
+		r := in.Resource
+		instance := resources.Instance{
+			Vars: vars, Key: in.uri, Name: r.Name, Title: r.Title, Description: r.Description, MIMEType: r.MIMEType,
+			Annotations: r.Annotations, Icons: r.Icons, Meta: r.Meta, Size: r.Size,
+		}
+		if instance.Meta == nil {
+			instance.Meta = mcp.Meta{} // or the Mux would repeat the template's, which may hold whole schemas
+		}
 		if !yield(instance) {
 			return nil
 		}
 	}
-	if req.Search() != "" && e.route.Meta["mcpres/cut"] == true {
+	if req.Search() != "" && e.route.Meta[metaCut] == true {
 		return u.searchUnlisted(ctx, req, yield)
+	}
+	if u.catalog.Load().lists.cut {
+		return resources.ErrMore
 	}
 	return nil
 }
@@ -126,7 +140,7 @@ func (u *Upstream) complete(ctx context.Context, req *resources.Request, name, p
 		switch refusal := upstreamError(err); {
 		case refusal != nil && refusal.Code == jsonrpc.CodeMethodNotFound:
 		case err != nil:
-			return nil, relay(err, template)
+			return nil, relay(err, template, 0)
 		case found.Completion.HasMore || found.Completion.Total > len(found.Completion.Values):
 			return found.Completion.Values, resources.ErrMore
 		case len(found.Completion.Values) > 0:
@@ -140,9 +154,9 @@ func (u *Upstream) complete(ctx context.Context, req *resources.Request, name, p
 // instances that agree with the values already chosen.
 func (e *entry) listedValues(chosen resources.Vars, name, prefix string) []string {
 	var values []string
-	for _, instance := range e.instances {
-		value, fits := instance.Vars[name]
-		for other, text := range instance.Vars {
+	for _, vars := range e.instancesAfter("") {
+		value, fits := vars[name]
+		for other, text := range vars {
 			fits = fits && (chosen[other] == "" || chosen[other] == text)
 		}
 		if fits && strings.HasPrefix(strings.ToLower(value), strings.ToLower(prefix)) {

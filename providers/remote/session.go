@@ -12,16 +12,13 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/traceparent"
+	"github.com/mcpres/mcpres/resources"
 )
 
-const (
-	// From this protocol version, notifications come on streams that the client
-	// opens with subscriptions/listen.
-	firstListenVersion = "2026-07-28"
-
-	// closeGrace is how long a connection has to close in good order.
-	closeGrace = 3 * time.Second
-)
+// closeGrace is how long a connection has to close in good order.
+const closeGrace = 3 * time.Second
 
 var (
 	errClosed      = errors.New("the connection was closed")
@@ -35,7 +32,7 @@ type session struct {
 
 	ctx  context.Context // ends when the connection is lost or given up
 	end  context.CancelCauseFunc
-	kill context.CancelFunc // ends the context that the ConnectFunc was given
+	kill func() // ends the context that the ConnectFunc was given, and waits for its programs
 
 	stale        chan struct{} // the lists should be fetched again
 	hearsChanges atomic.Bool   // the upstream accepted a listen for list changes
@@ -58,28 +55,35 @@ func (l *listen) finish(cause error) {
 	})
 }
 
-func newSession(parent context.Context, connect ConnectFunc, timeout time.Duration, updated func(uri string)) (*session, error) {
+func (u *Upstream) newSession(h *handshake) (*session, error) {
 	s := &session{stale: make(chan struct{}, 1)}
-	s.ctx, s.end = context.WithCancelCause(parent)
+	s.ctx, s.end = context.WithCancelCause(u.ctx)
+	h.ctx, h.cancel = context.WithCancel(s.ctx)
 	client := mcp.NewClient(&mcp.Implementation{Name: "mcpres", Version: "1"}, &mcp.ClientOptions{
-		Capabilities:               &mcp.ClientCapabilities{}, // the default offers roots
+		Capabilities:               &mcp.ClientCapabilities{},                  // the default offers roots
+		MultiRoundTrip:             &mcp.MultiRoundTripOptions{Disabled: true}, // input comes from the caller
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { signal(s.stale) },
 		ResourceUpdatedHandler: func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) {
 			if req.Params != nil {
-				updated(req.Params.URI)
+				u.resourceUpdated(req.Params.URI)
 			}
 		},
 	})
 	client.AddReceivingMiddleware(s.hearAccepted)
-	client.AddSendingMiddleware(s.hearEnded, bypassCache)
+	client.AddSendingMiddleware(h.steer, s.hearEnded, bypassCache, sendEmptyCursor, traceparent.Send)
 
 	// This context outlives s.ctx, so that a command can stop by itself first.
-	lifetime, kill := context.WithCancel(context.Background())
-	s.kill = kill
-	limited, cancel := withTimeout(s.ctx, timeout)
+	w := &wire{opts: u.opts}
+	lifetime, kill := context.WithCancel(context.WithValue(context.Background(), wireKey{}, w))
+	s.kill = func() {
+		kill()
+		w.programs.Lock()
+		defer w.programs.Unlock()
+	}
+	limited, cancel := withTimeout(s.ctx, u.opts.Timeout)
 	defer cancel()
 	connected, err := abandonable(limited, func() (*mcp.ClientSession, error) {
-		connected, err := connect(lifetime, client)
+		connected, err := u.connect(lifetime, client)
 		if err == nil {
 			context.AfterFunc(lifetime, func() { _ = connected.Close() }) // in case it came too late
 		}
@@ -87,8 +91,8 @@ func newSession(parent context.Context, connect ConnectFunc, timeout time.Durati
 	})
 	if err != nil {
 		s.end(err)
-		kill()
-		return nil, fmt.Errorf("connecting to the upstream server: %w", err)
+		s.kill()
+		return nil, err
 	}
 
 	s.ClientSession = connected
@@ -98,6 +102,8 @@ func newSession(parent context.Context, connect ConnectFunc, timeout time.Durati
 	go func() { s.end(cmp.Or(s.Wait(), errClosed)) }()
 	return s, nil
 }
+
+func (s *session) isModern() bool { return s.InitializeResult().ProtocolVersion >= firstModernVersion }
 
 // close ends the connection, by force if the upstream does not let go.
 func (s *session) close() {
@@ -169,11 +175,18 @@ func bypassCache(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (s *session) read(ctx context.Context, uri string) (*mcp.ReadResourceResult, error) {
+func (s *session) read(ctx context.Context, req *resources.Request, uri string) (*mcp.ReadResourceResult, error) {
+	params := &mcp.ReadResourceParams{URI: uri}
+	if s.isModern() {
+		addInput(params, req)
+	}
 	var ttl int
-	res, err := s.ReadResource(context.WithValue(ctx, ttlKey{}, &ttl), &mcp.ReadResourceParams{URI: uri})
+	res, err := s.ReadResource(context.WithValue(ctx, ttlKey{}, &ttl), params)
 	if err != nil {
 		return nil, err
+	}
+	if res.Contents == nil && !asksForInput(res) {
+		return nil, errMalformed
 	}
 	res.TTLMs = max(ttl, 0)
 	return res, nil
@@ -188,7 +201,7 @@ func (s *session) subscribe(uri string, timeout time.Duration) (<-chan struct{},
 	s.listens.Store(uri, l)
 	return call(ctx, s, func(ctx context.Context) (<-chan struct{}, error) {
 		err := s.Subscribe(ctx, &mcp.SubscribeParams{URI: uri})
-		if err != nil || s.InitializeResult().ProtocolVersion < firstListenVersion {
+		if err != nil || !s.isModern() {
 			return nil, err
 		}
 		select {

@@ -98,7 +98,7 @@ func (u *Upstream) keepSubscribed(ctx context.Context, sub *subscription) {
 		refused := upstreamError(err) != nil || errors.Is(err, errNoSubscriptions)
 		switch {
 		case first && refused:
-			sub.refusal = relay(err, sub.uri)
+			sub.refusal = relay(err, sub.uri, 0)
 			close(sub.answered)
 		case first:
 			close(sub.answered)
