@@ -69,7 +69,7 @@ func benchFanout() error {
 
 func benchFanoutUnder(version string) error {
 	const subscribers = 1000
-	mux, err := newMux(1)
+	mux, err := newMux(1, "")
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,6 @@ var tables = []struct {
 }{
 	{"match", benchMatch},
 	{"growth", benchGrowth},
-	{"read", benchRead},
 	{"stdio", func() error { return benchWire("stdio") }},
 	{"http", func() error { return benchWire("http") }},
 	{"fanout", benchFanout},

@@ -1,125 +1,145 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
-	"flag"
+	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"os/exec"
-	"strings"
+	"regexp"
+	"slices"
 )
 
-// A rawClient speaks to a server in another process. It writes its messages by
-// hand, so that no library's client is part of the measurement.
-type rawClient struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *bufio.Reader
-
-	url     string // "" over stdio
-	session string
-	lastID  int
+// A wireRow is one request that several kinds of server answer side by side.
+type wireRow struct {
+	transport string
+	version   string
+	templates int
+	work      string // "read", "tool" for read_resource, or "list" for the list of templates
+	size      int    // of the text that is read
 }
 
-func startChild(transport, kind string, templates int) (*rawClient, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
+func (r wireRow) String() string {
+	work := fmt.Sprintf("%s of %d bytes", r.work, r.size)
+	if r.work == "list" {
+		work = "list"
 	}
-	c := &rawClient{cmd: exec.Command(self,
-		"-serve", fmt.Sprintf("%s-%s-%d", transport, kind, templates), "-profile", flag.Lookup("profile").Value.String())}
-	c.cmd.Stderr = os.Stderr
-	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	stdout, err := c.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	c.stdout = bufio.NewReader(stdout)
-	if err := c.cmd.Start(); err != nil {
-		return nil, err
-	}
-	if transport == "http" {
-		addr, err := c.stdout.ReadString('\n')
-		if err != nil {
-			return nil, err
-		}
-		c.url = "http://" + strings.TrimSpace(addr) + "/mcp"
-	}
-	if _, err := c.call("initialize", `{"protocolVersion":"`+legacy+`","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}`); err != nil {
-		return nil, err
-	}
-	_, err = c.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`, false)
-	return c, err
+	return fmt.Sprintf("%s, %s, %d templates, %s", r.transport, r.version, r.templates, work)
 }
 
-func (c *rawClient) stop() {
-	c.stdin.Close()
-	_ = c.cmd.Wait()
+// kinds returns the servers of a row, ours first.
+func (r wireRow) kinds() []string {
+	switch {
+	case r.work != "read":
+		return []string{withServe, muxOnSDK}
+	case r.size == smallText:
+		return []string{withServe, sdkFixed, mcpGo, sdkTemplates}
+	}
+	return []string{withServe, sdkFixed, mcpGo}
 }
 
-func (c *rawClient) call(method, params string) ([]byte, error) {
-	c.lastID++
-	return c.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"%s","params":%s}`, c.lastID, method, params), true)
-}
+const smallText = 400
 
-func (c *rawClient) send(message string, answered bool) ([]byte, error) {
-	if c.url == "" {
-		if _, err := io.WriteString(c.stdin, message+"\n"); err != nil || !answered {
-			return nil, err
-		}
-		return c.stdout.ReadSlice('\n')
+// target returns the most time that serve may take, as a share of a peer's, or 0.
+func (r wireRow) target(peer string) float64 {
+	switch {
+	case peer == sdkFixed && r.size == smallText:
+		return 1.15
+	case peer == sdkFixed:
+		return 0.6
+	case peer == mcpGo && r.size > smallText && r.transport == "http":
+		return 1.7
+	case peer == mcpGo:
+		return 1
 	}
-	req, err := http.NewRequest(http.MethodPost, c.url, strings.NewReader(message))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Accept", "application/json, text/event-stream")
-	if c.session != "" {
-		req.Header.Set("Mcp-Session-Id", c.session)
-		req.Header.Set("Mcp-Protocol-Version", legacy)
-	}
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer res.Body.Close()
-	if c.session == "" {
-		c.session = res.Header.Get("Mcp-Session-Id")
-	}
-	return io.ReadAll(res.Body)
+	return 0
 }
 
 func benchWire(transport string) error {
-	for _, templates := range []int{10, 100, 1000} {
-		if err := benchWireAt(transport, templates); err != nil {
-			return err
+	wanted, err := regexp.Compile(*caseExpr)
+	if err != nil {
+		return err
+	}
+	var rows []wireRow
+	for _, size := range []int{smallText, 40_000, 1_000_000} {
+		for _, templates := range []int{10, 1000} {
+			rows = append(rows, wireRow{transport, modern, templates, "read", size}, wireRow{transport, legacy, templates, "read", size})
+		}
+	}
+	rows = append(rows, wireRow{transport, modern, 10, "tool", 40_000}, wireRow{transport, modern, 1000, "list", 0})
+	for _, r := range rows {
+		if wanted.MatchString(r.String()) {
+			if err := r.report(); err != nil {
+				return fmt.Errorf("%v: %w", r, err)
+			}
 		}
 	}
 	return nil
 }
 
-func benchWireAt(transport string, templates int) error {
-	uris, want := sample(uriFormat, templates), []byte(`"text":"`+answer+`"`)
+func (r wireRow) report() error {
+	var clients []*rawClient
 	var contenders []*contender
-	for _, kind := range []string{"mcpres", "serve", "floor", "sdk", "mcpgo"} {
-		c, err := startChild(transport, kind, templates)
+	for _, kind := range r.kinds() {
+		c, err := startChild(r, kind)
 		if err != nil {
 			return err
 		}
 		defer c.stop()
-		contenders = append(contenders, each(childKinds[kind], func(i int) error {
-			reply, err := c.call("resources/read", `{"uri":"`+uris[i%sampled]+`"}`)
-			if err == nil && !bytes.Contains(reply, want) {
-				err = fmt.Errorf("got %s", reply)
-			}
-			return err
-		}))
+		clients, contenders = append(clients, c), append(contenders, each(kind, r.asker(c)))
 	}
-	return report(fmt.Sprint(templates, " templates (allocations are the client's)"), contenders...)
+	if err := race(contenders...); err != nil {
+		return err
+	}
+	fmt.Println(r)
+	for i, c := range contenders {
+		fmt.Printf("  %-14s %9s, server CPU %9s", c.name, duration(c.ns), duration(float64(clients[i].stop())))
+		if i > 0 {
+			fmt.Printf("   serve takes %.2fx", 1/c.ratio)
+		}
+		if target := r.target(c.name); target > 0 {
+			fmt.Printf(", target %.2fx: %s", target, verdict(1/c.ratio <= target))
+		}
+		fmt.Println()
+	}
+	return nil
+}
+
+// asker returns a function that makes the row's request. It decodes the first
+// reply and checks only the length of the rest, so that the time is the server's.
+func (r wireRow) asker(c *rawClient) func(i int) error {
+	uris, firstLength := sample(uriFormat, r.templates), 0
+	return func(i int) error {
+		uri := uris[i%sampled]
+		method, name, params := "resources/read", uri, `"uri":"`+uri+`"`
+		switch r.work {
+		case "tool":
+			method, name, params = "tools/call", "read_resource", `"name":"read_resource","arguments":{`+params+`}`
+		case "list":
+			method, name, params = "resources/templates/list", "", ""
+		}
+		reply, err := c.call(method, name, params)
+		if i == 0 && r.isRight(reply) {
+			firstLength = len(reply)
+		}
+		if err == nil && (firstLength == 0 || len(reply) < firstLength) {
+			err = fmt.Errorf("got %.300s", reply)
+		}
+		return err
+	}
+}
+
+func (r wireRow) isRight(reply []byte) bool {
+	type content struct{ Text string }
+	var message struct {
+		Result struct {
+			Contents, Content []content
+			ResourceTemplates []struct{}
+		}
+	}
+	if json.Unmarshal(reply[max(0, bytes.IndexByte(reply, '{')):], &message) != nil { // It may be in an event.
+		return false
+	}
+	if r.work == "list" {
+		return len(message.Result.ResourceTemplates) == r.templates
+	}
+	return slices.Equal(append(message.Result.Contents, message.Result.Content...), []content{{sourceText(r.size)}})
 }

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	caseExpr  = flag.String("case", "", "in the table worst, only the rows that match this `regexp`")
+	caseExpr  = flag.String("case", "", "in the tables stdio, http and worst, only the rows that match this `regexp`")
 	memoryCap = flag.Int("cap", 1024, "in the table worst, the `MiB` of memory past which the server dies")
 	binary    = flag.String("binary", "", "in the table worst, the mcpres `binary` to run, in place of this checkout's")
 )
