@@ -94,14 +94,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	reply := &replyWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: h.opts.IOTimeout, oauth: h.opts.OAuth}
 	reply.setDeadline(time.Time{}) // The server's WriteTimeout would end a stream.
 	defer reply.extendDeadline()   // net/http sends the rest after we return.
-	h.guarded.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), userKey{}, &reply.user)))
+	h.guarded.ServeHTTP(reply, r.WithContext(context.WithValue(r.Context(), replyKey{}, reply)))
 	h.refusals.log(r, reply)
 }
 
 func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) {
 	token := cmp.Or(auth.TokenInfoFromContext(r.Context()), &auth.TokenInfo{})
-	if user, ok := r.Context().Value(userKey{}).(*string); ok {
-		*user = token.UserID
+	reply, _ := r.Context().Value(replyKey{}).(*replyWriter) // Options.Auth may have dropped it.
+	if reply != nil {
+		reply.user = token.UserID
 	}
 	body, ok := h.readBody(w, r)
 	if !ok {
@@ -154,6 +155,12 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) {
 			defer time.AfterFunc(time.Until(token.Expiration), cancel).Stop()
 		}
 		r = r.WithContext(ctx)
+	}
+	// If Options.Auth has wrapped the writer, it has to be given the real reply.
+	if w == http.ResponseWriter(reply) && r.Method == http.MethodPost && !isListen && !startsBatch(body.data) {
+		reply.isLone = true
+		defer reply.cuts.recycle()
+		defer spliceRequest(r, &reply.cuts)()
 	}
 	h.passToSDK(w, r, body, isModern || h.opts.Stateless)
 }

@@ -15,10 +15,6 @@ import (
 	"github.com/mcpres/mcpres/internal/redact"
 )
 
-// userKey is the context key of a *string, in which dispatch leaves the
-// request's user for the log.
-type userKey struct{}
-
 // A refusalLog logs the HTTP requests that are refused before they reach the
 // server, and so would otherwise leave no trace. A flood is counted, not logged.
 type refusalLog struct {

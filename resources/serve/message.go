@@ -24,9 +24,11 @@ const (
 	firstStatelessVersion = "2026-07-28"
 )
 
+func startsBatch(data []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) }
+
 // decodeMessages decodes one JSON-RPC message, or a batch of them.
 func decodeMessages(data []byte) (msgs []jsonrpc.Message, isBatch bool, err error) {
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+	if !startsBatch(data) {
 		msg, err := jsonrpc.DecodeMessage(data)
 		if err != nil {
 			return nil, false, err

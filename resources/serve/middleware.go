@@ -14,12 +14,12 @@ import (
 // the servers weakly, since a host may make one for each request.
 var prepared sync.Map
 
-// addMiddleware adds this file's middleware to a server, unless it has it.
+// addMiddleware adds this package's middleware to a server, unless it has it.
 func addMiddleware(server *mcp.Server) {
 	key := weak.Make(server)
 	once, _ := prepared.LoadOrStore(key, new(sync.Once))
 	once.(*sync.Once).Do(func() {
-		server.AddReceivingMiddleware(offerNoNotifications, omitCacheHints, endListens)
+		server.AddReceivingMiddleware(newCutter(server), offerNoNotifications, omitCacheHints, endListens)
 		runtime.AddCleanup(server, func(key weak.Pointer[mcp.Server]) { prepared.Delete(key) }, key)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -22,7 +23,13 @@ type replyWriter struct {
 	status int    // 0 until it is sent
 	reason []byte // the start of the body, if the status is a failure
 	user   string // for the log
+
+	isLone bool // the request has one reply at most
+	cuts   cutSlot
 }
+
+// replyKey is the context key of a request's *replyWriter.
+type replyKey struct{}
 
 func (w *replyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
@@ -44,21 +51,33 @@ func (w *replyWriter) Write(p []byte) (int, error) {
 			return len(p), nil
 		}
 		w.status = http.StatusOK
+		if reply, ok := loneReply(p); ok && w.isLone {
+			// Nothing comes before it or after it, so it needs no stream of events.
+			message := w.cuts.load().splice(reply)
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Content-Length", strconv.Itoa(message.size()))
+			w.Header().Del("X-Accel-Buffering")
+			return w.send(message, len(p))
+		}
 	}
 	if w.status >= http.StatusBadRequest && w.reason == nil {
 		w.reason = bytes.Clone(p[:min(len(p), maxRefusalBytes)])
 	}
+	return w.send(w.cuts.load().splice(p), len(p))
+}
+
+// send writes a message in place of the n bytes that Write was given.
+func (w *replyWriter) send(message encoded, n int) (int, error) {
 	defer w.setDeadline(time.Time{})
-	written := 0
-	for chunk := range slices.Chunk(p, 64<<10) { // A slow client need only make progress.
-		w.extendDeadline()
-		n, err := w.ResponseWriter.Write(chunk)
-		written += n
-		if err != nil {
-			return written, err
+	for _, part := range message {
+		for chunk := range slices.Chunk(part, 64<<10) { // A slow client need only make progress.
+			w.extendDeadline()
+			if _, err := w.ResponseWriter.Write(chunk); err != nil {
+				return 0, err
+			}
 		}
 	}
-	return written, nil
+	return n, nil
 }
 
 func (w *replyWriter) FlushError() error {

@@ -32,6 +32,7 @@ func serveStreams(ctx context.Context, in io.Reader, out io.Writer, server *mcp.
 	if err != nil {
 		return err
 	}
+	defer spliceSession(session, conn.findSlot)()
 	go conn.readInput(in)
 
 	// closed is when the SDK has finished, which it may also do by itself.

@@ -72,6 +72,7 @@ type call struct {
 	batch     *batch // nil unless it came in one
 	state     callState
 	dropReply bool
+	cuts      cutSlot
 }
 
 type callState int
@@ -88,7 +89,7 @@ func newStdioConn(out io.Writer, o Options) *stdioConn {
 		opts:        o,
 		abandoned:   make(chan struct{}),
 		outputTurn:  make(chan struct{}, 1),
-		output:      bufio.NewWriter(out),
+		output:      bufio.NewWriterSize(out, 64<<10),
 		calls:       map[jsonrpc.ID]*call{},
 		serverCalls: map[jsonrpc.ID]bool{},
 	}
@@ -164,6 +165,15 @@ func (c *stdioConn) hasCallToStart() bool {
 }
 
 func (c *stdioConn) countWaiting(change int) { c.update(func() { c.waiting += change }) }
+
+func (c *stdioConn) findSlot(id jsonrpc.ID) *cutSlot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if call := c.calls[id]; call != nil && call.batch == nil {
+		return &call.cuts
+	}
+	return nil
+}
 
 // nextShutdownMessage stands in for a client whose input has ended. It fails the
 // server's own calls, and when all else is done it cancels the listens, so that

@@ -89,7 +89,7 @@ func (c *stdioConn) refuseLine(line line, format string, args ...any) {
 
 // refuse waits until the refusal is written, so that refusals cannot pile up.
 func (c *stdioConn) refuse(replies *batch, refusal *jsonrpc.Response) {
-	_ = c.writeReply(context.Background(), nil, replies, refusal) // A failed write closes the connection.
+	_ = c.writeReply(context.Background(), &call{batch: replies}, refusal) // A failed write closes the connection.
 }
 
 func (c *stdioConn) take(msg jsonrpc.Message, replies *batch) {

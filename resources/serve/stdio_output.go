@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,13 +26,14 @@ func (c *stdioConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 		delete(c.calls, reply.ID)
 	})
 	if answered == nil {
-		return c.writeReply(ctx, nil, nil, reply)
+		return c.writeReply(ctx, &call{}, reply)
 	}
 	defer c.update(func() { c.release(answered) })
 	if answered.dropReply {
 		return nil
 	}
-	return c.writeReply(ctx, answered.Request, answered.batch, reply)
+	defer answered.cuts.recycle()
+	return c.writeReply(ctx, answered, reply)
 }
 
 // writeRequest sends a notification, or a call of the server's own. It does not
@@ -70,21 +72,21 @@ func (c *stdioConn) startListening(id jsonrpc.ID) {
 	})
 }
 
-// writeReply sends the reply to req, or an error if the reply is too large. A
-// reply to a call of a batch waits for the others. req and replies may be nil.
-func (c *stdioConn) writeReply(ctx context.Context, req *jsonrpc.Request, replies *batch, reply *jsonrpc.Response) error {
+// writeReply sends the reply to a call, or an error if the reply is too large. A
+// reply to a call of a batch waits for the others. The call's Request may be nil.
+func (c *stdioConn) writeReply(ctx context.Context, to *call, reply *jsonrpc.Response) error {
 	limit := c.opts.MaxMessageBytes
-	message, err := encodeReply(reply)
+	message, err := encodeReply(reply, to.cuts.load())
 	if err != nil {
 		return err
 	}
 	tooLarge := func(id jsonrpc.ID) encoded {
 		refusal, _ := encodeReply(errorReply(id, jsonrpc.CodeInternalError, // An error of ours always encodes.
-			"the reply has %d bytes, and does not fit the limit of %d for a message on stdio. %s", message.size(), limit, howToAskForLess(req, limit)))
+			"the reply has %d bytes, and does not fit the limit of %d for a message on stdio. %s", message.size(), limit, howToAskForLess(to.Request, limit)), nil)
 		return refusal
 	}
-	if replies != nil {
-		whole := replies.add(message, limit, func() encoded { return tooLarge(reply.ID) })
+	if to.batch != nil {
+		whole := to.batch.add(message, limit, func() encoded { return tooLarge(reply.ID) })
 		if whole == nil {
 			return nil
 		}
@@ -139,7 +141,7 @@ func (e encoded) size() int {
 }
 
 // encodeReply does not copy or scan the result, which the SDK has just encoded.
-func encodeReply(reply *jsonrpc.Response) (encoded, error) {
+func encodeReply(reply *jsonrpc.Response, cuts cuts) (encoded, error) {
 	if reply.Error != nil || len(reply.Result) == 0 {
 		data, err := jsonrpc.EncodeMessage(reply)
 		return encoded{data}, err
@@ -148,7 +150,7 @@ func encodeReply(reply *jsonrpc.Response) (encoded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encoded{envelope[:len(envelope)-len("}")], []byte(`,"result":`), reply.Result, []byte("}")}, nil
+	return slices.Concat(encoded{envelope[:len(envelope)-len("}")], []byte(`,"result":`)}, cuts.splice(reply.Result), encoded{[]byte("}")}), nil
 }
 
 func (c *stdioConn) writeLine(ctx context.Context, message encoded) error {

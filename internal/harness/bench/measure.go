@@ -40,14 +40,9 @@ func race(contenders ...*contender) error {
 	}
 	counts, samples := make([]int, len(contenders)), make([][]float64, len(contenders))
 	for i, c := range contenders {
-		for counts[i] = 1; ; counts[i] *= 2 {
-			took, err := c.time(counts[i])
-			if err != nil {
-				return err
-			}
-			if took >= turn/2 {
-				break
-			}
+		var err error
+		if counts[i], err = c.countFor(turn / 2); err != nil {
+			return err
 		}
 	}
 	for range rounds {
@@ -67,6 +62,21 @@ func race(contenders ...*contender) error {
 		c.ns, c.ratio = median(samples[i]), median(ratios)
 	}
 	return nil
+}
+
+// countFor returns a number of times that takes at least d. It has to do so
+// twice running, since a first call or a busy moment can be slow.
+func (c *contender) countFor(d time.Duration) (int, error) {
+	for n, slowBefore := 1, false; ; {
+		took, err := c.time(n)
+		slow := took >= d
+		if err != nil || *once || slow && slowBefore {
+			return n, err
+		}
+		if slowBefore = slow; !slow {
+			n *= 2
+		}
+	}
 }
 
 func median(samples []float64) float64 {
