@@ -188,6 +188,7 @@ func TestBrokenFiles(t *testing.T) {
 	for _, test := range []struct{ file, text, uri, want string }{
 		{"Cargo.toml", "\n[workspace", "manifest", "Cargo.toml: line 2: "},
 		{"Cargo.lock", "", "", "Cargo.lock: line 1: there is no [[package]]"},
+		{"Cargo.lock", "[[package]]", "", "Cargo.lock: a package has no name"},
 		{"Cargo.lock", "version = 5", "", "Cargo.lock: version is 5, but only 1 to 4"},
 		{"Cargo.lock", "\n<<<<<<< HEAD\n", "", "Cargo.lock: line 2: the file has merge conflict markers"},
 		{".cargo/config.toml", "\ntoken = HUSH", "config", ".cargo/config.toml: line 2: expected value"},

@@ -38,6 +38,8 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 			return fmt.Errorf("version is %d, but only 1 to 4 are read", file.Version)
 		case len(file.Package) == 0:
 			return errors.New(`line 1: there is no [[package]]; "cargo generate-lockfile" writes the file again`)
+		case slices.ContainsFunc(file.Package, func(pkg lockedPackage) bool { return pkg.Name == "" }):
+			return errors.New("a package has no name")
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package npm_test
 import (
 	"maps"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mcpres/mcpres/internal/testing/locktest"
@@ -160,7 +161,10 @@ func with(lock files) files {
 func TestLockFiles(t *testing.T) {
 	for format, lock := range locks {
 		ways := with(lock).AsSaved()
-		ways["clean"] = with(lock)
+		ways["clean"], ways["CR"] = with(lock), with(lock)
+		for name, text := range lock {
+			ways["CR"][name] = strings.ReplaceAll(text, "\n", "\r")
+		}
 		for way, saved := range ways {
 			t.Run(format+"/"+way, func(t *testing.T) {
 				c := connect(t, filepath.Join(saved.Dir(t), "libs/one"), t.TempDir())

@@ -13,7 +13,7 @@ import (
 
 // readYarnLock reads yarn.lock, whose first version has a syntax of its own.
 func readYarnLock(ctx context.Context, p *deps.Project, root *manifest, text string) (*deps.Graph, error) {
-	if isBerryLock(text) {
+	if text = withNewlines(text); isBerryLock(text) {
 		return readBerryLock(ctx, p, root, text)
 	}
 	blocks, err := parseYarnBlocks(text)

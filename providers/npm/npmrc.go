@@ -12,6 +12,11 @@ const maxRCBytes = 512 << 10
 
 var errLargeRC = fmt.Errorf("larger than the limit of %d bytes", maxRCBytes)
 
+// withNewlines ends each line with "\n" alone.
+func withNewlines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
 // validKey matches "name", "@scope:name" and "//host/path/:name". A line that
 // lost its "=" does not match, and so cannot pass off a secret as a key.
 var (
@@ -25,7 +30,7 @@ var (
 func parseNpmrc(text string) (parsed settings, skipped []int) {
 	parsed = settings{}
 	section := parsed
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	for i, line := range strings.Split(withNewlines(text), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == ';' || line[0] == '#' {
 			continue
@@ -60,7 +65,7 @@ func parseNpmrc(text string) (parsed settings, skipped []int) {
 // parseYarnrc is parseNpmrc for the .yarnrc of yarn 1, whose lines are a key and a value.
 func parseYarnrc(text string) (parsed settings, skipped []int) {
 	parsed = settings{}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(withNewlines(text), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

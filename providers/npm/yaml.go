@@ -1,6 +1,8 @@
 package npm
 
 import (
+	"strings"
+
 	"github.com/mcpres/mcpres/providers/deps"
 	"github.com/mcpres/mcpres/providers/internal/yamljson"
 )
@@ -62,7 +64,7 @@ func (n node) meta() looseMeta {
 	}
 	meta := looseMeta{}
 	for name, value := range n.members {
-		meta[name] = struct{ Optional bool }{value.get("optional").text() == "true"}
+		meta[name] = struct{ Optional bool }{strings.EqualFold(value.get("optional").text(), "true")}
 	}
 	return meta
 }

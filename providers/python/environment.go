@@ -142,11 +142,7 @@ func installedVersions(p *deps.Project) map[string]string {
 }
 
 // readEnvironment returns what is installed, for a project with no lock file.
-func readEnvironment(p *deps.Project) (*resolution, error) {
-	self, err := readSelf(p)
-	if err != nil {
-		return nil, err
-	}
+func readEnvironment(p *deps.Project, self *dist) (*resolution, error) {
 	s, err := findSite(p)
 	if err != nil {
 		return nil, err

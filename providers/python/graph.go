@@ -105,10 +105,9 @@ func (r *resolution) putInstalledFirst(p *deps.Project) {
 }
 
 // unlocked returns the first few names that the project always needs, and r lacks.
-func (r *resolution) unlocked(p *deps.Project) []string {
-	self, err := readSelf(p)
-	if err != nil {
-		return nil // The manifest's resource reports it.
+func (r *resolution) unlocked(self *dist) []string {
+	if self == nil {
+		return nil // The manifest is broken, which its resource reports.
 	}
 	have := map[string]bool{self.Name: true}
 	for _, d := range r.dists {

@@ -27,7 +27,7 @@ type poetryPackage struct {
 	}
 }
 
-func readPoetryLock(p *deps.Project, text string) (*resolution, error) {
+func readPoetryLock(p *deps.Project, self *dist, text string) (*resolution, error) {
 	var file poetryFile
 	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err
@@ -37,11 +37,6 @@ func readPoetryLock(p *deps.Project, text string) (*resolution, error) {
 	}
 	if major := release(file.Metadata.LockVersion); len(major) > 0 && major[0] > 2 {
 		return nil, fmt.Errorf("lock-version is %d, but only 1 and 2 are read", major[0])
-	}
-	// The file does not have the project itself.
-	self, err := readSelf(p)
-	if err != nil {
-		return nil, err
 	}
 	r := &resolution{self: self}
 	versions := map[string]int{}

@@ -32,7 +32,7 @@ type pylockPackage struct {
 	}
 }
 
-func readPylock(p *deps.Project, text string) (*resolution, error) {
+func readPylock(p *deps.Project, self *dist, text string) (*resolution, error) {
 	var file pylockFile
 	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err
@@ -43,16 +43,12 @@ func readPylock(p *deps.Project, text string) (*resolution, error) {
 	case major[0] != 1:
 		return nil, fmt.Errorf("lock-version is %d, but only 1 is read", major[0])
 	}
-	self, err := readSelf(p)
-	if err != nil {
-		return nil, err
-	}
 
 	// Most tools leave out who requires what. The installed packages know.
 	installed := map[string]*dist{}
 	hasEdges := slices.ContainsFunc(file.Packages, func(pkg pylockPackage) bool { return pkg.Dependencies != nil })
 	if !hasEdges {
-		if env, err := readEnvironment(p); err == nil {
+		if env, err := readEnvironment(p, self); err == nil {
 			for _, d := range env.dists {
 				installed[d.Name+" "+d.Version] = d
 			}

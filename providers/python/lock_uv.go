@@ -50,7 +50,7 @@ type uvRequirement struct {
 	Source  uvSource
 }
 
-func readUVLock(p *deps.Project, text string) (*resolution, error) {
+func readUVLock(p *deps.Project, _ *dist, text string) (*resolution, error) {
 	var file uvFile
 	if err := decodeLock(p, text, &file); err != nil {
 		return nil, err

@@ -78,7 +78,7 @@ const (
 // A format is a kind of lock file. One that is not read has no function.
 type format struct {
 	lock, fetch string
-	read        func(p *deps.Project, text string) (*resolution, error)
+	read        func(p *deps.Project, self *dist, text string) (*resolution, error)
 }
 
 // formats are in order of preference.
@@ -103,14 +103,21 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 		}
 	}
 
+	// Only uv.lock has the project itself, and so can do without the manifest.
+	self, err := readSelf(p)
+	if err != nil && chosen.lock != uvLock {
+		return nil, err
+	}
 	var r *resolution
-	var err error
 	if chosen.read != nil {
 		_, err = p.Read(chosen.lock, func(text string) (err error) {
-			r, err = chosen.read(p, text)
+			r, err = chosen.read(p, self, text)
+			if err == nil && slices.ContainsFunc(r.dists, func(d *dist) bool { return d.Name == "" }) {
+				return errors.New("a package has no name")
+			}
 			return err
 		})
-	} else if r, err = readEnvironment(p); errors.Is(err, errNoEnvironment) {
+	} else if r, err = readEnvironment(p, self); errors.Is(err, errNoEnvironment) {
 		cause := "there is no lock file"
 		if len(notes) > 0 {
 			cause = notes[0]
@@ -129,7 +136,7 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	if missing := r.unlocked(p); len(missing) > 0 {
+	if missing := r.unlocked(self); len(missing) > 0 {
 		notes = append(notes, fmt.Sprintf("the project also asks for %s", strings.Join(missing, ", ")))
 	}
 	graph.Fetch, graph.Note = chosen.fetch, strings.Join(append(r.notes, notes...), "; ")

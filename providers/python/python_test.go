@@ -278,7 +278,7 @@ wheels = [{ url = "https://pypi.example/b-1-py3-none-any.whl", hash = "sha256:2"
 func TestRequirementsFile(t *testing.T) {
 	c := connect(t, joined(environment("env"), files{
 		"requirements.txt": "# ours\nweb-kit[http2]==2.1 \\\n    --hash=sha256:1\nnew ~= 1.0  # not installed\n-r more.txt\n",
-		"more.txt":         "speed\n-r requirements.txt\n",
+		"more.txt":         "speed\r-r requirements.txt\r",
 	}).Dir(t), t.TempDir())
 	c.Want("python://manifest", `{"requirements":["web-kit[http2]==2.1","new ~= 1.0","-r more.txt"]}`)
 	c.WantIn("python://packages/installed", "the project also asks for new", `{"name":"speed","version":"1.0","direct":true`, `{"name":"h2","version":"4.0"}`)
@@ -356,6 +356,7 @@ func TestBrokenFiles(t *testing.T) {
 		{"poetry.lock", "a = 1\n<<<<<<< HEAD\n", "", "poetry.lock: line 2: the file has merge conflict markers"},
 		{"poetry.lock", "", "", "poetry.lock: line 1: there is no [metadata]"},
 		{"poetry.lock", "metadata = {}\n" + strings.Repeat("[[package]]\nname = 'a'\ndependencies.a = '1'\n", 317), "", "more than the limit of 100000 requirements"},
+		{"uv.lock", "version = 1\n[[package]]", "", "uv.lock: a package has no name"},
 		{"pylock.toml", "lock-version = '2.0'", "", "pylock.toml: lock-version is 2, but only 1"},
 		{"requirements.txt", "a", "", `there is no lock file, and no virtual environment has the project's packages: run "pip install -r requirements.txt"`},
 		{"requirements.txt", strings.Repeat("a\n", 256<<10+1), "", "requirements.txt: more than the limit of 262144 bytes"},

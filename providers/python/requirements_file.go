@@ -12,16 +12,19 @@ import (
 // maxRequirementBytes does not count comments and hashes, which are most of a large file.
 const maxRequirementBytes = 256 << 10
 
+// lineEnds ends each line with "\n" alone, as Python does.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // readRequirements returns the requirements and options of a file of them,
 // without comments and hashes, or nil if there is no such file.
 func readRequirements(p *deps.Project, file string) (lines []string, err error) {
 	_, err = p.Read(file, func(text string) error {
 		lines = []string{}
 		size := 0
-		for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\t", " ").Replace(text)) {
+		for line := range strings.Lines(strings.NewReplacer("\\\n", " ", "\t", " ").Replace(lineEnds.Replace(text))) {
 			line, _, _ = strings.Cut(" "+line, " #")
 			line, _, _ = strings.Cut(line, " --hash")
-			if line = strings.TrimSpace(strings.TrimRight(line, "\\ \r\n")); line != "" {
+			if line = strings.TrimSpace(strings.TrimRight(line, "\\ \n")); line != "" {
 				lines = append(lines, strings.Clone(line))
 			}
 			if size += len(line); size > maxRequirementBytes {

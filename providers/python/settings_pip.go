@@ -58,7 +58,7 @@ func parseINI(text string, into table) error {
 		key, value = "", nil
 	}
 	number, keyIndent := 0, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(lineEnds.Replace(text)) {
 		if number++; number > maxINILines {
 			return fmt.Errorf("more than the limit of %d lines", maxINILines)
 		}
