@@ -65,7 +65,7 @@ func TestGrepIsNoOracle(t *testing.T) {
 	dir := write(t, t.TempDir(), "a.yaml", "password: "+secret+"\n", "a.log", dbURL+"\n", "a.json", `{"pin":4711,"u":"\/\/u:`+secret+`@h.io"}`)
 	for _, opts := range []*files.Options{nil, {MaxFileBytes: 10}} {
 		c := withView(t, dir, opts)
-		for _, form := range []string{`%s`, `password: (\*\*\*|%s)`, `\*@db|%s`, `"pin":"|%s`, `"u":"//|%s`, `(?i)%s`, `[:\s]%s.`} {
+		for _, form := range []string{`%s`, `password: (\*\*\*|%s)`, `\*@db|%s`, `"pin":"|%s`, `"u":"//|%s`, `(?i)%s`, `[:\s]%s.`, `[a-z][a-z]:[ a]|%s`, `[a-z]{8}:\s[^a-z]|%s`} {
 			for _, rest := range []string{"", "&count=true", "&context=1"} {
 				answer := func(guess string) string {
 					got := contentOf(t, c, "?grep="+escape(fmt.Sprintf(form, guess))+rest)

@@ -119,7 +119,7 @@ func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, data []byte) err
 	}
 	count := 0
 	if sc.redactor.Masks() {
-		if !sc.searcher.MayMatch(text) {
+		if !sc.searcher.MayMatch(ctx, text) {
 			return nil
 		}
 		masked, n, err := sc.mask(ctx, job.maskedAs, text)
@@ -182,7 +182,7 @@ func (sc *scanner) scanLarge(ctx context.Context, job *grepJob) error {
 			continue
 		}
 		lastLine := line + countLines(text[:end]) - 1
-		if (isLast || lastLine > job.done) && sc.searcher.MayMatch(text) {
+		if (isLast || lastLine > job.done) && sc.searcher.MayMatch(ctx, text) {
 			if _, err := f.ReadAt(text, offset); err != nil && len(text) > 0 {
 				return err
 			}

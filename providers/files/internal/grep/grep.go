@@ -12,6 +12,7 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -24,6 +25,8 @@ type Pattern struct {
 	re      *regexp.Regexp
 	prog    *syntax.Prog
 	needles []needle // every match holds one; nil if there is no such set
+
+	seesMasks bool // see MayMatch
 }
 
 // Compile parses an expression in the syntax of package regexp.
@@ -50,7 +53,7 @@ func Compile(expr string, ignoreCase bool) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{re: re, prog: prog, needles: findNeedles(tree)}, nil
+	return &Pattern{re: re, prog: prog, needles: findNeedles(tree), seesMasks: slices.ContainsFunc(prog.Inst, seesMasks)}, nil
 }
 
 // size estimates the instructions that re compiles to, without compiling it.
@@ -131,13 +134,28 @@ func (s *Searcher) Search(ctx context.Context, text []byte, yield func(Line) boo
 // MayMatch reports false only if no line of text matches, even when any of its
 // parts are replaced by stars, or by stars in quotes. So a search of masked text
 // need not mask what cannot match, and its result tells nothing of the secrets.
-func (s *Searcher) MayMatch(text []byte) bool {
-	for i := range s.pattern.needles {
-		if s.pattern.needles[i].index(text) < len(text) {
-			return true
-		}
+func (s *Searcher) MayMatch(ctx context.Context, text []byte) bool {
+	if len(s.pattern.needles) > 0 {
+		return slices.ContainsFunc(s.pattern.needles, func(n needle) bool { return n.index(text) < len(text) })
 	}
-	return len(s.pattern.needles) == 0
+	if s.pattern.seesMasks {
+		return true
+	}
+	found := false
+	err := s.Search(ctx, text, func(Line) bool {
+		found = true
+		return false
+	})
+	return found || err != nil
+}
+
+// seesMasks reports whether an instruction can match a mask, or depend on one beside it.
+func seesMasks(inst syntax.Inst) bool {
+	switch inst.Op {
+	case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
+		return inst.MatchRune('*') || inst.MatchRune('"') || inst.MatchRune(utf8.RuneError)
+	}
+	return inst.Op == syntax.InstEmptyWidth
 }
 
 // nextCandidate returns an offset in the first line from start on that may
