@@ -130,8 +130,8 @@ func (s *Provider) readPackage(ctx context.Context, req *resources.Request, _ st
 		notes = append(notes, fmt.Sprintf("the code on disk is of version %s, and not the locked one%s", d.Version, x.howToFetch()))
 	}
 	var total int
-	if out.Why, total = why(copies); total > len(out.Why) {
-		notes = append(notes, fmt.Sprintf("why has the nearest %d of the %d direct dependencies that lead to it", len(out.Why), total))
+	if out.Why, total = x.why(copies, p); total > len(out.Why) {
+		notes = append(notes, fmt.Sprintf("why has %d of the %d direct dependencies that lead to it", len(out.Why), total))
 	}
 	if total == 0 && !n.own && len(x.own) > 0 {
 		notes = append(notes, "no chain of requirements is known that leads to it from a direct dependency")

@@ -104,17 +104,18 @@ func TestWhy(t *testing.T) {
 	c := connect(t, graphOf(edges...), dirOf(t, locking(".")))
 	c.WantIn("x://packages/d", `"why":[["b@1","c@1","d@1"],["a@1","b@1","c@1","d@1"]]`)
 	c.WantIn("x://packages/b", `"why":[["b@1"]]`)
-	c.WantIn("x://packages/common", `["u4@1","common@1"]],`, "nearest 5 of the 7 direct")
+	c.WantIn("x://packages/common", `["u4@1","common@1"]],`, "why has 5 of the 7 direct")
 	c.WantIn("x://packages/stray", "no chain of requirements is known")
 }
 
 func TestAMemberGetsItsOwnVersion(t *testing.T) {
-	format := graphOf("app>a@1", "ws:web>a@2", "a@1>b@1", "a@1>b@2")
+	format := graphOf("app>a@1", "ws:web>a@2", "a@1>b@1", "a@1>b@2", "a@1>c@1", "a@2>c@1")
 	dir := dirOf(t, locking("."), locking("web"), files{"web/src/x": ""})
 	c := connect(t, format, dir)
-	c.WantIn("x://packages/a", `"version":"1"`, `"other_versions":["2"]`, `"dependencies":{"b":"^1; ^2"}`)
+	c.WantIn("x://packages/a", `"version":"1"`, `"other_versions":["2"]`, `"dependencies":{"b":"^1; ^2","c":"^1"}`)
 	c.WantIn("x://packages/a@2", `"required_by":[{"name":"web","requires":"^2"}]`)
 	c.WantIn("x://packages/a?project=web", `"version":"2"`)
+	c.WantIn("x://packages/c?project=web", `"why":[["a@2","c@1"],["a@1","c@1"]]`)
 	connect(t, format, filepath.Join(dir, "web/src")).WantIn("x://packages/a", `"version":"2"`)
 }
 

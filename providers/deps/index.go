@@ -167,7 +167,8 @@ func (x *index) find(name string, at *Project) []*node {
 	}
 	first := named[0]
 	for _, dev := range []bool{false, true} {
-		if i := slices.IndexFunc(named, func(n *node) bool { return n.Name == first.Name && x.isRequiredIn(at, n, dev) }); i >= 0 {
+		by := func(e *Edge) bool { return e.Dev == dev }
+		if i := slices.IndexFunc(named, func(n *node) bool { return n.Name == first.Name && x.isRequiredIn(at, n, by) }); i >= 0 {
 			first = named[i]
 			break
 		}
@@ -182,10 +183,10 @@ func (x *index) find(name string, at *Project) []*node {
 }
 
 // isRequiredIn reports whether the package of the project's own folder
-// requires n: for development, or not.
-func (x *index) isRequiredIn(at *Project, n *node, dev bool) bool {
+// requires n, by an edge that by accepts.
+func (x *index) isRequiredIn(at *Project, n *node, by func(*Edge) bool) bool {
 	return slices.ContainsFunc(n.dependents, func(d dependent) bool {
-		return d.from.own && d.edge.Dev == dev && (d.from.Dir != "" || d.from.Package == x.Self) && at.abs(d.from.Dir) == at.Dir
+		return d.from.own && by(d.edge) && (d.from.Dir != "" || d.from.Package == x.Self) && at.abs(d.from.Dir) == at.Dir
 	})
 }
 
@@ -217,9 +218,10 @@ func (x *index) otherVersions(of *node) []string {
 	return versions
 }
 
-// why returns the shortest chain to one of the copies from each of the nearest
-// direct dependencies, and how many direct dependencies lead there in all.
-func why(copies []*node) (chains [][]string, total int) {
+// why returns the shortest chain to one of the copies from some of the direct
+// dependencies, and how many lead there in all. Those of the project's own folder
+// come before other members', and then the nearest.
+func (x *index) why(copies []*node, at *Project) (chains [][]string, total int) {
 	if slices.ContainsFunc(copies, func(n *node) bool { return n.usage.Direct }) {
 		return [][]string{{copies[0].id()}}, 1
 	}
@@ -227,6 +229,7 @@ func why(copies []*node) (chains [][]string, total int) {
 	for _, n := range copies {
 		next[n] = nil
 	}
+	var ours, others []*node
 	started := map[string]bool{}
 	queue := slices.Clone(copies)
 	for i := 0; i < len(queue); i++ {
@@ -240,14 +243,20 @@ func why(copies []*node) (chains [][]string, total int) {
 				continue
 			}
 			started[d.from.id()] = true
-			if len(chains) < maxChains {
-				var chain []string
-				for n := d.from; n != nil; n = next[n] {
-					chain = append(chain, n.id())
-				}
-				chains = append(chains, chain)
+			if x.isRequiredIn(at, d.from, func(e *Edge) bool { return !e.Indirect }) {
+				ours = append(ours, d.from)
+			} else {
+				others = append(others, d.from)
 			}
 		}
 	}
-	return chains, len(started)
+	starts := append(ours, others...)
+	for _, start := range starts[:min(len(starts), maxChains)] {
+		var chain []string
+		for n := start; n != nil; n = next[n] {
+			chain = append(chain, n.id())
+		}
+		chains = append(chains, chain)
+	}
+	return chains, len(starts)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -27,7 +28,7 @@ const (
 	missTime = 3 * time.Second
 
 	// Found looks at no more folders than this, and for no longer.
-	maxFoundFolders = 2000
+	maxFoundFolders = 1000
 	foundTime       = 2 * time.Second
 )
 
@@ -91,42 +92,46 @@ func (s *Provider) enclosing() string {
 }
 
 // Found reports whether the served folder is in a project or has one below it.
-// It is quick even in a huge folder, where it looks at the nearest folders only.
+// It is quick even in a huge folder, where it looks at the nearest 1,000 folders.
 func (s *Provider) Found(ctx context.Context) bool {
 	if s.enclosing() != "" {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, foundTime)
 	defer cancel()
-	found, seen := false, 0
-	s.walk(ctx, func(_ string, isProject bool) bool {
+	found := false
+	s.walk(ctx, maxFoundFolders, func(_ string, isProject bool) bool {
 		found = isProject
-		seen++
-		return !found && seen < maxFoundFolders
+		return !found
 	})
 	return found
 }
 
 // walk visits the served folder and those below it, nearest first, until visit
-// returns false or ctx ends.
-func (s *Provider) walk(ctx context.Context, visit func(folder string, isProject bool) bool) {
+// returns false, ctx ends, or it has visited the most that it may.
+func (s *Provider) walk(ctx context.Context, most int, visit func(folder string, isProject bool) bool) {
 	root, err := confine.Folder{Dir: s.dir, Policy: policy.Options(s.opts.Policy)}.Open(ctx)
 	if err != nil {
 		return // A missing folder has no projects.
 	}
 	defer root.Close()
+	isMarker := func(name string) bool { return slices.Contains(s.format.Markers, name) }
 	queue := []string{"."}
 	for i := 0; i < len(queue) && ctx.Err() == nil; i++ {
-		entries, _ := root.List(queue[i]) // One that cannot be read hides no other.
-		isProject := false
-		for _, e := range entries {
-			switch {
-			case !e.IsDir():
-				isProject = isProject || slices.Contains(s.format.Markers, e.Name())
-			case !e.Link && !slices.Contains(othersFolders, e.Name()):
+		dir, err := root.OpenDir(ctx, queue[i])
+		if err != nil {
+			continue // It hides no other.
+		}
+		isProject := len(slices.Collect(dir.Select(isMarker))) > 0
+		for e := range dir.Folders() {
+			if len(queue) == most {
+				break
+			}
+			if !slices.Contains(othersFolders, e.Name()) {
 				queue = append(queue, e.Path)
 			}
 		}
+		dir.Close()
 		if !visit(queue[i], isProject) {
 			break
 		}
@@ -143,7 +148,7 @@ func (s *Provider) Projects(ctx context.Context) []string {
 	if len(s.format.Markers) == 0 {
 		return folders
 	}
-	s.walk(ctx, func(folder string, isProject bool) bool {
+	s.walk(ctx, math.MaxInt, func(folder string, isProject bool) bool {
 		if isProject && folder != "." {
 			folders = append(folders, folder)
 		}

@@ -3,6 +3,7 @@ package deps
 import (
 	"context"
 	"io/fs"
+	"math"
 	"path"
 	"path/filepath"
 	"slices"
@@ -165,7 +166,7 @@ func (s *Provider) watchNames(ctx context.Context, _ *resources.Request, changed
 
 func (s *Provider) watchProjects(ctx context.Context, _ *resources.Request, changed func()) error {
 	return watchList(ctx, changed, func() (list, paths []string) {
-		s.walk(ctx, func(folder string, isProject bool) bool {
+		s.walk(ctx, math.MaxInt, func(folder string, isProject bool) bool {
 			if isProject {
 				list = append(list, folder)
 			}

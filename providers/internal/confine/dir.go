@@ -163,6 +163,21 @@ func (d *Dir) Starting(prefix string) iter.Seq[Entry] {
 	}
 }
 
+// Folders is like [Dir.Entries] for the folders that are not links. It spends
+// nothing on the others.
+func (d *Dir) Folders() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for _, n := range d.names {
+			if !n.kind.IsDir() {
+				continue
+			}
+			if e, ok := d.entry(n); ok && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
 // Select is like [Dir.Entries] for the names that keep accepts. It spends
 // nothing on the others.
 func (d *Dir) Select(keep func(name string) bool) iter.Seq[Entry] {
