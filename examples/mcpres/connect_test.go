@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
@@ -61,6 +62,33 @@ func TestOwnTokenIsNotSentUpstream(t *testing.T) {
 	contains(t, stderr, "Unauthorized")
 }
 
+func TestHeaders(t *testing.T) {
+	const key = "plain words"
+	server := mcp.NewServer(&mcp.Implementation{Name: "wiki"}, nil)
+	server.AddResource(&mcp.Resource{URI: "wiki://home", Name: "home"}, nil)
+	handler := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("X-API-Key"); got != key || r.Header.Get("X-Team") != "a$b" {
+			http.Error(w, `{"jsonrpc":"2.0","id":1,"error":{"code":1,"message":"bad key `+got+`"}}`, http.StatusForbidden)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer web.Close()
+	t.Setenv("WIKI_KEY", key+"\n")
+	list := func(status int, header string) string {
+		stdout, stderr := output(t, mcpres(t, "list", "-v", "-connect", web.URL, "-header", header, "-header", "X-Team:a$b"), status)
+		if strings.Contains(stderr, key) {
+			t.Errorf("the value is in the log: %s", stderr)
+		}
+		return stdout + stderr
+	}
+	contains(t, list(0, "X-API-Key: ${WIKI_KEY}"), "wiki://home")
+	contains(t, list(1, "X-API-Key: wrong ${WIKI_KEY}"), "403 Forbidden")
+	contains(t, list(2, "X-API-Key: ${NO_SUCH_KEY}"), "${NO_SUCH_KEY} is not set")
+	contains(t, list(2, "X-API-Key "+key), "want NAME: VALUE")
+}
+
 // The upstream is this command too, with a budget and strict queries of its own.
 func TestExec(t *testing.T) {
 	self, err := os.Executable()
@@ -78,7 +106,7 @@ func TestExec(t *testing.T) {
 		t.Errorf("got %d bytes, want %d", len(got), text.Len())
 	}
 	contains(t, read("file:///my notes/log.txt?lines=-1"), "line 20000")
-	contains(t, read("file:///?grep=line 19999"), `"line":19999`)
+	contains(t, read("file:///?grep=line 19999"), `"19999:line 19999"`)
 }
 
 func TestConnectFailures(t *testing.T) {
@@ -88,6 +116,7 @@ func TestConnectFailures(t *testing.T) {
 		"list -exec":                        "needs a program",
 		"list -exec=prog":                   "with no =",
 		"list -connect " + url + " -exec x": "cannot be used together",
+		"list -header A:b":                  "needs -connect",
 		"list -prefix up+":                  "needs -connect or -exec",
 	} {
 		_, stderr := output(t, mcpres(t, strings.Fields(args)...), 2)

@@ -20,8 +20,7 @@ import (
 )
 
 // TestEverything mounts the protocol's reference server, which shares no code
-// with ours. .ci/checks/remote.sh installs it. It runs on stdio, because its
-// HTTP modes listen on every interface.
+// with ours. .ci/checks/remote.sh installs it.
 func TestEverything(t *testing.T) {
 	// The test keeps the session, to call the tools that make the server act.
 	var direct atomic.Pointer[mcp.ClientSession]
