@@ -21,7 +21,7 @@ type pnpmReader struct {
 }
 
 func readPnpmLock(ctx context.Context, p *deps.Project, _ *manifest, text string) (*deps.Graph, error) {
-	top, err := parseYAML(p, lastDocument(text))
+	top, err := parseYAML(p, lastDocument(withNewlines(text)))
 	if err != nil {
 		return nil, err
 	}
