@@ -73,7 +73,7 @@ dependencies = ["fork"]
 [[package]]
 name = "fork"
 version = "1.0.0"
-source = "git+https://git.example/Forks.git?branch=main#abcdef012345"
+source = "git+https://git.example/Forks.git?branch=main#abcdef0123456789abcdef0123456789abcdef01"
 
 [[package]]
 name = "rand"
@@ -107,7 +107,7 @@ func TestWorkspace(t *testing.T) {
 				{"name":"cli","version":"0.5.0","workspace":true,"path":"crates/cli"},
 				{"name":"core","version":"0.1.0","direct":true,"workspace":true,"path":"core"},
 				{"name":"apart","version":"0.2.0","direct":true,"path":"crates/apart"},
-				{"name":"fork","version":"1.0.0","direct":true,"optional":true,"source":"git+https://git.example/Forks.git?branch=main#abcdef012345"},
+				{"name":"fork","version":"1.0.0","direct":true,"optional":true,"source":"git+https://git.example/Forks.git?branch=main#abcdef0123456789abcdef0123456789abcdef01"},
 				{"name":"rand","version":"0.10.2","direct":true,"dev":true},
 				{"name":"rand","version":"0.8.5","direct":true,"checksum":"1"},
 				{"name":"rand_core","version":"1.0.0"}]`)
