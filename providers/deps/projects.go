@@ -27,9 +27,11 @@ const (
 	// missTime is how long a miss looks for the package in other projects.
 	missTime = 3 * time.Second
 
-	// Found looks at no more folders than this, and for no longer.
-	maxFoundFolders = 1000
-	foundTime       = 2 * time.Second
+	// maxNearFolders is how many folders are searched for a project that nobody named.
+	maxNearFolders = 1000
+
+	// foundTime is how long Found may take, as on a slow disk.
+	foundTime = 2 * time.Second
 )
 
 // othersFolders hold copies of others' projects, and samples.
@@ -99,12 +101,19 @@ func (s *Provider) Found(ctx context.Context) bool {
 	}
 	ctx, cancel := context.WithTimeout(ctx, foundTime)
 	defer cancel()
-	found := false
-	s.walk(ctx, maxFoundFolders, func(_ string, isProject bool) bool {
-		found = isProject
-		return !found
+	return len(s.nearProjects(ctx, 1)) > 0
+}
+
+// nearProjects returns at most so many projects from the folders that are nearest
+// below the served one.
+func (s *Provider) nearProjects(ctx context.Context, most int) (folders []string) {
+	s.walk(ctx, maxNearFolders, func(folder string, isProject bool) bool {
+		if isProject {
+			folders = append(folders, folder)
+		}
+		return len(folders) < most
 	})
-	return found
+	return folders
 }
 
 // walk visits the served folder and those below it, nearest first, until visit
@@ -157,13 +166,14 @@ func (s *Provider) Projects(ctx context.Context) []string {
 	return folders
 }
 
-// A noProject is the error for a request that is not about any one project.
-type noProject struct{ folders []string }
-
-func (noProject) Error() string { return "no project" }
+// These are the errors for a request that is not about any one project.
+var (
+	errNoProject = errors.New("no project")
+	errNotOne    = errors.New("no one project")
+)
 
 // dirOf returns the folder of the project that ?project= names. Without that key
-// it is the enclosing project, or else the only one.
+// it is the enclosing project, or else the only one that is near.
 func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 	if folder = path.Clean(folder); folder != "." {
 		files := kit.NewFolder(s.dir, &kit.FolderOptions{Policy: s.opts.Policy})
@@ -172,24 +182,27 @@ func (s *Provider) dirOf(ctx context.Context, folder string) (string, error) {
 				return filepath.EvalSymlinks(filepath.Join(s.dir, folder))
 			}
 		}
-	} else if dir := s.enclosing(); dir != "" {
+		return "", errNotOne
+	}
+	if dir := s.enclosing(); dir != "" {
 		return dir, nil
 	}
-	folders := s.Projects(ctx)
-	if err := ctx.Err(); err != nil {
-		return "", err
+	switch below := s.nearProjects(ctx, 2); {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case len(below) == 0:
+		return "", errNoProject
+	case len(below) == 1:
+		return filepath.Join(s.served(), below[0]), nil
 	}
-	if folder == "." && len(folders) == 1 {
-		return filepath.Join(s.served(), folders[0]), nil
-	}
-	return "", noProject{folders}
+	return "", errNotOne
 }
 
 // dirOrServed is dirOf, but gives the served folder if there is no project at all.
 // The user's settings hold there too.
 func (s *Provider) dirOrServed(ctx context.Context, folder string) (string, error) {
 	dir, err := s.dirOf(ctx, folder)
-	if none := (noProject{}); errors.As(err, &none) && len(none.folders) == 0 && path.Clean(folder) == "." {
+	if errors.Is(err, errNoProject) {
 		return s.served(), nil
 	}
 	return dir, err
@@ -282,14 +295,17 @@ func (s *Provider) Open(ctx context.Context, req *resources.Request) (*Project, 
 	return p, x.Graph, nil
 }
 
-// explain words a noProject for the client. Other errors stay as they are.
+// explain tells a client that asked for no one project which there are. Other
+// errors stay as they are.
 func (s *Provider) explain(ctx context.Context, req *resources.Request, err error) error {
-	var none noProject
-	if !errors.As(err, &none) {
+	if !errors.Is(err, errNoProject) && !errors.Is(err, errNotOne) {
 		return err
 	}
 	markers := strings.Join(s.format.Markers, " or ")
-	uris := sameIn(ctx, req, none.folders)
+	uris := sameIn(ctx, req, s.Projects(ctx))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	if len(uris) == 0 {
 		return resources.Failf("there is no %s in the served folder, above it or below it", markers)
 	}
