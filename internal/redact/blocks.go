@@ -101,7 +101,7 @@ func (s *scanner) scanBlock() int {
 		if end < s.end {
 			b.values = block{}
 		}
-		return min(s.end, end+len(quotes))
+		return end
 	}
 	if line[0] == '#' && (!b.values.isScalar || b.values.isPlain) {
 		return 0
@@ -169,7 +169,7 @@ func (s *scanner) maskLineOfValues(at int, isInside bool) int {
 		if _, _, marker := nextMarker(rest); marker == "" && !s.pem.inPublic {
 			return s.maskIfSecret(values.key, at, wholeLen)
 		}
-	case hasKey || rest[0] == '<':
+	case hasKey || rest[0] == '<' || strings.Contains(rest, `":`):
 		s.blocks.values = block{}
 	case s.quoteAt(at) >= 0:
 		return s.maskLiteral(values.key, at)

@@ -115,7 +115,10 @@ func (s *scanner) scanNames(start, end int) {
 	}
 	s.line = line{start: start, end: start + len(text), indent: blanks.span(text)}
 	s.credit += len(text)
-	for at := max(start+s.indent, s.scanBlock()); at < s.end; {
+	if s.scanBlock() == s.end { // All of it is masked.
+		return
+	}
+	for at := start + s.indent; at < s.end; {
 		if nameBytes[s.text[at]] {
 			at = s.scanName(at)
 		} else {
