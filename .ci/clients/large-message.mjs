@@ -12,7 +12,7 @@ import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioClientTransportV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 const [command, dir] = process.argv.slice(2);
-const defaultLimit = 10 * 1024 * 1024 - 64 * 1024;
+const defaultLimit = 10 * 1024 * 1024 - 128 * 1024; // of a result
 
 /** @param {string} name @param {number} size */
 function writeImage(name, size) {
@@ -46,13 +46,15 @@ async function read(client, uri) {
 
 for (const major of /** @type {const} */ ([1, 2])) {
   let client = await connect(major, []);
-  const advice = /does not fit.*file:\/\/\/large\.png\?bytes=0-999999/;
+  const advice = /over the limit.*bytes=0-/;
   await assert.rejects(read(client, "file:///large.png"), advice);
-  await assert.rejects(client.callTool({ name: "read_resource", arguments: { uri: "file:///large.png" } }), advice);
+  const byTool = await client.callTool({ name: "read_resource", arguments: { uri: "file:///large.png" } });
+  assert.ok(byTool.isError);
+  assert.match(JSON.stringify(byTool.content), advice);
   assert.equal(await read(client, "file:///large.png?bytes=0-999999"), 1_000_000);
   // The largest reply is safe even with others right behind it.
   const sizes = await Promise.all(["fits.png", "small.txt", "fits.png", "small.txt"].map((name) => read(client, `file:///${name}`)));
-  assert.ok(sizes[0] > 7_800_000 && sizes[3] === 60_000);
+  assert.ok(sizes[0] > 7_750_000 && sizes[3] === 60_000);
   await client.close();
   console.log(`ok   TypeScript client ${major}: an 8 MB image costs one request`);
 

@@ -100,6 +100,9 @@ func (b *builder) build(ctx context.Context) (*mcp.Server, error) {
 
 func (b *builder) muxOptions() *resources.Options {
 	opts := &resources.Options{Logger: b.log, View: view.New(b.budget)}
+	if n := b.serve.maxMessageBytes; n > 0 {
+		opts.MaxResultBytes = n - min(n/8, 64<<10) // The rest is for the message around it.
+	}
 	if b.verbose {
 		opts.Observers = []resources.Observer{resources.Log(b.log)}
 	}
