@@ -34,7 +34,7 @@ var (
 	formsOfUserInfo = wordsOf(`username:password redacted:redacted ...`)
 	// These take user:thing@host with no secret in it.
 	addressSchemes = wordsOf(`mailto acct sip xmpp npm patch`)
-	beforeCommit   = wordsOf(`blob tree commit raw archive`)
+	beforeCommit   = wordsOf(`blob tree commit raw archive rev ref tag`)
 	// These are harmless as settings, but grant access in a URL's query.
 	secretInQuery = wordsOf(`key sig signature x-amz-signature x-goog-signature oauth_signature code hmac sessionid jsessionid ticket`)
 )
