@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -13,8 +14,23 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-func TestOlderProgramIsAskedToDiscoverOnlyOnce(t *testing.T) {
+// These only wait, so all run at once, whatever the limit on parallel tests.
+func TestStartingAndStopping(t *testing.T) {
 	t.Parallel()
+	var tests sync.WaitGroup
+	for name, test := range map[string]func(*testing.T){
+		"OlderProgramIsAskedToDiscoverOnlyOnce": testOlderProgramIsAskedToDiscoverOnlyOnce,
+		"OlderWebServerIgnoresDiscover":         testOlderWebServerIgnoresDiscover,
+		"ModernProgramThatIsSlowToStart":        testModernProgramThatIsSlowToStart,
+		"ProgramsChildrenEndWithIt":             testProgramsChildrenEndWithIt,
+		"FailedMountLeavesNoProgram":            testFailedMountLeavesNoProgram,
+	} {
+		tests.Go(func() { t.Run(name, test) })
+	}
+	tests.Wait()
+}
+
+func testOlderProgramIsAskedToDiscoverOnlyOnce(t *testing.T) {
 	for _, quirk := range []string{"ignores", "exits"} {
 		var methods record
 		c := clientOf(t, program(&methods, self, "serve", quirk), remote.Options{})
@@ -28,13 +44,11 @@ func TestOlderProgramIsAskedToDiscoverOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestOlderWebServerIgnoresDiscover(t *testing.T) {
-	t.Parallel()
+func testOlderWebServerIgnoresDiscover(t *testing.T) {
 	equal(t, clientOf(t, startMock(t, "json", "ignores"), remote.Options{}).Text("m://a"), "m://a")
 }
 
-func TestModernProgramThatIsSlowToStart(t *testing.T) {
-	t.Parallel()
+func testModernProgramThatIsSlowToStart(t *testing.T) {
 	equal(t, clientOf(t, remote.Command(self, "serve", "slow and modern"), remote.Options{}).Text("m://a"), "m://a")
 }
 

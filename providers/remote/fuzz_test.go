@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"io"
 	"log/slog"
 	"strings"
 	"testing"
@@ -10,6 +11,24 @@ import (
 
 	"github.com/mcpres/mcpres/resources"
 )
+
+// Whatever a program prints, the SDK is given only messages.
+func FuzzWire(f *testing.F) {
+	f.Add("hello\n{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"nextCursor\":\"\"}}\r\n{\"id\":2,\"error\":")
+	f.Add(`{"result":"` + strings.Repeat("x", 600) + `","id":99999999999999999999}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		w := &wire{opts: Options{MaxMessageBytes: 550, Logger: slog.New(slog.DiscardHandler)}}
+		out, err := io.ReadAll(w.filterLines(strings.NewReader(text)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(out)) {
+			if _, err := jsonrpc.DecodeMessage([]byte(line)); err != nil && line != "\n" {
+				t.Errorf("%q: %v", line, err)
+			}
+		}
+	})
+}
 
 // Whatever an upstream lists, the Mux takes all the routes that are made of it.
 func FuzzLists(f *testing.F) {

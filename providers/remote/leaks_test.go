@@ -53,9 +53,8 @@ func needLinux(t *testing.T) {
 	}
 }
 
-func TestProgramsChildrenEndWithIt(t *testing.T) {
+func testProgramsChildrenEndWithIt(t *testing.T) {
 	needLinux(t)
-	t.Parallel()
 	// The helper holds the output open and ignores SIGTERM. The server ignores the end of its input.
 	const script = `(trap "" TERM; exec sleep 60) & echo $! >&2; "$0" serve lingers 2>/dev/null; true`
 	var helpers record
@@ -71,9 +70,8 @@ func TestProgramsChildrenEndWithIt(t *testing.T) {
 	check.Eventually(t, "they have ended", func() bool { return !isRunning(pids[1]) && !isRunning(pids[2]) })
 }
 
-func TestFailedMountLeavesNoProgram(t *testing.T) {
+func testFailedMountLeavesNoProgram(t *testing.T) {
 	needLinux(t)
-	t.Parallel()
 	var pids record
 	_, err := remote.Mount(t.Context(), resources.NewMux(nil), program(&pids, "sh", "-c", "sleep 60 & echo $! >&2; wait"),
 		&remote.Options{Timeout: patience / 100, Logger: quiet})

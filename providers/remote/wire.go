@@ -163,7 +163,9 @@ func markEmptyCursor(reply *jsonrpc.Response) bool {
 func (w *wire) logStray(data []byte) {
 	if count := w.strays.Add(1); count <= maxStraysLogged {
 		w.opts.Logger.Warn("the upstream server sent text that is no message", "prefix", w.opts.Prefix,
-			"text", forLog(string(data[:min(len(data), 16<<10)])), "lastToBeLogged", count == maxStraysLogged)
+			"text", forLog(string(data[:min(len(data), 16<<10)])))
+	} else if count == maxStraysLogged+1 {
+		w.opts.Logger.Warn("further text that is no message is not logged", "prefix", w.opts.Prefix)
 	}
 }
 
@@ -189,7 +191,7 @@ func (f *filter) Read(p []byte) (int, error) {
 }
 
 // filterLines checks a stream that has one message to a line.
-func (w *wire) filterLines(stream io.ReadCloser) io.ReadCloser {
+func (w *wire) filterLines(stream io.Reader) io.ReadCloser {
 	lines := bufio.NewReaderSize(stream, 64<<10)
 	// The stream stays open while its program stops, as that may write to it.
 	return &filter{Closer: io.NopCloser(nil), next: func() ([]byte, error) {
