@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -66,7 +67,7 @@ func runLoad() error {
 	defer serving.Wait()
 	defer stop()
 	serving.Go(func() {
-		_ = serve.HTTP(ctx, ln, mux.NewServer(impl, nil), &serve.Options{Logger: logger, SessionTimeout: 3 * time.Second})
+		_ = serve.HTTP(ctx, ln, mux.NewServer(impl, nil), &serve.Options{Logger: logger, SessionTimeout: 3 * time.Second, MaxRate: math.MaxInt})
 	})
 
 	l := &load{dir: dir, url: "http://" + ln.Addr().String() + "/mcp"}
