@@ -66,7 +66,7 @@ func (found *matchResult) read(t *turn, c caller, from *mcp.ReadResourceRequest,
 		if err != nil {
 			return nil, err
 		}
-		if err := checkSize(withClientURI(res, req.URI, found.rawURI), e.mux.opts.MaxResultBytes); err != nil {
+		if err := checkSize(withClientURI(res, req.URI, found.rawURI), e.mux.opts.MaxResultBytes, e.mux.opts.View.PartHint); err != nil {
 			return nil, err
 		}
 		return res, t.ticket.Fit(ctx, int64(contentBytes(res)))

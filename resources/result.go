@@ -148,7 +148,7 @@ func contentBytes(res *mcp.ReadResourceResult) int {
 }
 
 // checkSize measures a result as the SDK will encode it, without encoding it.
-func checkSize(res *mcp.ReadResourceResult, limit int) error {
+func checkSize(res *mcp.ReadResourceResult, limit int, hint string) error {
 	size := len(`{"ttlMs":0,"cacheScope":"private","contents":[]}`) + len(res.RequestState)
 	text := 0
 	addMeta := func(meta mcp.Meta) error {
@@ -175,7 +175,7 @@ func checkSize(res *mcp.ReadResourceResult, limit int) error {
 		size += jsonsize.Text(c.URI) + jsonsize.Text(c.MIMEType) + jsonsize.Text(c.Text)
 	}
 	if size > limit {
-		return Failf("the result is %d bytes when encoded, over the limit of %d (MaxResultBytes)", size, limit)
+		return Failf("the result is %d bytes when encoded, over the limit of %d (MaxResultBytes): %s", size, limit, cmp.Or(hint, "ask for less"))
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func TestPipedRequestsAreAllAnswered(t *testing.T) {
 	save(t, cmd.Dir, "large", strings.Repeat("x", 5000))
 	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n"))
 	stdout, _ := output(t, cmd, 0)
-	for text, want := range map[string]int{"\n": reads + 4, "the small file": reads, "-32700": 1, "-32600": 1, "limit of 4375 (MaxResultBytes)": 1} {
+	for text, want := range map[string]int{"\n": reads + 4, "the small file": reads, "-32700": 1, "-32600": 1, "limit of 4375 (MaxResultBytes): ask for a part": 1} {
 		if got := strings.Count(stdout, text); got != want {
 			t.Errorf("%q appears %d times, want %d", text, got, want)
 		}

@@ -45,7 +45,7 @@ func New(budget int) *resources.View {
 		help += " A long result is cut, and ends with a note that gives the URI of the rest."
 	}
 	v := &view{memory: newMemory(), waiters: newWaiters()}
-	return &resources.View{Keys: allKeys, Budget: max(budget, 0), Help: help, Serve: v.serve}
+	return &resources.View{Keys: allKeys, Budget: max(budget, 0), Help: help, PartHint: partHint, Serve: v.serve}
 }
 
 // A view holds what outlasts a read.

@@ -20,6 +20,9 @@ type View[Request any] struct {
 	// Help ends the description of read_resource.
 	Help string
 
+	// PartHint ends the refusal of a result that is too large.
+	PartHint string
+
 	// Serve answers a read that has been authorized.
 	Serve func(ctx context.Context, req Request, read Read) (*mcp.ReadResourceResult, error)
 }
