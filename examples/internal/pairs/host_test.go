@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -20,9 +21,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/providers/deps"
 	"github.com/mcpres/mcpres/providers/files"
 	"github.com/mcpres/mcpres/providers/kit"
 	"github.com/mcpres/mcpres/providers/mask"
+	"github.com/mcpres/mcpres/providers/npm"
 	"github.com/mcpres/mcpres/providers/remote"
 	"github.com/mcpres/mcpres/providers/skills"
 	"github.com/mcpres/mcpres/resources"
@@ -89,25 +93,17 @@ func noteRoutes(dir string) []resources.Route {
 	return mask.Routes(nil, notes.Routes()...)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
+// write saves by a rename, so that no read sees half a file.
 func write(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o644))
+	check.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	check.Must(t, os.WriteFile(path+".tmp", []byte(text), 0o644))
+	check.Must(t, os.Rename(path+".tmp", path))
 }
 
 func writeNote(t *testing.T, dir string, n note) {
 	t.Helper()
-	data, err := json.Marshal(n)
-	must(t, err)
-	write(t, filepath.Join(dir, n.ID+".tmp"), string(data))
-	must(t, os.Rename(filepath.Join(dir, n.ID+".tmp"), filepath.Join(dir, n.ID+".json")))
+	write(t, filepath.Join(dir, n.ID+".json"), encode(n))
 }
 
 // longText is several budgets long, and has characters that JSON escapes.
@@ -123,19 +119,19 @@ func longText(owner string) string {
 func listen(t *testing.T, server *mcp.Server, opts *serve.Options) string {
 	t.Helper()
 	ln, err := serve.Listen(":0", opts)
-	must(t, err)
+	check.Must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- serve.HTTP(ctx, ln, server, opts) }()
-	t.Cleanup(func() { cancel(); must(t, <-done) })
+	t.Cleanup(func() { cancel(); check.Must(t, <-done) })
 	return "http://" + ln.Addr().String() + "/mcp"
 }
 
-type host struct{ dir, endpoint string }
+type host struct{ dir, endpoint, version string }
 
-// newHost serves the tenants acme and bolt. A token is its tenant's name. No
-// one may see a note whose ID ends in 7.
-func newHost(t *testing.T) host {
+// newHost serves the tenants acme and bolt. A token is its tenant's name and then
+// its scopes, as in "acme+pay". No one may see a note whose ID ends in 7.
+func newHost(t *testing.T, version string) host {
 	dir := t.TempDir()
 	for _, tenant := range []string{"acme", "bolt"} {
 		for i := range noteCount {
@@ -150,7 +146,7 @@ func newHost(t *testing.T) host {
 	write(t, filepath.Join(dir, "wiki", "long.txt"), longText("wiki"))
 
 	wiki := resources.NewMux(&resources.Options{View: view.New(budget + 1000)})
-	must(t, wiki.Add("wiki:///", files.New(filepath.Join(dir, "wiki"), nil).Routes()...))
+	check.Must(t, wiki.Add("wiki:///", files.New(filepath.Join(dir, "wiki"), nil).Routes()...))
 	wikiURL := listen(t, wiki.NewServer(&mcp.Implementation{Name: "wiki"}, nil), nil)
 
 	mux := resources.NewMux(&resources.Options{
@@ -166,23 +162,26 @@ func newHost(t *testing.T) host {
 	cache := resources.Cache(&resources.CacheOptions{TTL: time.Minute})
 	tree := files.New(filepath.Join(dir, "files"), &files.Options{TenantVar: "tenant"})
 	library := skills.New(nil, skills.Location{FS: embedded, Path: "testdata/skills"})
-	must(t, mux.Add("app://{tenant}/", resources.With(noteRoutes(filepath.Join(dir, "notes")), cache)...))
-	must(t, mux.Add("app://{tenant}/files/", resources.With(mask.Routes(nil, tree.Routes()...), cache)...))
-	must(t, mux.Add("skill://", library.Routes()...))
+	check.Must(t, mux.Add("app://{tenant}/", resources.With(noteRoutes(filepath.Join(dir, "notes")), cache)...))
+	check.Must(t, mux.Add("app://{tenant}/files/", resources.With(mask.Routes(nil, tree.Routes()...), cache)...))
+	check.Must(t, mux.Add("app://{tenant}/", resources.With(payRoutes(), cache)...))
+	check.Must(t, mux.Add("npm://", npm.New(npmProject().Dir(t), &deps.Options{Home: t.TempDir()}).Routes()...))
+	check.Must(t, mux.Add("skill://", library.Routes()...))
 	upstream, err := remote.Mount(t.Context(), mux, remote.URL(wikiURL, nil), &remote.Options{Prefix: "team+"})
-	must(t, err)
+	check.Must(t, err)
 	t.Cleanup(func() { upstream.Close() })
 
 	server := mux.NewServer(&mcp.Implementation{Name: "host"}, nil)
 	mux.AddTools(server)
-	must(t, library.AddExtension(server, mux, "skill://"))
+	check.Must(t, library.AddExtension(server, mux, "skill://"))
 	verify := func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
-		if !slices.Contains([]string{"acme", "bolt"}, token) {
+		words := strings.Split(token, "+")
+		if !slices.Contains([]string{"acme", "bolt"}, words[0]) {
 			return nil, auth.ErrInvalidToken
 		}
-		return &auth.TokenInfo{UserID: token, Expiration: time.Now().Add(time.Hour)}, nil
+		return &auth.TokenInfo{UserID: words[0], Scopes: words[1:], Expiration: time.Now().Add(time.Hour)}, nil
 	}
-	return host{dir, listen(t, server, &serve.Options{Auth: auth.RequireBearerToken(verify, nil)})}
+	return host{dir, listen(t, server, &serve.Options{Auth: auth.RequireBearerToken(verify, nil), Logger: slog.New(slog.DiscardHandler)}), version}
 }
 
 type bearer string
@@ -200,16 +199,16 @@ type client struct {
 	listed  chan struct{}
 }
 
-func (h host) connect(t *testing.T, tenant, version string) *client {
+func (h host) connect(t *testing.T, token string) *client {
 	c := &client{t: t, updated: make(chan string, 1000), listed: make(chan struct{}, 1000)}
-	sdk := mcp.NewClient(&mcp.Implementation{Name: tenant}, &mcp.ClientOptions{
+	sdk := mcp.NewClient(&mcp.Implementation{Name: token}, &mcp.ClientOptions{
 		ResourceUpdatedHandler:     func(_ context.Context, req *mcp.ResourceUpdatedNotificationRequest) { c.updated <- req.Params.URI },
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { c.listed <- struct{}{} },
 	})
-	transport := &mcp.StreamableClientTransport{Endpoint: h.endpoint, HTTPClient: &http.Client{Transport: bearer(tenant)}}
+	transport := &mcp.StreamableClientTransport{Endpoint: h.endpoint, HTTPClient: &http.Client{Transport: bearer(token)}}
 	var err error
-	c.ClientSession, err = sdk.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
-	must(t, err)
+	c.ClientSession, err = sdk.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: h.version})
+	check.Must(t, err)
 	t.Cleanup(func() { c.Close() })
 	return c
 }
@@ -218,7 +217,7 @@ func (h host) connect(t *testing.T, tenant, version string) *client {
 func (c *client) read(uri string) []*mcp.ResourceContents {
 	c.t.Helper()
 	result, err := c.ReadResource(c.t.Context(), &mcp.ReadResourceParams{URI: uri})
-	must(c.t, err)
+	check.Must(c.t, err)
 	size := 0
 	for _, content := range result.Contents {
 		size += len(content.Text)
@@ -257,7 +256,7 @@ func (c *client) refusal(uri string) string {
 func (c *client) tool(name string, args map[string]any) string {
 	c.t.Helper()
 	result, err := c.CallTool(c.t.Context(), &mcp.CallToolParams{Name: name, Arguments: args})
-	must(c.t, err)
+	check.Must(c.t, err)
 	text := ""
 	for _, content := range result.Content {
 		switch content := content.(type) {
@@ -283,7 +282,7 @@ func (c *client) complete(template, name, prefix string, chosen map[string]strin
 		Argument: mcp.CompleteParamsArgument{Name: name, Value: prefix},
 		Context:  &mcp.CompleteContext{Arguments: chosen},
 	})
-	must(c.t, err)
+	check.Must(c.t, err)
 	return result.Completion.Values
 }
 

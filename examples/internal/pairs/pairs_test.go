@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
 
@@ -18,6 +19,22 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in %s", part, text)
+		}
+	}
+}
+
+func lacks(t *testing.T, text, part string) {
+	t.Helper()
+	if strings.Contains(text, part) {
+		t.Errorf("want no %q in %s", part, text)
 	}
 }
 
@@ -30,7 +47,7 @@ func TestNotesProvider(t *testing.T) {
 func TestPairs(t *testing.T) {
 	for _, version := range []string{"2025-11-25", "2026-07-28"} {
 		t.Run(version, func(t *testing.T) {
-			h := newHost(t)
+			h := newHost(t, version)
 			for _, pair := range []struct {
 				name string
 				test func(t *testing.T, h host, acme, bolt *client)
@@ -42,10 +59,18 @@ func TestPairs(t *testing.T) {
 				{"remote and views", testRemoteViews},
 				{"skills and views", testSkillViews},
 				{"tenants and discovery", testDiscovery},
-				{"tenants, cache and subscriptions", testChanges}, // last, as it changes the notes
+				{"scopes and the cache", testScopedCache},
+				{"scopes and tools", testScopedTools},
+				{"code, grep and the budget", testCodeSearch},
+				{"code, views and masking", testCodeViews},
+				// These come last, as they change the files.
+				{"tenants, cache and subscriptions", testChanges},
+				{"since, tenants and the cache", testTenantsChanges},
+				{"since and masking", testMaskedChanges},
+				{"since, an upstream and the budget", testRemoteChanges},
 			} {
 				t.Run(pair.name, func(t *testing.T) {
-					pair.test(t, h, h.connect(t, "acme", version), h.connect(t, "bolt", version))
+					pair.test(t, h, h.connect(t, "acme"), h.connect(t, "bolt"))
 				})
 			}
 		})
@@ -59,7 +84,7 @@ type notePage struct {
 
 func (c *client) page(uri string) (page notePage) {
 	c.t.Helper()
-	must(c.t, json.Unmarshal([]byte(c.read(uri)[0].Text), &page)) // a page is sized to fit, and not cut
+	check.Must(c.t, json.Unmarshal([]byte(c.read(uri)[0].Text), &page)) // a page is sized to fit, and not cut
 	return page
 }
 
@@ -89,9 +114,7 @@ func testStrictPages(t *testing.T, _ host, acme, bolt *client) {
 		{bolt.refusal(strings.Replace(next, "acme", "bolt", 1)), "the same query"},
 		{bolt.refusal(next), "Resource not found"},
 	} {
-		if !strings.Contains(refused[0], refused[1]) {
-			t.Errorf("got %s, want %q", refused[0], refused[1])
-		}
+		contains(t, refused[0], refused[1])
 	}
 }
 
@@ -128,7 +151,7 @@ func (c *client) listByTool(prefix string) (pages string) {
 	for cursor := ""; ; {
 		text := c.tool("list_resources", map[string]any{"prefix": prefix, "cursor": cursor})
 		var page struct{ NextCursor string }
-		must(c.t, json.NewDecoder(strings.NewReader(text)).Decode(&page))
+		check.Must(c.t, json.NewDecoder(strings.NewReader(text)).Decode(&page))
 		pages, cursor = pages+text, page.NextCursor
 		if cursor == "" {
 			return pages
@@ -143,7 +166,7 @@ func testDiscovery(t *testing.T, _ host, acme, _ *client) {
 	equal(t, "bolt's notes", len(acme.complete(notes, "id", "", map[string]string{"tenant": "bolt"})), 0)
 
 	list, err := acme.ListResources(t.Context(), nil)
-	must(t, err)
+	check.Must(t, err)
 	if size := len(encode(list.Resources)); size > budget || list.NextCursor != "" {
 		t.Errorf("the list has %d bytes and the cursor %q; want one page within the budget", size, list.NextCursor)
 	}
@@ -181,9 +204,9 @@ func testChanges(t *testing.T, h host, acme, bolt *client) {
 		return func() { writeNote(t, filepath.Join(h.dir, "notes", tenant), note{ID: id, Body: "new"}) }
 	}
 	acme.read(acmes) // fills the cache
-	must(t, acme.Subscribe(t.Context(), &mcp.SubscribeParams{URI: acmes}))
+	check.Must(t, acme.Subscribe(t.Context(), &mcp.SubscribeParams{URI: acmes}))
 	_ = bolt.Subscribe(t.Context(), &mcp.SubscribeParams{URI: acmes}) // under 2026-07-28 the client hides the refusal
-	must(t, bolt.Subscribe(t.Context(), &mcp.SubscribeParams{URI: bolts}))
+	check.Must(t, bolt.Subscribe(t.Context(), &mcp.SubscribeParams{URI: bolts}))
 
 	equal(t, "acme's update", await(t, acme.updated, save("acme", "acme01")), acmes)
 	equal(t, "acme's note", acme.join(acmes), `["new"]`)
