@@ -72,7 +72,7 @@ func TestWalkThrough(t *testing.T) {
 	play(t, func(t *testing.T, h *Host) {
 		c := gametest.Serve(t, nil, h.Routes())
 		for uri, want := range map[string][]string{
-			"ecs/query?where=Hull.health<10&fields=Hull,Damage": {`{"objects":[{"id":"sailboat-3","name":"Dunlin"`, `"Damage":{"hits":5,"by":"kelp-7"},"Hull":{"health":5,`, `"children":["barrel-2"]}]`},
+			"ecs/query?where=Hull.health<10&fields=Hull,Damage": {`{"objects":[{"id":"sailboat-3","name":"Dunlin"`, `"Damage":{"hits":5,"by":"kelp-7"},"Hull":{"health":5,`, `"children":["buoy-1"]}]`},
 			"engine/log?level=warn":                             {`"attrs":{"id":"sailboat-3","health":25,"tick":30}`, `"health":5,"tick":150}}]`},
 			"engine/log":                                        {`"scores":"https://`, `***@scores.example`},
 			"ecs/query?near=sailboat-3&name=kelp&radius=40":     {`{"objects":[],`},

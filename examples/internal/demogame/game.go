@@ -64,12 +64,13 @@ var (
 	sailboat   = &kind{"sailboat", "harbour", (*Game).bob, drawSailboat}
 	ferry      = &kind{"ferry", "harbour", (*Game).bob, drawFerry}
 	barrel     = &kind{"barrel", "harbour", (*Game).bob, drawBarrel}
+	buoy       = &kind{"buoy", "harbour", (*Game).bob, drawBarrel}
 	gull       = &kind{"gull", "harbour", (*Game).glide, drawGull}
 	kelp       = &kind{"kelp", "reef", (*Game).sway, drawKelp}
 	fish       = &kind{"fish", "reef", (*Game).glide, drawFish}
 	bubble     = &kind{"bubble", "reef", (*Game).rise, drawBubble}
 
-	kinds = []*kind{lighthouse, smoke, sailboat, ferry, barrel, gull, kelp, fish, bubble}
+	kinds = []*kind{lighthouse, smoke, sailboat, ferry, barrel, buoy, gull, kelp, fish, bubble}
 )
 
 type thing struct {
@@ -173,9 +174,9 @@ func New() *Game {
 // buoy. They are the only things with a depth, and with a parent or a child.
 func (g *Game) anchorDinghy() {
 	dinghy := g.spawn(sailboat, "Dunlin", 618, waterline, 0.5, thing{hull: &hull{30, []string{"pots"}}, damage: &damage{}, colour: rgb(0x8fe3d8)})
-	buoy := g.spawn(barrel, "Anchor buoy", 588, waterline, 0.5, thing{parent: dinghy.id})
-	dinghy.children = []string{buoy.id}
-	for _, t := range []*thing{dinghy, buoy} {
+	marker := g.spawn(buoy, "Anchor buoy", 588, waterline, 0.5, thing{parent: dinghy.id})
+	dinghy.children = []string{marker.id}
+	for _, t := range []*thing{dinghy, marker} {
 		t.at.Z, t.at.ScaleZ, t.at.Quaternion = 10, 0.5, ecs.Quaternion{W: 1}
 	}
 }
