@@ -49,7 +49,7 @@ func parsePosition(key string) position {
 // A grepJob is the search of one file.
 type grepJob struct {
 	file
-	uri  string
+	uri  string // see uriOfJob
 	open func() (fs.File, fs.FileInfo, error)
 	dir  *confine.Dir // held open for the job; nil for a file searched alone
 
@@ -61,8 +61,7 @@ type grepJob struct {
 }
 
 func (s *scope) grepFile(ctx context.Context, f file, q query) (*mcp.ReadResourceResult, error) {
-	uri, _ := s.uriOf(ctx, f.name, false)
-	job := &grepJob{file: f, uri: uri, done: parsePosition(q.page.After).line}
+	job := &grepJob{file: f, done: parsePosition(q.page.After).line}
 	job.open = func() (fs.File, fs.FileInfo, error) { return s.root.OpenFile(f.name) }
 	scanner := s.newScanner(q)
 	defer scanner.close()
@@ -103,15 +102,25 @@ func (s *scope) newGrepJob(ctx context.Context, e confine.Entry, after position)
 	case after == position{e.Path, math.MaxInt}:
 		return nil
 	}
-	uri, allowed := s.uriOf(ctx, e.Path, false)
-	if !allowed {
-		return nil
+	job := &grepJob{file: file{name: e.Path, maskedAs: e.Path}, open: e.OpenFile, dir: e.Dir}
+	if restricted := !s.req.Allows(ctx, ""); restricted { // Only a Mux that denies nothing allows "".
+		var allowed bool
+		if job.uri, allowed = s.uriOf(ctx, e.Path, false); !allowed {
+			return nil
+		}
 	}
-	job := &grepJob{file: file{name: e.Path, maskedAs: e.Path}, uri: uri, open: e.OpenFile, dir: e.Dir}
 	if e.Path == after.path {
 		job.done = after.line
 	}
 	return job
+}
+
+// uriOfJob makes a URI only when it is needed, since most files have no match.
+func (s *scope) uriOfJob(ctx context.Context, job *grepJob) string {
+	if job.uri == "" {
+		job.uri, _ = s.uriOf(ctx, job.name, false)
+	}
+	return job.uri
 }
 
 func (s *scope) pageOfMatches(ctx context.Context, q query, jobs []*grepJob, stoppedAt string) (*mcp.ReadResourceResult, error) {

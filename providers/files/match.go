@@ -51,13 +51,13 @@ func (sc *scanner) match(ctx context.Context, job *grepJob, in stretch) error {
 			return false
 		case line <= job.done:
 		case sc.count && len(job.matches) == 0:
-			job.matches = []match{{URI: job.uri, Count: 1, line: math.MaxInt}}
+			job.matches = []match{{URI: sc.uriOfJob(ctx, job), Count: 1, line: math.MaxInt}}
 		case sc.count:
 			job.matches[0].Count++
 		default:
 			m := match{line: line}
 			if len(job.matches) == 0 {
-				m.URI = job.uri
+				m.URI = sc.uriOfJob(ctx, job)
 			}
 			next = max(next, linesBack(in.text, l.Offset, sc.context))
 			show(&m, line-countLines(in.text[next:l.Offset]), l.Offset)

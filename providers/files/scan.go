@@ -136,7 +136,7 @@ func (sc *scanner) scanWhole(ctx context.Context, job *grepJob, data []byte) err
 // scanRead reads the file as the caller would. If middleware says that it is
 // not found, the search says nothing of it.
 func (sc *scanner) scanRead(ctx context.Context, job *grepJob) error {
-	res, err := sc.req.Read(ctx, job.uri)
+	res, err := sc.req.Read(ctx, sc.uriOfJob(ctx, job))
 	switch {
 	case errors.Is(err, resources.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return fs.ErrNotExist
