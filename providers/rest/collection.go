@@ -26,6 +26,10 @@ type Endpoints struct {
 	// "page". Of a link to the next page, only this key's value is used.
 	PageKey string
 
+	// ItemField is where the reply for one item has it, such as "data", if the
+	// backend wraps it in an object.
+	ItemField string
+
 	// ItemsField is where a page has its items, such as "data" or
 	// "result.items", if it is a JSON object.
 	ItemsField string
@@ -43,9 +47,12 @@ var keyVariable = regexp.MustCompile(`(\w*)\}?$`)
 // Collection returns the routes of c, whose items come from a backend. It sets
 // c's functions, so give only Pattern and Key, and any Name, Description and
 // Filters. Items are decoded into T, so clients see only the fields that T has.
-// Collection panics if a template is malformed.
+// Collection panics if a template is malformed, or if List lacks one of Filters.
 func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []resources.Route {
 	itemURL, listURL := a.mustParse(from.Item), a.mustParse(from.List)
+	for _, filter := range c.Filters {
+		listURL.mustUse(filter)
+	}
 	keyName := keyVariable.FindStringSubmatch(c.Pattern)[1]
 	from.PageKey = cmp.Or(from.PageKey, "page")
 
@@ -58,10 +65,7 @@ func Collection[T any](a *API, from Endpoints, c *resources.Collection[T]) []res
 		if err != nil {
 			return item, err
 		}
-		if err := newDecoder(r.body).Decode(&item); err != nil {
-			return item, unexpected(err)
-		}
-		return item, nil
+		return decodeItem[T](r.body, from.ItemField, func(item T) bool { return c.Key(item) == key })
 	}
 	c.GetTokenPage = func(ctx context.Context, req *resources.Request, token string, _ int) (items []T, next string, err error) {
 		u, err := listURL.expand(req)

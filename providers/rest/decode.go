@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/mcpres/mcpres/resources"
@@ -15,10 +16,27 @@ import (
 // beside them.
 const maxPageItems = 10_000
 
+// decodeItem returns the item at path. isItem tells whether an empty one is what
+// was asked for, as item number 0 may be.
+func decodeItem[T any](body, path string, isItem func(T) bool) (item T, err error) {
+	decoder, err := decoderAt(body, path)
+	if err != nil {
+		return item, err
+	}
+	if err := decoder.Decode(&item); err != nil {
+		return item, unexpected(err)
+	}
+	// Package json takes an object of another shape for an empty item, which a model would believe.
+	if value := reflect.Indirect(reflect.ValueOf(item)); !value.IsValid() || value.IsZero() && !isItem(item) {
+		return item, unexpected(fmt.Errorf("the item has none of the fields of %T (ItemField)", item))
+	}
+	return item, nil
+}
+
 func decodeItems[T any](body, path string) ([]T, error) {
-	decoder := newDecoder(body)
-	if found, err := seek(decoder, path); !found {
-		return nil, cmp.Or(err, resources.Failf("the backend's reply has no field %q", path))
+	decoder, err := decoderAt(body, path)
+	if err != nil {
+		return nil, err
 	}
 	switch first, err := decoder.Token(); {
 	case err != nil:
@@ -54,6 +72,15 @@ func newDecoder(body string) *json.Decoder {
 	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(body, "\uFEFF")))
 	decoder.UseNumber()
 	return decoder
+}
+
+// decoderAt returns a decoder whose next value is the field at path.
+func decoderAt(body, path string) (*json.Decoder, error) {
+	decoder := newDecoder(body)
+	if found, err := seek(decoder, path); !found {
+		return nil, cmp.Or(err, resources.Failf("the backend's reply has no field %q", path))
+	}
+	return decoder, nil
 }
 
 // seek moves to the field that a path such as "a.b" leads to. For "" it stays.

@@ -31,8 +31,9 @@ import (
 // Options configures an [API]. A nil *Options, like a zero field, means the default.
 type Options struct {
 	// Header sets the headers of a request to the backend, such as the
-	// credentials with which to act for req.Token's user. It is also called for
-	// each poll, with the subscriber's Token as it was when they subscribed.
+	// credentials with which to act for req.Token's user. Token is nil on a
+	// server that checks none. Header is also called for each poll, with the
+	// subscriber's Token as it was when they subscribed.
 	Header func(ctx context.Context, req *resources.Request, header http.Header) error
 
 	// Client makes the requests. The default is [http.DefaultClient].
@@ -80,11 +81,18 @@ func New(baseURL string, opts *Options) (*API, error) {
 // Route returns route with a Read and a Watch that get a URL of the backend's.
 // The template is a pattern that follows the base URL, and takes its values
 // from the route's variables, as "repos/{owner}/{repo}/raw/{+path}{?ref}" might.
-// Route panics if it is malformed.
+// Route panics if it is malformed, or lacks one of the route's optional variables.
 //
 // The body is served as it is. Its type is the route's, or else the backend's.
 func (a *API) Route(template string, route resources.Route) resources.Route {
 	target := a.mustParse(template)
+	if own, err := router.Parse(standIn + route.Pattern); err == nil { // Mux.Add reports a bad one.
+		for _, v := range own.Vars() {
+			if v.Optional {
+				target.mustUse(v.Name)
+			}
+		}
+	}
 	route.Read = func(ctx context.Context, req *resources.Request) (*mcp.ReadResourceResult, error) {
 		u, err := target.expand(req)
 		if err != nil {
@@ -118,6 +126,14 @@ func (a *API) mustParse(template string) urlTemplate {
 		panic(fmt.Sprintf("rest: the URL template %q: %v", template, err))
 	}
 	return urlTemplate{a.base, pattern}
+}
+
+// mustUse keeps a client's filter from being dropped on the way to the backend,
+// whose whole answer would then pass for the filtered one.
+func (t urlTemplate) mustUse(name string) {
+	if !slices.ContainsFunc(t.pattern.Vars(), func(v router.Var) bool { return v.Name == name }) {
+		panic(fmt.Sprintf("rest: the URL template %q does not use the route's %q, as {?%[2]s} would", t, name))
+	}
 }
 
 // expand fills in the template. A given value replaces that of req's variable.

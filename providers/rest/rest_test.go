@@ -368,6 +368,22 @@ func TestCollectionKeepsTheContract(t *testing.T) {
 	}
 }
 
+func TestItemThatIsNotUnderstoodIsNotEmpty(t *testing.T) {
+	connect := func(body, field string) *resourcetest.Client {
+		b := newBackend(t, Options{}, answer(200, body))
+		b.add(items(b, Endpoints{ItemField: field})...)
+		return b.connect("ann", false)
+	}
+	const wrapped = `{"ok":true,"data":{"id":7}}`
+	wantError(t, connect(wrapped, ""), "test://items/7", "not the JSON")
+	wantError(t, connect(`null`, ""), "test://items/7", "not the JSON")
+	wantError(t, connect(wrapped, "result"), "test://items/7", `no field "result"`)
+	got := connect(wrapped, "data").Text("test://items/7") + connect(`{"id":0}`, "").Text("test://items/0")
+	if got != `{"id":7}{"id":0}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestPageThatIsNotUnderstoodIsNotEmpty(t *testing.T) {
 	for want, tt := range map[string]struct {
 		from    Endpoints
@@ -427,10 +443,21 @@ func TestBadSetUp(t *testing.T) {
 			t.Errorf("%q: got %v", base, err)
 		}
 	}
-	defer func() {
-		if p := fmt.Sprint(recover()); !strings.Contains(p, `"users/{id"`) {
-			t.Errorf("got %s", p)
-		}
-	}()
-	newBackend(t, Options{}, nil).Route("users/{id", resources.Route{})
+	api := newBackend(t, Options{}, nil).API
+	for want, setUp := range map[string]func(){
+		`"users/{id"`: func() { api.Route("users/{id", resources.Route{}) },
+		`"users" does not use the route's "team"`: func() { api.Route("users", resources.Route{Pattern: "users{?team}"}) },
+		`"items" does not use the route's "state"`: func() {
+			Collection(api, Endpoints{Item: "items/{id}", List: "items"}, &resources.Collection[item]{Pattern: "items/{id}", Filters: []string{"state"}})
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			defer func() {
+				if p := fmt.Sprint(recover()); !strings.Contains(p, want) {
+					t.Errorf("got %s", p)
+				}
+			}()
+			setUp()
+		})
+	}
 }
