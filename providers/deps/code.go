@@ -124,11 +124,14 @@ func CodeURI(req *resources.Request, pkg *Package, name string) string {
 // were not written for it, and would hide folders such as dist.
 var installedPolicy = kit.Policy{ShowIgnored: true, Hidden: true}
 
-// installFolders are where tools install packages inside a project.
-var installFolders = []string{"node_modules", "site-packages", "vendor"}
+var defaultInstallFolders = []string{"node_modules", "site-packages", "vendor"}
 
 // policyOf returns the policy for a package's code, which is in dir.
 func (p *Project) policyOf(pkg *Package, dir string) kit.Policy {
+	installFolders := p.provider.format.InstallFolders
+	if installFolders == nil {
+		installFolders = defaultInstallFolders
+	}
 	isInstall := func(name string) bool { return slices.Contains(installFolders, name) }
 	if !pkg.Workspace && (p.inStore(dir) || slices.ContainsFunc(strings.Split(relative(p.Root, dir), "/"), isInstall)) {
 		return installedPolicy

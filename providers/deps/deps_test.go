@@ -177,6 +177,24 @@ func TestCode(t *testing.T) {
 	c.WantError("x://code/absent@1/?project=tools", "composer install")
 }
 
+func TestAFormatOfLinesWithItsOwnInstallFolder(t *testing.T) {
+	format := *composer
+	format.Markers, format.InstallFolders = []string{"Podfile.lock"}, []string{"Pods"}
+	format.Graph = func(_ context.Context, p *deps.Project) (*deps.Graph, error) {
+		g := new(deps.Graph)
+		_, err := p.Read("Podfile.lock", func(text string) error {
+			for name := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+				g.Packages = append(g.Packages, &deps.Package{Name: name, Dir: "Pods/" + name})
+			}
+			return nil
+		})
+		return g, err
+	}
+	dir := files{"Podfile.lock": "\uFEFFLog\r\nWeb\r\n", ".gitignore": "Pods\n", "Pods/Log/log.m": "logs"}.Dir(t)
+	gittest.Commit(t, dir)
+	connect(t, &format, dir).Want("x://code/Log/log.m", "logs")
+}
+
 func TestAMembersCodeFollowsThePolicy(t *testing.T) {
 	c := connect(t, graphOf("app>ws:web"), dirOf(t, locking("."), locking("web"), files{"web/.gitignore": "local.txt", "web/local.txt": "HUSH"}))
 	c.WantIn("x://code/web/", "composer.json")

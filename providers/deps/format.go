@@ -29,6 +29,11 @@ type Format struct {
 	// with none describes one thing that is not on disk, such as a running program.
 	Markers []string
 
+	// InstallFolders name the folders in which the tool installs packages inside
+	// a project, such as "Pods". A package in one is served although git ignores
+	// it. The default is node_modules, site-packages and vendor.
+	InstallFolders []string
+
 	// Root returns the folder of the workspace that p.Dir is a member of, or else
 	// p.Dir. It looks with [Project.Above]. The other functions get it as p.Root.
 	Root func(ctx context.Context, p *Project) (string, error)

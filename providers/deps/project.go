@@ -253,9 +253,10 @@ func (p *Project) readError(err error, shown string) error {
 	return err
 }
 
-// Read calls parse with the text of a file, if there is such a file. An error of
-// parse, such as "line 3: no version", gets the file's name in front. A file with
-// git's merge markers is an error that says so.
+// Read calls parse with the text of a file, if there is such a file. The text is
+// UTF-8, with no byte order mark and with "\n" for "\r\n". An error of parse, such
+// as "line 3: no version", gets the file's name in front. A file with git's merge
+// markers is an error that says so.
 func (p *Project) Read(path string, parse func(text string) error) (found bool, err error) {
 	path = p.abs(path)
 	var size int64
@@ -307,7 +308,7 @@ func (p *Project) parse(path, shownName string, size int64, read func(string) ([
 		return false, err
 	}
 	data, _, err = textenc.Decode(data)
-	text := string(data)
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
 	if err == nil && !p.inStore(path) {
 		err = checkMerged(text)
 	}
