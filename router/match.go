@@ -10,11 +10,11 @@ import (
 // ErrNoMatch is the error for a well-formed URI that no pattern matches.
 var ErrNoMatch = errors.New("no pattern matches")
 
-var errNoScheme = fmt.Errorf(`%w: want a scheme at the start, such as "app:"`, ErrInvalidURI)
+var errNoScheme = fmt.Errorf(`%w: want a scheme at the start, such as "app:"`, errInvalidURI)
 
 // Match finds the most specific pattern for a URI. It returns that pattern's
-// value, and the URI's variables appended to buf. The error is [ErrNoMatch] or
-// wraps [ErrInvalidURI].
+// value, and the URI's variables appended to buf. The error is [ErrNoMatch], or
+// says why the URI is invalid.
 //
 // If buf has room, Match allocates only for values that need decoding.
 func (t *Tree[T]) Match(uri string, buf Values) (T, Values, error) {

@@ -39,7 +39,7 @@ func outcome(tree *router.Tree[string], uri string) (pattern, shown string) {
 	switch {
 	case errors.Is(err, router.ErrNoMatch):
 		return "", "none"
-	case errors.Is(err, router.ErrInvalidURI):
+	case err != nil && strings.HasPrefix(err.Error(), "invalid URI: "):
 		return "", "invalid"
 	}
 	var pairs []string

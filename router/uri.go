@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// ErrInvalidURI is wrapped by the error for a malformed URI.
-var ErrInvalidURI = errors.New("invalid URI")
+// errInvalidURI is wrapped by the error for a malformed URI.
+var errInvalidURI = errors.New("invalid URI")
 
 // A lookup is one URI on its way through the tree. It lives on the stack.
 type lookup struct {
@@ -74,13 +74,13 @@ func checkBytes(uri string) error {
 		case c == '%':
 			if !isEscape(uri, i) {
 				return fmt.Errorf("%w: %q at byte %d: want two hex digits after %%, and %%25 for the sign itself",
-					ErrInvalidURI, uri[i:min(i+3, len(uri))], i)
+					errInvalidURI, uri[i:min(i+3, len(uri))], i)
 			}
 		case c == '{' || c == '}':
-			return fmt.Errorf("%w: %q at byte %d: want a value in place of each {variable} of a template, and %%7B and %%7D for the braces themselves", ErrInvalidURI, c, i)
+			return fmt.Errorf("%w: %q at byte %d: want a value in place of each {variable} of a template, and %%7B and %%7D for the braces themselves", errInvalidURI, c, i)
 		default:
 			if r, _ := utf8.DecodeRuneInString(uri[i:]); unicode.IsControl(r) {
-				return fmt.Errorf("%w: control character %U at byte %d: want it percent-encoded", ErrInvalidURI, r, i)
+				return fmt.Errorf("%w: control character %U at byte %d: want it percent-encoded", errInvalidURI, r, i)
 			}
 		}
 	}

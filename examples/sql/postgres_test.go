@@ -61,16 +61,11 @@ func startPostgres(tb testing.TB) string {
 	})
 
 	source := "postgres:///postgres?user=test&port=5432&host=" + url.QueryEscape(dir)
-	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+	check.Eventually(tb, "PostgreSQL takes connections", func() bool {
 		conn, err := pgx.Connect(ctx, source)
-		if err == nil {
-			conn.Close(ctx)
-			return source
-		}
-		if time.Now().After(deadline) {
-			tb.Fatal(err)
-		}
-	}
+		return err == nil && conn.Close(ctx) == nil
+	})
+	return source
 }
 
 func TestPostgres(t *testing.T) {

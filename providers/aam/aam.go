@@ -45,8 +45,8 @@ type Options struct {
 	Mask *mask.Options
 }
 
-// A Workspace is an AAM project. It is the source for the groups config,
-// packages, registries and manifest, and is safe for concurrent use.
+// A Workspace is an AAM project. It is the source for the groups packages and
+// registries, and is safe for concurrent use.
 type Workspace struct {
 	dir, home       string // home is "" if there is none
 	checkRegistries bool
@@ -117,9 +117,9 @@ func (w *Workspace) Routes() []resources.Route {
 		fixedShapes = mask.Routes(w.mask, fixedShapes...)
 	}
 	routes := slices.Concat(
-		config.Routes(w.Config, &config.Options{Watch: w.WatchConfig, Mask: w.mask}),
+		config.Routes(w.shownConfig, &config.Options{Watch: w.watchConfig, Mask: w.mask}),
 		fixedShapes,
-		manifest.Routes(w.Manifest, &manifest.Options{Watch: w.WatchManifest, Mask: w.mask}),
+		manifest.Routes(w.shownManifest, &manifest.Options{Watch: w.watchManifest, Mask: w.mask}),
 		mask.Routes(w.mask, append(w.sourceRoutes(), w.statusRoute())...),
 	)
 	for i := range routes {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -157,7 +158,7 @@ func TestDiscovery(t *testing.T) {
 	f := newFixture(t, aam.Options{})
 	listed := func() (uris []string) {
 		for r, err := range f.Resources(t.Context(), nil) {
-			f.must(err)
+			check.Must(f.t, err)
 			uris = append(uris, strings.TrimPrefix(r.URI, "aam://"))
 		}
 		return slices.Sorted(slices.Values(uris))
@@ -171,7 +172,7 @@ func TestDiscovery(t *testing.T) {
 			Ref:      &mcp.CompleteReference{Type: "ref/resource", URI: "aam://" + c[0]},
 			Argument: mcp.CompleteParamsArgument{Name: c[1], Value: "la"},
 		})
-		f.must(err)
+		check.Must(f.t, err)
 		if !slices.Equal(got.Completion.Values, c[2:]) {
 			t.Errorf("%s: got %q", c[0], got.Completion.Values)
 		}

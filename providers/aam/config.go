@@ -51,9 +51,9 @@ type source struct {
 	Default       bool         `json:"default"`
 }
 
-// Config returns the project's config laid over the global one, with defaults
+// shownConfig returns the project's config laid over the global one, with defaults
 // filled in. Its routes mask secrets; this method does not.
-func (w *Workspace) Config(ctx context.Context) (any, error) {
+func (w *Workspace) shownConfig(ctx context.Context) (any, error) {
 	s, err := w.settings(ctx)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
@@ -93,7 +94,7 @@ func TestBadContent(t *testing.T) {
 	f.wantRefusal(func(file string) { f.write(file+"/a", "") }, "is a folder")
 	f.wantRefusal(func(file string) {
 		f.write(file, "")
-		f.must(os.Truncate(f.path(file), 64<<20))
+		check.Must(f.t, os.Truncate(f.path(file), 64<<20))
 	}, "file is larger than the limit of 8388608 bytes")
 }
 
@@ -140,7 +141,7 @@ func TestFileReplacedDuringReads(t *testing.T) {
 	}
 	for i := range 200 {
 		f.write(lockFile+".tmp", versions[i%2])
-		f.must(os.Rename(f.path(lockFile+".tmp"), f.path(lockFile)))
+		check.Must(f.t, os.Rename(f.path(lockFile+".tmp"), f.path(lockFile)))
 		f.wantPart("packages/installed", []string{"notes", "other"}[i%2])
 	}
 }

@@ -8,14 +8,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 )
 
 func TestSpecialFiles(t *testing.T) {
 	f := newFixture(t, aam.Options{})
-	fifo := func(file string) { f.must(unix.Mkfifo(f.path(file), 0o644)) }
+	fifo := func(file string) { check.Must(f.t, unix.Mkfifo(f.path(file), 0o644)) }
 	f.wantRefusal(fifo, "not a regular file")
-	f.wantRefusal(func(file string) { f.must(os.Symlink(f.path(file), f.path(file))) }, "too many levels")
+	f.wantRefusal(func(file string) { check.Must(f.t, os.Symlink(f.path(file), f.path(file))) }, "too many levels")
 
 	f.write(kit+".git/config", "")
 	fifo(kit + ".git/HEAD")
@@ -29,13 +30,13 @@ func TestUnreadableFiles(t *testing.T) {
 		t.Skip("root reads everything")
 	}
 	f := newFixture(t, aam.Options{})
-	f.wantRefusal(func(file string) { f.must(os.WriteFile(f.path(file), nil, 0)) }, "permission denied")
+	f.wantRefusal(func(file string) { check.Must(f.t, os.WriteFile(f.path(file), nil, 0)) }, "permission denied")
 }
 
 // moveAndLink moves a file or folder and leaves a link in its place.
 func (f *fixture) moveAndLink(from, to string) {
-	f.must(os.Rename(f.path(from), f.path(to)))
-	f.must(os.Symlink(f.path(to), f.path(from)))
+	check.Must(f.t, os.Rename(f.path(from), f.path(to)))
+	check.Must(f.t, os.Symlink(f.path(to), f.path(from)))
 }
 
 func TestLinks(t *testing.T) {
@@ -62,7 +63,7 @@ func TestLinksInAClone(t *testing.T) {
 	f.write(kit+"b/SKILL.md", "HUSH")
 	f.moveAndLink(kit+"a/SKILL.md", "outside.md")
 	f.moveAndLink(kit+"b", "outside")
-	f.must(os.Symlink(".", f.path(kit+"again")))
+	check.Must(f.t, os.Symlink(".", f.path(kit+"again")))
 	f.wantText("sources/lab--kit/candidates", "[]")
 	f.source("path: b")
 	f.wantFailure("sources/lab--kit/candidates", "kit/b: leads outside")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -39,7 +40,7 @@ type fixture struct {
 func newFixture(t testing.TB, opts aam.Options) *fixture {
 	t.Helper()
 	f := &fixture{t: t, dir: filepath.Join(t.TempDir(), "mes données")}
-	f.must(os.CopyFS(f.dir, os.DirFS("testdata")))
+	check.Must(f.t, os.CopyFS(f.dir, os.DirFS("testdata")))
 	opts.Home = f.path("home")
 	f.routes = aam.New(f.path("project"), &opts).Routes()
 	f.Client = connect(t, f.routes)
@@ -60,37 +61,30 @@ func connect(t testing.TB, routes []resources.Route) *resourcetest.Client {
 	return resourcetest.Connect(t, newMux(t, routes).NewServer(&mcp.Implementation{Name: "aam"}, nil), nil)
 }
 
-func (f *fixture) must(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
 func (f *fixture) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
 func (f *fixture) file(name string) string {
 	f.t.Helper()
 	data, err := os.ReadFile(f.path(name))
-	f.must(err)
+	check.Must(f.t, err)
 	return string(data)
 }
 
 func (f *fixture) write(name, text string) {
 	f.t.Helper()
-	f.must(os.MkdirAll(filepath.Dir(f.path(name)), 0o755))
-	f.must(os.WriteFile(f.path(name), []byte(text), 0o644))
+	check.Must(f.t, os.MkdirAll(filepath.Dir(f.path(name)), 0o755))
+	check.Must(f.t, os.WriteFile(f.path(name), []byte(text), 0o644))
 }
 
 func (f *fixture) remove(name string) {
 	f.t.Helper()
-	f.must(os.RemoveAll(f.path(name)))
+	check.Must(f.t, os.RemoveAll(f.path(name)))
 }
 
 // commit commits all of the clone, making it first if need be.
 func (f *fixture) commit() string {
 	f.t.Helper()
-	f.must(os.MkdirAll(f.path(kit), 0o755))
+	check.Must(f.t, os.MkdirAll(f.path(kit), 0o755))
 	f.git("init")
 	f.git("add", ".")
 	f.git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "-m", "Change")
@@ -137,10 +131,10 @@ func (f *fixture) leaks(s string) bool {
 // snapshot describes every file and folder.
 func (f *fixture) snapshot() map[string]string {
 	all := map[string]string{}
-	f.must(filepath.WalkDir(f.dir, func(path string, d fs.DirEntry, err error) error {
-		f.must(err)
+	check.Must(f.t, filepath.WalkDir(f.dir, func(path string, d fs.DirEntry, err error) error {
+		check.Must(f.t, err)
 		info, err := d.Info()
-		f.must(err)
+		check.Must(f.t, err)
 		all[path] = fs.FormatFileInfo(info) + info.ModTime().String()
 		return nil
 	}))

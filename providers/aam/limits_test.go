@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -23,7 +24,7 @@ func TestAliasesWaitForRoom(t *testing.T) {
 		return nil, err
 	}}
 	mux := resources.NewMux(&resources.Options{MaxBytesInFlight: 1 << 20})
-	f.must(mux.Add("aam://", append(f.routes, hold)...))
+	check.Must(f.t, mux.Add("aam://", append(f.routes, hold)...))
 	go mux.Read(t.Context(), "aam://hold") //nolint:errcheck // It ends with the test.
 	<-holding
 
@@ -44,7 +45,7 @@ func TestDeniedSourceLooksMissing(t *testing.T) {
 	mux := resources.NewMux(&resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool {
 		return req.Var("source_id") != "lab--kit"
 	}})
-	f.must(mux.Add("aam://", f.routes...))
+	check.Must(f.t, mux.Add("aam://", f.routes...))
 	c := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 	for _, ending := range []string{"", "/candidates"} {
 		denied, missing := c.Error("aam://sources/lab--kit"+ending), c.Error("aam://sources/lab--kat"+ending)

@@ -11,10 +11,10 @@ import (
 	"github.com/mcpres/mcpres/providers/packages"
 )
 
-// Manifest returns the project's aam.yaml as it is, unchecked, or nil if there
+// shownManifest returns the project's aam.yaml as it is, unchecked, or nil if there
 // is none. As in AAM, a file that cannot be read or parsed is no failure: the
 // result is an object whose "error" says why. One that passes a limit is.
-func (w *Workspace) Manifest(ctx context.Context) (any, error) {
+func (w *Workspace) shownManifest(ctx context.Context) (any, error) {
 	v, err := loadFromProject(ctx, w, w.trees, manifestFile, asTree)
 	switch {
 	case err == nil:

@@ -46,7 +46,7 @@ func TestNamesWithDoubleHyphens(t *testing.T) {
 	f.write(lockFile, lock)
 	want := map[string]string{"a--b": "v0", "%40c--d%2Fe": "v1", "f--g--h": "v2", "i--j": "v4"}
 	for r, err := range f.Resources(t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		if name, ok := strings.CutPrefix(r.URI, "aam://packages/"); ok && name != "installed" {
 			f.wantPart("packages/"+name, `"installed_version":"`+want[name]+`"`)
 			delete(want, name)
@@ -137,9 +137,9 @@ func TestNeverStale(t *testing.T) {
 	// The size, the time and the inode all stay the same.
 	edit := func(name, from, to string) {
 		info, err := os.Stat(f.path(name))
-		f.must(err)
+		check.Must(f.t, err)
 		f.write(name, strings.Replace(f.file(name), from, to, 1))
-		f.must(os.Chtimes(f.path(name), info.ModTime(), info.ModTime()))
+		check.Must(f.t, os.Chtimes(f.path(name), info.ModTime(), info.ModTime()))
 	}
 	f.wantPart("packages/installed", notesCounted)
 	edit(notesManifest, "prompts:", "agents: ")
@@ -195,7 +195,7 @@ func TestRepeatedListDoesNotParse(t *testing.T) {
 	f := manyPackages(t, 50)
 	list := func(w *aam.Workspace) {
 		_, err := w.Packages(t.Context())
-		f.must(err)
+		check.Must(f.t, err)
 	}
 	kept := aam.New(f.path("project"), nil)
 	first := testing.AllocsPerRun(2, func() { list(aam.New(f.path("project"), nil)) })

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/aam"
 )
@@ -17,7 +18,7 @@ import (
 // TestAnswersOfAAM compares our answers with those recorded from AAM's own server.
 func TestAnswersOfAAM(t *testing.T) {
 	f := &fixture{t: t, dir: t.TempDir()}
-	f.must(os.CopyFS(f.dir, os.DirFS(refdata.Path(t, "aam"))))
+	check.Must(f.t, os.CopyFS(f.dir, os.DirFS(refdata.Path(t, "aam"))))
 	rehomed := func(name string) string {
 		return strings.ReplaceAll(f.file(name), "/home/user", filepath.ToSlash(f.path("home")))
 	}
@@ -25,7 +26,7 @@ func TestAnswersOfAAM(t *testing.T) {
 	var sources []struct {
 		Commit string `json:"last_commit"`
 	}
-	f.must(json.Unmarshal([]byte(f.file("expected/sources.json")), &sources))
+	check.Must(f.t, json.Unmarshal([]byte(f.file("expected/sources.json")), &sources))
 	f.write("home/.aam/cache/git/git.example.com/acme/skills/.git/HEAD", sources[0].Commit+"\n")
 
 	departures := map[string]func(*fixture, string){
@@ -41,7 +42,7 @@ func TestAnswersOfAAM(t *testing.T) {
 		},
 	}
 	var index []struct{ File, Cwd, URI string }
-	f.must(json.Unmarshal([]byte(f.file("expected/index.json")), &index))
+	check.Must(f.t, json.Unmarshal([]byte(f.file("expected/index.json")), &index))
 	if len(index) < 21 {
 		t.Fatalf("only %d recorded answers", len(index))
 	}
@@ -54,8 +55,8 @@ func TestAnswersOfAAM(t *testing.T) {
 				return
 			}
 			var got, want any
-			f.must(json.Unmarshal([]byte(f.Text(c.URI)), &got))
-			f.must(json.Unmarshal([]byte(rehomed("expected/"+c.File)), &want))
+			check.Must(f.t, json.Unmarshal([]byte(f.Text(c.URI)), &got))
+			check.Must(f.t, json.Unmarshal([]byte(rehomed("expected/"+c.File)), &want))
 			var opts cmp.Options
 			if strings.HasPrefix(c.URI, "aam://sources/") { // AAM's order is the file system's
 				name := func(v any) string { return v.(map[string]any)["name"].(string) }
@@ -79,14 +80,14 @@ func wantSameLists(f *fixture, _ string) {
 	var want struct {
 		Resources, Templates []struct{ URI, URITemplate string }
 	}
-	f.must(json.Unmarshal([]byte(f.file("expected/resource-list.json")), &want))
+	check.Must(f.t, json.Unmarshal([]byte(f.file("expected/resource-list.json")), &want))
 	types := map[string]string{}
 	for r, err := range f.Resources(f.t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		types[r.URI] = r.MIMEType
 	}
 	for r, err := range f.ResourceTemplates(f.t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		types[r.URITemplate] = r.MIMEType
 	}
 	all := append(want.Resources, want.Templates...)

@@ -28,7 +28,7 @@ func (w *Workspace) sourceRoutes() []resources.Route {
 			Title:       "Sources",
 			Description: "The git repositories that artifacts can be installed from.",
 			Watch: func(ctx context.Context, _ *resources.Request, changed func()) error {
-				return w.WatchConfig(ctx, changed)
+				return w.watchConfig(ctx, changed)
 			},
 		}, w.readSources),
 		resources.Typed(resources.Route{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 )
 
@@ -34,7 +35,7 @@ func TestScan(t *testing.T) {
 		Vendor                        bool `json:"has_vendor_agent"`
 	}
 	candidates := f.Text("aam://sources/lab--kit/candidates")
-	f.must(json.Unmarshal([]byte(candidates), &found))
+	check.Must(f.t, json.Unmarshal([]byte(candidates), &found))
 	var got []string
 	for _, a := range found {
 		got = append(got, fmt.Sprint(a))

@@ -8,18 +8,18 @@ import (
 	"github.com/mcpres/mcpres/resources"
 )
 
-// WatchConfig watches the global and the project's config file.
-func (w *Workspace) WatchConfig(ctx context.Context, changed func()) error {
+// watchConfig watches the global and the project's config file.
+func (w *Workspace) watchConfig(ctx context.Context, changed func()) error {
 	return watch.Paths(ctx, watch.Fixed(w.configPaths()...), changed)
 }
 
 // WatchRegistries watches the config files, which list the registries.
 func (w *Workspace) WatchRegistries(ctx context.Context, changed func()) error {
-	return w.WatchConfig(ctx, changed)
+	return w.watchConfig(ctx, changed)
 }
 
-// WatchManifest watches the project's aam.yaml.
-func (w *Workspace) WatchManifest(ctx context.Context, changed func()) error {
+// watchManifest watches the project's aam.yaml.
+func (w *Workspace) watchManifest(ctx context.Context, changed func()) error {
 	return folderAt(w.dir).Watch(ctx, watch.Fixed(manifestFile), changed)
 }
 

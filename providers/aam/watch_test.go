@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/aam"
 	"github.com/mcpres/mcpres/resources"
 )
@@ -24,7 +25,7 @@ func TestSubscriptions(t *testing.T) {
 	rename := func(name, text, want string) step {
 		return step{func(f *fixture) {
 			f.write(name+".tmp", text)
-			f.must(os.Rename(f.path(name+".tmp"), f.path(name)))
+			check.Must(f.t, os.Rename(f.path(name+".tmp"), f.path(name)))
 		}, want}
 	}
 	const (
@@ -64,7 +65,7 @@ func TestSubscriptions(t *testing.T) {
 				return result.Contents[0].Text
 			}
 			updates, err := f.Watch("aam://" + uri)
-			f.must(err)
+			check.Must(f.t, err)
 			for i, s := range steps {
 				s.change(f)
 				for heard := false; !heard; {
@@ -93,7 +94,7 @@ func TestInstallingAPackageChangesTheList(t *testing.T) {
 	changed := make(chan struct{}, 100)
 	for _, route := range f.routes {
 		if route.WatchList != nil {
-			f.must(route.WatchList(t.Context(), new(resources.Request), func() { changed <- struct{}{} }))
+			check.Must(f.t, route.WatchList(t.Context(), new(resources.Request), func() { changed <- struct{}{} }))
 		}
 	}
 	f.write(lockFile, "packages: {new: {version: 1.0.0, source: local, checksum: ''}}")

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestRecentTasksOpensOnlyWhatItReturns(t *testing.T) {
@@ -15,10 +17,10 @@ func TestRecentTasksOpensOnlyWhatItReturns(t *testing.T) {
 		f.write(files{fmt.Sprintf(".air/tasks/20251101-%03d-0900-a.md", i): sampleTask})
 	}
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-	f.must(err)
+	check.Must(f.t, err)
 	defer unix.Close(fd)
 	_, err = unix.InotifyAddWatch(fd, f.path(tasksDir), unix.IN_OPEN)
-	f.must(err)
+	check.Must(f.t, err)
 
 	var returned []string
 	name := regexp.MustCompile(`2025[^/\x00]*\.md`)
@@ -27,6 +29,6 @@ func TestRecentTasksOpensOnlyWhatItReturns(t *testing.T) {
 	}
 	events := make([]byte, 1<<16)
 	n, err := unix.Read(fd, events)
-	f.must(err)
+	check.Must(f.t, err)
 	same(t, returned, slices.Compact(name.FindAllString(string(events[:n]), -1)))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/internal/textenc"
 )
 
@@ -70,7 +71,7 @@ func TestBadConfig(t *testing.T) {
 		contains(t, f.Text("air://config"), `"name"`)
 	}
 
-	f.must(os.Truncate(f.path(configFile), 1<<30))
+	check.Must(f.t, os.Truncate(f.path(configFile), 1<<30))
 	f.fails("air://config", "larger than the limit")
 	f.remove(configFile)
 	f.write(files{"../elsewhere.json": sampleConfig})

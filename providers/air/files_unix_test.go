@@ -6,20 +6,22 @@ import (
 	"os"
 	"syscall"
 	"testing"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestWritesKeepModeAndOwner(t *testing.T) {
 	f := writable(t)
 	describe := func(name string) []uint32 {
 		info, err := os.Stat(f.path(name))
-		f.must(err)
+		check.Must(f.t, err)
 		st := info.Sys().(*syscall.Stat_t)
 		return []uint32{uint32(info.Mode()), st.Uid, st.Gid}
 	}
-	f.must(os.Chmod(f.path(sampleFile), 0o666))
-	f.must(os.Chmod(f.path(configFile), 0o640))
+	check.Must(f.t, os.Chmod(f.path(sampleFile), 0o666))
+	check.Must(f.t, os.Chmod(f.path(configFile), 0o640))
 	if os.Getuid() == 0 {
-		f.must(os.Chown(f.path(configFile), 1234, 5678))
+		check.Must(f.t, os.Chown(f.path(configFile), 1234, 5678))
 	}
 	task, config := describe(sampleFile), describe(configFile)
 	f.call("task_update", args{"task_file": sampleFile, "action": "a"})
@@ -32,7 +34,7 @@ func TestFIFOsDoNotHang(t *testing.T) {
 	f := writable(t)
 	f.commit()
 	for _, name := range []string{".air/tasks/a.md", ".air/context/a.md", ".air/templates/a.md", "../lib/package.json", "../lib/a.py"} {
-		f.must(syscall.Mkfifo(f.path(name), 0o644))
+		check.Must(f.t, syscall.Mkfifo(f.path(name), 0o644))
 	}
 	contains(t, f.tasks()[1].Error, "not a regular file")
 	contains(t, output[review](f, "review", nil).Context.SkippedStandards[0], "not a regular file")
@@ -41,7 +43,7 @@ func TestFIFOsDoNotHang(t *testing.T) {
 	f.refused("task_create", args{"description": "a", "template": "a"}, "not a regular file")
 	for _, name := range []string{configFile, tasksDir, reposDir} {
 		f.remove(name)
-		f.must(syscall.Mkfifo(f.path(name), 0o644))
+		check.Must(f.t, syscall.Mkfifo(f.path(name), 0o644))
 	}
 	f.fails("air://config", "not a regular file")
 	f.fails("air://tasks/recent", "not a folder")
@@ -54,7 +56,7 @@ func TestPermissions(t *testing.T) {
 	}
 	f := writable(t)
 	chmod := func(name string, mode os.FileMode) {
-		f.must(os.Chmod(f.path(name), mode))
+		check.Must(f.t, os.Chmod(f.path(name), mode))
 		t.Cleanup(func() { _ = os.Chmod(f.path(name), 0o755) })
 	}
 	f.write(files{".air/tasks/a.md": sampleTask, "../lib/private/a.py": ""})

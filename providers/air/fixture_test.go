@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -89,35 +90,28 @@ func sample(tb testing.TB, opts Options) *fixture {
 
 func writable(tb testing.TB) *fixture { return sample(tb, Options{AllowWrite: true}) }
 
-func (f *fixture) must(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
 func (f *fixture) path(name string) string { return filepath.Join(f.root, name) }
 func (f *fixture) write(all files)         { f.t.Helper(); gittest.Write(f.t, f.root, all) }
-func (f *fixture) remove(name string)      { f.t.Helper(); f.must(os.RemoveAll(f.path(name))) }
+func (f *fixture) remove(name string)      { f.t.Helper(); check.Must(f.t, os.RemoveAll(f.path(name))) }
 func (f *fixture) git(args ...string)      { f.t.Helper(); gittest.Git(f.t, f.root, args...) }
 func (f *fixture) commit()                 { f.t.Helper(); gittest.Commit(f.t, f.root) }
 
 func (f *fixture) link(target, name string) {
 	f.t.Helper()
-	f.must(os.Symlink(target, f.path(name)))
+	check.Must(f.t, os.Symlink(target, f.path(name)))
 }
 
 func (f *fixture) file(name string) string {
 	f.t.Helper()
 	data, err := os.ReadFile(f.path(name))
-	f.must(err)
+	check.Must(f.t, err)
 	return string(data)
 }
 
 // snapshot returns all that is under the home folder, which holds the project.
 func (f *fixture) snapshot() files {
 	all := files{}
-	f.must(filepath.WalkDir(f.home, func(path string, d fs.DirEntry, err error) error {
+	check.Must(f.t, filepath.WalkDir(f.home, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() {
 			data, _ := os.ReadFile(path)
 			all[path] = string(data)
@@ -132,7 +126,7 @@ func (f *fixture) snapshot() files {
 func (f *fixture) try(tool string, in args) *mcp.CallToolResult {
 	f.t.Helper()
 	res, err := f.CallTool(f.t.Context(), &mcp.CallToolParams{Name: "air__" + tool, Arguments: in})
-	f.must(err)
+	check.Must(f.t, err)
 	return res
 }
 

@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestAddLink(t *testing.T) {
 	f := writable(t)
 	// An older project has its config in the root, and this one has no repos yet.
-	f.must(os.Rename(f.path(configFile), f.path(oldConfigFile)))
+	check.Must(f.t, os.Rename(f.path(configFile), f.path(oldConfigFile)))
 	f.remove(reposDir)
 	f.link(f.path("../other"), "../alias")
 	other := filepath.Join(f.home, "other")
@@ -101,14 +103,14 @@ func TestClassifyProgress(t *testing.T) {
 	})
 	ours, theirs := mcp.NewInMemoryTransports()
 	_, err := newServer(t, f.project).Connect(t.Context(), theirs, nil)
-	f.must(err)
+	check.Must(f.t, err)
 	session, err := client.Connect(t.Context(), ours, nil)
-	f.must(err)
+	check.Must(f.t, err)
 	defer session.Close()
 
 	for _, meta := range []mcp.Meta{nil, {"progressToken": "t"}} {
 		_, err = session.CallTool(t.Context(), &mcp.CallToolParams{Name: "air__classify", Meta: meta})
-		f.must(err)
+		check.Must(f.t, err)
 	}
 	var messages string
 	for last := 0.0; last < 3; {

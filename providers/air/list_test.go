@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -18,11 +19,11 @@ func TestListChangesAreAnnounced(t *testing.T) {
 	announced := make(chan struct{}, 100)
 	clientEnd, serverEnd := mcp.NewInMemoryTransports()
 	_, err := newServer(t, f.project).Connect(t.Context(), serverEnd, nil)
-	f.must(err)
+	check.Must(f.t, err)
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ResourceListChangedHandler: func(context.Context, *mcp.ResourceListChangedRequest) { announced <- struct{}{} },
 	}).Connect(t.Context(), clientEnd, nil)
-	f.must(err)
+	check.Must(f.t, err)
 	defer session.Close()
 
 	// The watches start in the background, so a change is repeated until it is heard.
@@ -56,7 +57,7 @@ func TestDeniedLooksMissing(t *testing.T) {
 	mux := resources.NewMux(&resources.Options{Authorize: func(_ context.Context, req *resources.Request) bool {
 		return req.Var("id") != id && req.Var("name") != "café"
 	}})
-	f.must(mux.Add("air://", f.project.Routes()...))
+	check.Must(f.t, mux.Add("air://", f.project.Routes()...))
 	c := resourcetest.Connect(t, mux.NewServer(&mcp.Implementation{Name: "test"}, nil), nil)
 	answer := func(uri string) string { return strings.ReplaceAll(encode(c.Error(uri)), uri, "URI") }
 	same(t, answer("air://review/"+id), answer("air://review/"+id[1:]+"0"))

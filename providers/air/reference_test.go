@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 	"github.com/mcpres/mcpres/providers/internal/git"
@@ -26,7 +27,7 @@ func reference(t *testing.T, withLinks bool) (f *fixture, expected func(name str
 		return strings.ReplaceAll(string(text), "/home/user", home)
 	}
 	f = serve(t, home, filepath.Join(home, "projects", "shop-review"), Options{AllowWrite: true})
-	f.must(fs.WalkDir(data, "home", func(name string, d fs.DirEntry, err error) error {
+	check.Must(f.t, fs.WalkDir(data, "home", func(name string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {
 			gittest.Write(t, home, files{strings.TrimPrefix(name, "home/"): read(name)})
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/gittest"
 	"github.com/mcpres/mcpres/providers/air/internal/airconfig"
 	"github.com/mcpres/mcpres/resources/resourcetest"
@@ -16,11 +17,11 @@ const statusURI = "air://status/caf%C3%A9"
 
 func (f *fixture) listed() (uris []string) {
 	for r, err := range f.Resources(f.t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		uris = append(uris, r.URI)
 	}
 	for r, err := range f.ResourceTemplates(f.t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		uris = append(uris, r.URITemplate)
 	}
 	return uris
@@ -70,7 +71,7 @@ func TestFindingTheRoot(t *testing.T) {
 	finds := func(dir, name string) {
 		t.Helper()
 		got, err := New(dir, &Options{Home: f.home}).Context(t.Context())
-		f.must(err)
+		check.Must(f.t, err)
 		contains(t, got, "**Project:** "+name+"\n")
 	}
 	t.Setenv("AIR_PROJECT_ROOT", "")
@@ -162,7 +163,7 @@ func TestSubscriptions(t *testing.T) {
 func (f *fixture) watch(uri string) func() {
 	f.t.Helper()
 	changed, err := f.Watch(uri)
-	f.must(err)
+	check.Must(f.t, err)
 	return func() {
 		f.t.Helper()
 		select {
@@ -177,7 +178,7 @@ func TestSubscribingBeforeTheProjectExists(t *testing.T) {
 	home := t.TempDir()
 	f := serve(t, home, filepath.Join(home, "p", "sub"), Options{})
 	changes, err := f.Watch("air://tasks/recent")
-	f.must(err)
+	check.Must(f.t, err)
 	for _, made := range []files{{"p/.air/tasks/": ""}, {"p/" + sampleFile: sampleTask}, {"p/sub/.air/": ""}} {
 		gittest.Write(t, home, made)
 		// Waiting for quiet keeps one step's notifications from counting for the next.

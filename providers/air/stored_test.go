@@ -17,7 +17,7 @@ func TestFilesOfEveryReleaseOpenWhole(t *testing.T) {
 		t.Run(release.Name(), func(t *testing.T) {
 			home := realPath(t.TempDir())
 			f := serve(t, home, filepath.Join(home, "project"), Options{AllowWrite: true})
-			f.must(os.CopyFS(f.root, os.DirFS(filepath.Join("testdata/stored", release.Name()))))
+			check.Must(f.t, os.CopyFS(f.root, os.DirFS(filepath.Join("testdata/stored", release.Name()))))
 			answers := parse[map[string]json.RawMessage](t, f.file("answers.json"))
 			for _, uri := range []string{"air://config", "air://tasks/recent"} {
 				sameJSON(t, string(answers[uri]), f.Text(uri))

@@ -14,6 +14,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/air/internal/store"
 	"github.com/mcpres/mcpres/resources/resourcetest"
 )
@@ -59,7 +60,7 @@ func TestFromStatusToCompletion(t *testing.T) {
 func (f *fixture) offered() map[string]string {
 	got := map[string]string{}
 	for tool, err := range f.Tools(f.t.Context(), nil) {
-		f.must(err)
+		check.Must(f.t, err)
 		a, hints := tool.Annotations, "adds"
 		if a.ReadOnlyHint {
 			hints = "reads"
@@ -141,7 +142,7 @@ func TestHiddenFailures(t *testing.T) {
 func TestDeadline(t *testing.T) {
 	f := sample(t, Options{AllowWrite: true, ToolTimeout: 50 * time.Millisecond})
 	other, err := store.Lock(t.Context(), f.root)
-	f.must(err)
+	check.Must(f.t, err)
 	f.refused("task_update", args{"task_file": sampleFile, "action": "a"}, "longer than the limit of 50ms")
 	other.Unlock()
 
@@ -181,7 +182,7 @@ func TestPrompts(t *testing.T) {
 	f := sample(t, Options{})
 	prompt := func(name, focus string) string {
 		res, err := f.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: name, Arguments: map[string]string{"focus": focus}})
-		f.must(err)
+		check.Must(f.t, err)
 		return res.Messages[0].Content.(*mcp.TextContent).Text
 	}
 	contains(t, prompt("air-review", ""), "Concentrate on: general", "air__review tool to", "severity")
@@ -194,7 +195,7 @@ func TestPrompts(t *testing.T) {
 
 	complete := func(ref mcp.CompleteReference, name, value string) string {
 		res, err := f.Complete(t.Context(), &mcp.CompleteParams{Ref: &ref, Argument: mcp.CompleteParamsArgument{Name: name, Value: value}})
-		f.must(err)
+		check.Must(f.t, err)
 		return strings.Join(res.Completion.Values, " ")
 	}
 	ours, other := mcp.CompleteReference{Type: "ref/prompt", Name: "air-review"}, mcp.CompleteReference{Type: "ref/prompt", Name: "other"}

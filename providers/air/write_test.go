@@ -13,6 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/goleak"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // TestMain lets the test binary stand in for a second server, on stdio.
@@ -34,7 +36,7 @@ func TestTwoProcessesLoseNothing(t *testing.T) {
 	cmd := exec.Command(os.Args[0])
 	cmd.Env = append(os.Environ(), "AIR_TEST_SERVE="+f.root)
 	other, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: cmd}, nil)
-	f.must(err)
+	check.Must(f.t, err)
 	defer other.Close()
 
 	const n = 24
@@ -140,7 +142,7 @@ func TestTaskFileMustBeATask(t *testing.T) {
 	f.link(f.root, "../alias")
 	same(t, sampleFile, output[updateOutput](f, "task_update", args{"task_file": f.path("../alias/" + sampleFile), "action": "a"}).TaskFile)
 
-	f.must(os.Rename(f.path(tasksDir), f.path("../moved")))
+	check.Must(f.t, os.Rename(f.path(tasksDir), f.path("../moved")))
 	f.link(f.path("../moved"), tasksDir)
 	f.refused("task_create", args{"description": "a"}, "leads outside")
 	f.refused("task_update", args{"task_file": sampleFile, "action": "a"}, "inside the project")
@@ -150,7 +152,7 @@ func TestTaskFileMustBeATask(t *testing.T) {
 func TestWritesFollowLinksInsideTheProject(t *testing.T) {
 	f := writable(t)
 	for _, name := range []string{configFile, tasksDir} {
-		f.must(os.Rename(f.path(name), f.path("real-"+filepath.Base(name))))
+		check.Must(f.t, os.Rename(f.path(name), f.path("real-"+filepath.Base(name))))
 		f.link(f.path("real-"+filepath.Base(name)), name)
 	}
 	f.call("link_add", args{"path": "~/other"})

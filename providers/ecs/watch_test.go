@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/gametest"
 	"github.com/mcpres/mcpres/providers/ecs"
 	"github.com/mcpres/mcpres/providers/gameloop"
@@ -76,10 +77,8 @@ func TestClientHearsOfANewWorld(t *testing.T) {
 	}
 	defer session.Close()
 	// The watch starts a moment after the client connects.
-	for deadline := time.Now().Add(20 * time.Second); !heard.Load(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("no notification")
-		}
+	check.Eventually(t, "the list is said to have changed", func() bool {
 		gametest.Do(t, loop, func() { x.PutWorld(time.Now().String(), true) })
-	}
+		return heard.Load()
+	})
 }

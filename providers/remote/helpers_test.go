@@ -52,15 +52,6 @@ func contains(t *testing.T, got, want string) {
 	}
 }
 
-func await(t *testing.T, what string, ch <-chan struct{}) {
-	t.Helper()
-	select {
-	case <-ch:
-	case <-time.After(patience):
-		t.Fatalf("gave up waiting for %s", what)
-	}
-}
-
 // A link is a way to reach an upstream.
 type link struct {
 	version string
