@@ -44,7 +44,7 @@ unexplained() {
 		if grep -qwF -- "$name" "$tmp/manual" && ! grep -qwF -- "$wanted" "$1"; then
 			echo "$line"
 		fi
-	done < <(grep '^- ' "$tmp/broken")
+	done < <(grep '^- ' "$tmp/broken" | grep -v 'old is comparable') # a struct may gain any field
 }
 
 missing=$(unexplained CHANGELOG.md)

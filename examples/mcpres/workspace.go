@@ -1,11 +1,6 @@
 package main
 
-import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"slices"
-)
+import "cmp"
 
 // A workspace is the folder that is served, with the settings for serving it.
 type workspace struct {
@@ -34,11 +29,3 @@ func withWorkspace(s *settings, use func(*workspace) error) error {
 
 // root returns the project's folder, which by default is the working directory.
 func (w *workspace) root() string { return cmp.Or(w.project, ".") }
-
-// has reports whether the project's folder holds any of the names.
-func (w *workspace) has(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		_, err := os.Stat(filepath.Join(w.root(), name))
-		return err == nil
-	})
-}

@@ -214,7 +214,8 @@ func (s *scanner) noteLabel(key suspicion) {
 	}
 	lead, labelKey := s.before(s.name), s.previous[0]
 	gap := lead[len(beforeLabel.trimRight(lead)):]
-	if !strings.HasSuffix(lead[:len(lead)-len(gap)], labelKey) || labelKey != "variable" && !(isLabelKey(labelKey) && (has(gap, ':') || has(gap, '='))) {
+	isLabel := labelKey == "variable" || isLabelKey(labelKey) && (has(gap, ':') || has(gap, '='))
+	if !isLabel || !strings.HasSuffix(lead[:len(lead)-len(gap)], labelKey) {
 		return
 	}
 	b := &s.blocks

@@ -156,7 +156,7 @@ func TestCode(t *testing.T) {
 
 	// A project's file opens no folder outside the repository.
 	files{".cargo/config.toml": vendored + "'" + filepath.Join(home, registry) + "'"}.Write(t, dir)
-	c.Error("cargo://code/rand@0.8.5/src/lib.rs")
+	_ = c.Error("cargo://code/rand@0.8.5/src/lib.rs")
 }
 
 const userConfig = `source.crates-io.replace-with = "my-corp"

@@ -60,10 +60,10 @@ func TestSortedPagesAgreeWithSortingTheWhole(t *testing.T) {
 	for i := range 120 {
 		id, rank := fmt.Sprint("o", i), random.IntN(len(values))
 		value := values[rank]
-		switch {
-		case i%10 == 0:
+		switch i % 10 {
+		case 0:
 			rank, id = lacking, id+"-secret"
-		case i%10 == 1:
+		case 1:
 			rank, value = lacking, []any{math.NaN(), nil, []int{1}}[i%3]
 		}
 		objects, ranks[id] = append(objects, ecs.Entity{ID: id, Components: parts(map[string]any{"V": value})}), rank

@@ -33,7 +33,7 @@ const (
 type largeFile struct {
 	file
 	stored   *io.SectionReader // less any byte order mark
-	close    func() error
+	closer   io.Closer
 	mimeType string
 	binary   bool
 
@@ -68,7 +68,7 @@ func (s *scope) openLarge(ctx context.Context, f file) (_ *largeFile, err error)
 		return nil, confine.Rename(err, f.name)
 	}
 	f.info = info
-	l := &largeFile{file: f, close: opened.Close}
+	l := &largeFile{file: f, closer: opened}
 	l.mimeType, l.binary = typeOf(f.name, head)
 	var start int64
 	if !l.binary && hasPrefix(head, utf8Mark) {

@@ -83,7 +83,7 @@ func TestLargeReadsReserveTheirBytes(t *testing.T) {
 				_, err := next(ctx, req)
 				inMemory.Add(1)
 				<-release
-				return nil, cmp.Or(err, error(resources.ErrNotFound))
+				return nil, cmp.Or(err, resources.ErrNotFound)
 			}
 		}
 		mux := resources.NewMux(&resources.Options{MaxBytesInFlight: 7 << 20})

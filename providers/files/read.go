@@ -74,7 +74,7 @@ func (s *scope) readPart(ctx context.Context, f file) (*mcp.ReadResourceResult, 
 	if err != nil {
 		return nil, err
 	}
-	defer large.close()
+	defer large.closer.Close()
 	res, err := view.ReadPart(ctx, s.req, view.Source{
 		Data:     io.NewSectionReader(large, 0, large.stored.Size()),
 		Size:     large.stored.Size(),

@@ -158,7 +158,7 @@ func (sc *scanner) scanLarge(ctx context.Context, job *grepJob) error {
 	} else if err != nil {
 		return err
 	}
-	defer f.close()
+	defer f.closer.Close()
 	for offset, line, size := int64(0), 1, chunkBytes; len(job.matches) <= sc.page.Limit; {
 		buf, err := sc.buffer(ctx, size)
 		if err != nil {

@@ -201,7 +201,7 @@ func TestCode(t *testing.T) {
 	c := connect(t, joined(app, locks["uv"], environment("venv")).Dir(t), t.TempDir())
 	c.WantIn("python://packages/web-kit", `"code":"python://code/web-kit@2.1/"`, `"readme":"python://code/web-kit@2.1/web_kit-2.1.dist-info/METADATA"`)
 	c.WantIn("python://code/web-kit@2.1/web_kit/__init__.py", "def get()")
-	c.Error("python://code/web-kit@2.1/idna.py")
+	_ = c.Error("python://code/web-kit@2.1/idna.py")
 
 	c = connect(t, joined(app, locks["uv"]).Dir(t), t.TempDir())
 	c.WantIn("python://packages/web-kit", "not on disk (uv sync")

@@ -29,6 +29,8 @@ func abilities(req *resources.Request) *mcp.ClientCapabilities {
 }
 
 // addInput tells a modern upstream what input the caller can give, and has given.
+//
+//nolint:staticcheck // Sampling and roots are deprecated, but servers still ask for them.
 func addInput(params *mcp.ReadResourceParams, req *resources.Request) {
 	if req.MCP == nil {
 		return
@@ -47,6 +49,8 @@ func asksForInput(res *mcp.ReadResourceResult) bool {
 }
 
 // askCaller passes an upstream's requests for input on, if the caller can meet them.
+//
+//nolint:staticcheck // Sampling and roots are deprecated, but servers still ask for them.
 func askCaller(req *resources.Request, asks mcp.InputRequestMap, state string) (*mcp.ReadResourceResult, error) {
 	if len(asks) == 0 && (state == "" || req.MCP == nil) {
 		return nil, resources.Failf("the upstream server is not ready to answer; try again later")

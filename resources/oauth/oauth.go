@@ -93,7 +93,7 @@ func (v *verifier) verify(ctx context.Context, token string, _ *http.Request) (*
 			return nil, signature.issuerErr
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w: %.300s", auth.ErrInvalidToken, err)
+			return nil, fmt.Errorf("%w: %.300s", auth.ErrInvalidToken, err.Error())
 		}
 		signature.keys.remember(token, info)
 	}

@@ -103,9 +103,9 @@ func TestSpansAndDurations(t *testing.T) {
 	c.Text("test://users/7?token=hunter2")
 	f.expect("resources/read", codes.Unset, "mcp.method.name=resources/read", "mcp.resource.uri=test://users/7?token", "mcp.protocol.version=2026-07-28",
 		"mcpres.route=test://users/{id}", "mcpres.result.bytes=5", "network.transport=tcp", "jsonrpc.request.id=")
-	c.Error("test://users/missing")
+	_ = c.Error("test://users/missing")
 	f.expect("resources/read", codes.Unset, "rpc.response.status_code=-32602", "mcpres.outcome="+string(resources.OutcomeNotFound))
-	c.Error("test://users/broken")
+	_ = c.Error("test://users/broken")
 	f.expect("resources/read", codes.Error, "error.type=-32603", "@db refused")
 	check.Value(c.ListResources(t.Context(), nil))
 	f.expect("resources/list", codes.Unset, "mcpres.outcome="+string(resources.OutcomeOK))

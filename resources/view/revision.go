@@ -18,10 +18,9 @@ import (
 // caller that is known only by its headers, a seal follows.
 type revision string
 
-const (
-	revisionNow  revision = "now"
-	digestDigits          = 16
-)
+const revisionNow revision = "now"
+
+const digestDigits = 16
 
 func (r revision) isValid() bool {
 	isHex := strings.Trim(string(r), "0123456789abcdef") == ""
