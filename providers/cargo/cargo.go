@@ -44,15 +44,6 @@ const manifestFile = "Cargo.toml"
 
 type table = tomlfile.Table
 
-// readTable returns nil if there is no such file.
-func readTable(p *deps.Project, file string) (t table, err error) {
-	_, err = p.Read(file, func(text string) (err error) {
-		t, err = tomlfile.Parse(p.Context(), text)
-		return err
-	})
-	return t, err
-}
-
 func manifest(_ context.Context, p *deps.Project) (any, error) {
-	return readTable(p, filepath.Join(p.Dir, manifestFile))
+	return tomlfile.Read(p, filepath.Join(p.Dir, manifestFile))
 }

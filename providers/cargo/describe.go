@@ -19,8 +19,8 @@ func describe(ctx context.Context, p *deps.Project, pkg *deps.Package) (deps.Det
 		if pkg.Dir == "" {
 			return deps.Details{Note: "it is in a folder that no Cargo.toml of the repository leads to"}, nil
 		}
-		root, rootErr := readTable(p, manifestFile)
-		m, err := readTable(p, filepath.Join(pkg.Dir, manifestFile))
+		root, rootErr := tomlfile.Read(p, manifestFile)
+		m, err := tomlfile.Read(p, filepath.Join(pkg.Dir, manifestFile))
 		return details(pkg.Dir, &workspace{root: root}, &crate{manifest: m}), cmp.Or(err, rootErr)
 	}
 
@@ -45,7 +45,7 @@ func describe(ctx context.Context, p *deps.Project, pkg *deps.Package) (deps.Det
 		if !p.Exists(dir) {
 			continue
 		}
-		m, err := readTable(p, filepath.Join(dir, manifestFile))
+		m, err := tomlfile.Read(p, filepath.Join(dir, manifestFile))
 		if tomlfile.Get[string](m, "package", "name") == pkg.Name || err != nil {
 			return details(dir, &workspace{}, &crate{manifest: m}), err
 		}

@@ -107,13 +107,7 @@ func config(_ context.Context, p *deps.Project) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	variables := table{}
-	for _, variable := range p.Environ() {
-		if key, value, _ := strings.Cut(variable, "="); strings.HasPrefix(key, "CARGO_") && value != "" {
-			variables[key] = value
-		}
-	}
-	return table{"cargo": s.table, "environment": variables}, nil
+	return table{"cargo": s.table, "environment": maps.Collect(p.Variables("CARGO_"))}, nil
 }
 
 // indexes returns the URL of each registry but crates.io, by its name.
@@ -126,10 +120,9 @@ func (s *settings) indexes(p *deps.Project) map[string]string {
 			urls[name] = url
 		}
 	}
-	for _, variable := range p.Environ() {
-		key, url, _ := strings.Cut(variable, "=")
-		name, hasPrefix := strings.CutPrefix(key, "CARGO_REGISTRIES_")
-		if name, hasSuffix := strings.CutSuffix(name, "_INDEX"); hasPrefix && hasSuffix && url != "" {
+	const prefix = "CARGO_REGISTRIES_"
+	for key, url := range p.Variables(prefix) {
+		if name, ok := strings.CutSuffix(key[len(prefix):], "_INDEX"); ok {
 			urls[cmp.Or(names[name], strings.ToLower(strings.ReplaceAll(name, "_", "-")))] = url
 		}
 	}

@@ -20,7 +20,7 @@ import (
 func findRoot(_ context.Context, p *deps.Project) (string, error) {
 	for file := range p.Above(manifestFile) {
 		dir := filepath.Dir(file)
-		m, err := readTable(p, file)
+		m, err := tomlfile.Read(p, file)
 		if err != nil && p.Exists(lockFile) {
 			break // The lock file still has the packages.
 		}
@@ -61,7 +61,7 @@ type workspace struct {
 
 // readWorkspace finds the members of the workspace in dir, and what they require by path.
 func readWorkspace(ctx context.Context, p *deps.Project, dir string) (*workspace, error) {
-	root, err := readTable(p, filepath.Join(dir, manifestFile))
+	root, err := tomlfile.Read(p, filepath.Join(dir, manifestFile))
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func readWorkspace(ctx context.Context, p *deps.Project, dir string) (*workspace
 		}
 		seen[c.dir] = c
 		if file := filepath.Join(dir, c.dir, manifestFile); c.manifest == nil && p.Exists(file) {
-			if c.manifest, err = readTable(p, file); err != nil {
+			if c.manifest, err = tomlfile.Read(p, file); err != nil {
 				w.broken = append(w.broken, err.Error())
 			}
 		}

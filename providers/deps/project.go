@@ -344,11 +344,19 @@ func (p *Project) Getenv(key string) string {
 	return value
 }
 
-// Environ returns the server's environment, as [os.Environ] does.
-func (p *Project) Environ() []string {
+// Variables yields the name and value of each variable of the server's environment
+// that starts with prefix and is not empty.
+func (p *Project) Variables(prefix string) iter.Seq2[string, string] {
 	all := os.Environ()
 	p.inputs = append(p.inputs, input{same: func() bool { return slices.Equal(os.Environ(), all) }})
-	return slices.Clone(all)
+	return func(yield func(name, value string) bool) {
+		for _, variable := range all {
+			name, value, _ := strings.Cut(variable, "=")
+			if strings.HasPrefix(name, prefix) && value != "" && !yield(name, value) {
+				return
+			}
+		}
+	}
 }
 
 // Context returns the context for work inside the parse function of

@@ -12,9 +12,9 @@ const maxRCBytes = 512 << 10
 
 var errLargeRC = fmt.Errorf("larger than the limit of %d bytes", maxRCBytes)
 
-// withNewlines ends each line with "\n" alone.
+// withNewlines takes a lone "\r" for the end of a line, too.
 func withNewlines(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	return strings.ReplaceAll(text, "\r", "\n")
 }
 
 // validKey matches "name", "@scope:name" and "//host/path/:name". A line that

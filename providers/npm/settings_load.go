@@ -194,9 +194,8 @@ func (l *loader) readYAML(file, userName string) (parsed settings) {
 // variables returns the settings of the variables that start with prefix, in any case.
 func (l *loader) variables(prefix string, spell func(name string) string) settings {
 	found := settings{}
-	for _, variable := range l.project.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) && value != "" {
+	for name, value := range l.project.Variables("") {
+		if len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
 			found[spell(name[len(prefix):])] = scalar(value)
 		}
 	}

@@ -67,7 +67,7 @@ func poetryEnvironment(p *deps.Project) string {
 	}
 	p.Allow(all)
 
-	project, _, _ := readTable(p, pyproject)
+	project, _ := tomlfile.Read(p, pyproject)
 	name := cmp.Or(normalize(field(project, "name")), "non-package-mode")
 	root := p.Root
 	if runtime.GOOS == "windows" {
@@ -76,7 +76,7 @@ func poetryEnvironment(p *deps.Project) string {
 	hash := sha256.Sum256([]byte(root))
 	prefix := name[:min(len(name), 42)] + "-" + base64.URLEncoding.EncodeToString(hash[:])[:8]
 
-	active, _, _ := readTable(p, filepath.Join(all, "envs.toml"))
+	active, _ := tomlfile.Read(p, filepath.Join(all, "envs.toml"))
 	entries, _ := p.ReadDir(all)
 	newest := ""
 	for _, entry := range entries {
@@ -173,7 +173,7 @@ func readEnvironment(p *deps.Project, self *dist) (*resolution, error) {
 
 // asksForNothing reports whether the project's manifest is whole, and has no requirements.
 func asksForNothing(p *deps.Project, self *dist) bool {
-	file, _, _ := readTable(p, pyproject)
+	file, _ := tomlfile.Read(p, pyproject)
 	lines, _ := readRequirements(p, requirementsFile)
 	declared := tomlfile.Get[any](file, "project") != nil || tomlfile.Get[any](file, "tool", "poetry") != nil || lines != nil
 	return declared && len(self.requires)+len(lines) == 0 && !slices.Contains(tomlfile.Strings(file, "project", "dynamic"), "dependencies")

@@ -104,7 +104,7 @@ func (s site) readDist(p *deps.Project, info string) *dist {
 // describe returns what the package's own files tell.
 func describe(_ context.Context, p *deps.Project, pkg *deps.Package) (deps.Details, error) {
 	if pkg.Dir != "" && (p.Exists(pkg.Dir) || pkg.Workspace) {
-		file, _, err := readTable(p, filepath.Join(pkg.Dir, pyproject))
+		file, err := tomlfile.Read(p, filepath.Join(pkg.Dir, pyproject))
 		return deps.Details{
 			Dir: pkg.Dir, Version: field(file, "version"), Description: field(file, "description"),
 			License: cmp.Or(field(file, "license"), tomlfile.Get[string](file, "project", "license", "text")),

@@ -14,18 +14,10 @@ import (
 
 type table = tomlfile.Table
 
-func readTable(p *deps.Project, file string) (t table, found bool, err error) {
-	found, err = p.Read(file, func(text string) (err error) {
-		t, err = tomlfile.Parse(p.Context(), text)
-		return err
-	})
-	return t, found, err
-}
-
 // manifest returns pyproject.toml, or else Pipfile, or else the lines of requirements.txt.
 func manifest(_ context.Context, p *deps.Project) (any, error) {
 	for _, name := range []string{pyproject, pipfile} {
-		if t, found, err := readTable(p, filepath.Join(p.Dir, name)); found || err != nil {
+		if t, err := tomlfile.Read(p, filepath.Join(p.Dir, name)); t != nil || err != nil {
 			return t, err
 		}
 	}
@@ -41,7 +33,7 @@ func manifest(_ context.Context, p *deps.Project) (any, error) {
 
 // readSelf returns the project in p.Root, with all that its manifests ask for.
 func readSelf(p *deps.Project) (*dist, error) {
-	file, _, err := readTable(p, pyproject)
+	file, err := tomlfile.Read(p, pyproject)
 	if err != nil {
 		return nil, err
 	}
@@ -71,8 +63,8 @@ func readSelf(p *deps.Project) (*dist, error) {
 		return self, nil
 	}
 
-	pipenv, found, err := readTable(p, pipfile)
-	if found || err != nil {
+	pipenv, err := tomlfile.Read(p, pipfile)
+	if pipenv != nil || err != nil {
 		self.add(tableRequirements(pipenv["packages"]), kind{})
 		self.add(tableRequirements(pipenv["dev-packages"]), kind{dev: true})
 		return self, err

@@ -145,7 +145,7 @@ func readGraph(ctx context.Context, p *deps.Project) (*deps.Graph, error) {
 
 // toolOf returns "uv", "poetry" or "pip".
 func toolOf(p *deps.Project) string {
-	project, _, _ := readTable(p, pyproject) // The resources that need it report a broken one.
+	project, _ := tomlfile.Read(p, pyproject) // The resources that need it report a broken one.
 	for _, tool := range []string{"uv", "poetry"} {
 		if p.Exists(tool + ".lock") {
 			return tool
@@ -181,7 +181,7 @@ func findRoot(_ context.Context, p *deps.Project) (string, error) {
 		if loose && p.Exists(dir) {
 			root, loose = dir, false
 		}
-		project, _, err := readTable(p, file)
+		project, err := tomlfile.Read(p, file)
 		if err != nil && dir != root && !p.Exists(uvLock) && !p.Exists(poetryLock) {
 			return "", err
 		}

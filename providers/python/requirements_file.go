@@ -12,8 +12,8 @@ import (
 // maxRequirementBytes does not count comments and hashes, which are most of a large file.
 const maxRequirementBytes = 256 << 10
 
-// lineEnds ends each line with "\n" alone, as Python does.
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// lineEnds takes a lone "\r" for the end of a line, as Python does.
+var lineEnds = strings.NewReplacer("\r", "\n")
 
 // readRequirements returns the requirements and options of a file of them,
 // without comments and hashes, or nil if there is no such file.

@@ -33,10 +33,8 @@ func config(_ context.Context, p *deps.Project) (any, error) {
 		return nil, err
 	}
 	variables := table{}
-	for _, variable := range p.Environ() {
-		if key, value, _ := strings.Cut(variable, "="); strings.HasPrefix(key, strings.ToUpper(name)+"_") && value != "" {
-			variables[key] = value
-		}
+	for key, value := range p.Variables(strings.ToUpper(name) + "_") {
+		variables[key] = value
 	}
 	all := table{name: settings, "environment": variables}
 	hideCredentials(all)

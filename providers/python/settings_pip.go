@@ -110,7 +110,7 @@ func pipRegistries(p *deps.Project, settings table) ([]registries.Registry, erro
 			noIndex = true
 		}
 	}
-	pipenv, _, pipenvErr := readTable(p, pipfile)
+	pipenv, pipenvErr := tomlfile.Read(p, pipfile)
 	for i, source := range tomlfile.Get[[]any](pipenv, "source") {
 		if url := tomlfile.Get[string](source, "url"); i == 0 {
 			index = url

@@ -34,7 +34,7 @@ func poetryUserSettings(p *deps.Project) (table, error) {
 
 func poetrySettings(p *deps.Project) (table, error) {
 	merged, userErr := poetryUserSettings(p)
-	project, _, err := readTable(p, "poetry.toml")
+	project, err := tomlfile.Read(p, "poetry.toml")
 	if err = cmp.Or(userErr, err); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func poetrySettings(p *deps.Project) (table, error) {
 }
 
 func poetryRegistries(p *deps.Project, _ table) ([]registries.Registry, error) {
-	project, _, err := readTable(p, pyproject)
+	project, err := tomlfile.Read(p, pyproject)
 	var primary, others []registries.Registry
 	namesPyPI := false
 	for _, source := range tomlfile.Get[[]any](project, "tool", "poetry", "source") {

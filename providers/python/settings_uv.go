@@ -31,9 +31,9 @@ func uvSettings(p *deps.Project) (table, error) {
 		}
 	}
 	user, userErr := readUserTable(p, userConfig(p, "uv", "uv.toml"), "the user's uv.toml")
-	project, found, err := readTable(p, "uv.toml")
-	if !found && err == nil {
-		project, _, err = readTable(p, pyproject)
+	project, err := tomlfile.Read(p, "uv.toml")
+	if project == nil && err == nil {
+		project, err = tomlfile.Read(p, pyproject)
 		project = tomlfile.Get[table](project, "tool", "uv")
 	}
 	if err = cmp.Or(userErr, err); err != nil {
@@ -58,7 +58,7 @@ func uvRegistries(p *deps.Project, settings table) ([]registries.Registry, error
 	}
 	indexes = append(indexes, tomlfile.Get[[]any](settings, "index")...)
 	if p.Dir != p.Root {
-		member, _, err := readTable(p, filepath.Join(p.Dir, pyproject))
+		member, err := tomlfile.Read(p, filepath.Join(p.Dir, pyproject))
 		if err != nil {
 			return nil, err
 		}

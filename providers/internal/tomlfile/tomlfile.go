@@ -79,6 +79,21 @@ func Parse(ctx context.Context, text string) (Table, error) {
 	return table, nil
 }
 
+// A Project reads files, as a *deps.Project does.
+type Project interface {
+	Read(path string, parse func(text string) error) (found bool, err error)
+	Context() context.Context
+}
+
+// Read parses a file of a project. The table is nil if there is no such file.
+func Read(p Project, path string) (table Table, err error) {
+	_, err = p.Read(path, func(text string) (err error) {
+		table, err = Parse(p.Context(), text)
+		return err
+	})
+	return table, err
+}
+
 // forJSON turns what JSON lacks into strings, and every array into a []any.
 func forJSON(value any) any {
 	switch v := value.(type) {
