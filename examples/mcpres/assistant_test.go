@@ -123,10 +123,10 @@ func TestReadShowsPagesThatJoin(t *testing.T) {
 
 func TestListSaysWhyItFoundNothing(t *testing.T) {
 	for flags, wants := range map[string][]string{
-		"":                      {"found nothing to serve in", "aam found no aam.yaml", "air found no .air folder", "crinkle found no template", "-demo"},
+		"":                      {"found nothing to serve in", "aam found no aam.yaml", "air found no .air folder", "crinkle found no Jinja template", "-demo"},
 		"-groups air -json":     {"air found no .air folder"},
 		"-assistant":            {"files found no file"},
-		"-groups go,npm,skills": {"go found no go.mod", "npm found no package.json", "skills found no valid SKILL.md"},
+		"-groups go,npm,skills": {"go found no go.mod", "npm found no package.json", "skills found no SKILL.md"},
 	} {
 		_, stderr := output(t, mcpres(t, strings.Fields("list "+flags)...), 0)
 		contains(t, stderr, wants...)

@@ -163,7 +163,7 @@ func TestReadOutput(t *testing.T) {
 func TestList(t *testing.T) {
 	for args, want := range map[string]string{
 		"list -json":                   "[file]",
-		"list -json -demo":             "[aam air crinkle file libregnum skill]",
+		"list -json -demo":             "[aam air crinkle file libregnum python skill]",
 		"list -json -demo -groups air": "[air]",
 		"list -json -groups libregnum": "[libregnum]",
 	} {
@@ -182,11 +182,12 @@ func TestList(t *testing.T) {
 
 	stdout, _ := output(t, mcpres(t, "list", "-groups", "files", "-dir", save(t, t.TempDir(), "é.md", "")), 0)
 	const want = `RESOURCE           TYPE              NAME
-file:///           application/json  Files
 file:///%C3%A9.md  text/markdown     é.md
+file:///           application/json  Files
 
-TEMPLATE         TYPE  NAME
-file:///{+path}  -     File or folder
+TEMPLATE                                                      TYPE              NAME
+file:///{+path}{?glob,grep,icase,context,count,limit,cursor}  -                 File or folder
+file:///{?glob,grep,icase,context,count,limit,cursor}         application/json  Files
 `
 	if stdout != want {
 		t.Errorf("got\n%s\nwant\n%s", stdout, want)

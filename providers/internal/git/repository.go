@@ -70,16 +70,8 @@ func (r *runner) paths(ctx context.Context, options ...string) ([]string, error)
 // Tracked returns the paths in the index, from the top of the work tree. Each
 // ends in a NUL.
 func (r *Repository) Tracked(ctx context.Context) ([]byte, error) {
-	scratch, err := os.MkdirTemp("", "mcpres-git-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	isolated, err := r.isolate(r.WorkTree, scratch, true)
-	if err != nil {
-		return nil, err
-	}
-	list, err := isolated.output(ctx, "ls-files", "-z", "--cached")
+	// It writes no index, so it runs no hook, and needs no temporary repository.
+	list, err := newRunner(r.WorkTree).output(ctx, "ls-files", "-z", "--cached")
 	return []byte(list), err
 }
 

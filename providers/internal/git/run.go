@@ -13,7 +13,7 @@ import (
 )
 
 // A runner runs git in one folder. Until it is isolated it sees the repository's
-// config, and is only for rev-parse, config and hash-object, which run no hooks.
+// config, and is only for rev-parse, config, ls-files and hash-object, which run no hooks.
 type runner struct {
 	dir  string
 	args []string // before the subcommand
