@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources/view"
 )
 
@@ -26,7 +27,7 @@ func toolNames(t *testing.T, c *client) []string {
 		return nil
 	}
 	for tool, err := range c.Tools(t.Context(), nil) {
-		must(t, err)
+		check.Must(t, err)
 		names = append(names, tool.Name)
 	}
 	return names
@@ -61,7 +62,7 @@ func TestAssistantChoosesGroups(t *testing.T) {
 				t.Errorf("%s: has %q and the tools %q, want %q and %q", tt.flags, bases, tools, tt.bases, tt.tools)
 			}
 			contains(t, instructions, "?lines=", "?select=", "?since=now", "?until=", "***")
-			must(t, c.Close())
+			check.Must(t, c.Close())
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/resources"
 	"github.com/mcpres/mcpres/resources/serve"
 )
@@ -19,7 +20,7 @@ import (
 // startUpstream returns the URL of a server that wants the token "upstream-key".
 func startUpstream(t *testing.T) string {
 	mux := resources.NewMux(nil)
-	must(t, mux.Add("wiki://", resources.Route{Pattern: "long-page", Name: "page",
+	check.Must(t, mux.Add("wiki://", resources.Route{Pattern: "long-page", Name: "page",
 		Read: func(context.Context, *resources.Request) (*mcp.ReadResourceResult, error) {
 			return resources.Text("first\nsecond\n" + strings.Repeat("more\n", 20_000))
 		}}))
@@ -45,14 +46,14 @@ func TestConnect(t *testing.T) {
 	c := connect(t, &mcp.CommandTransport{Command: mcpres(t, "serve", "-assistant", "-connect", url)}, versions[1])
 	for tool, args := range map[string]map[string]string{"search_resources": {"query": "long"}, "read_resource": {"uri": "wiki://long-page"}} {
 		res, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
-		must(t, err)
+		check.Must(t, err)
 		data, err := json.Marshal(res)
-		must(t, err)
+		check.Must(t, err)
 		if res.IsError || len(data) > 2*assistantBudget || !strings.Contains(string(data), "wiki://long-page") {
 			t.Errorf("%s gave %d bytes: %.300s", tool, len(data), data)
 		}
 	}
-	must(t, c.Close())
+	check.Must(t, c.Close())
 }
 
 func TestOwnTokenIsNotSentUpstream(t *testing.T) {
@@ -92,7 +93,7 @@ func TestHeaders(t *testing.T) {
 // The upstream is this command too, with a budget and strict queries of its own.
 func TestExec(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	check.Must(t, err)
 	var text strings.Builder
 	for i := range 20_000 {
 		fmt.Fprintln(&text, "line", i+1)

@@ -6,11 +6,13 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 func TestWatchThroughExec(t *testing.T) {
 	self, err := os.Executable()
-	must(t, err)
+	check.Must(t, err)
 	dir := save(t, t.TempDir(), "f", "one")
 	cmd := mcpres(t, "watch", "file:///f", "-exec", self, "serve", "-groups", "files", "-dir", dir)
 	lines := start(t, cmd)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/internal/testing/refdata"
 )
 
 // TestReferenceFaults serves small projects that once gave a wrong answer.
 func TestReferenceFaults(t *testing.T) {
 	data, err := os.ReadFile(refdata.Path(t, "faults.json"))
-	must(t, err)
+	check.Must(t, err)
 	var reference struct {
 		Cases []struct {
 			Name, Read string
@@ -23,7 +24,7 @@ func TestReferenceFaults(t *testing.T) {
 			Want       any
 		}
 	}
-	must(t, json.Unmarshal(data, &reference))
+	check.Must(t, json.Unmarshal(data, &reference))
 	if len(reference.Cases) == 0 {
 		t.Fatal("there are no cases")
 	}
@@ -33,14 +34,14 @@ func TestReferenceFaults(t *testing.T) {
 			for name, content := range tt.Files {
 				if binary, ok := content.(map[string]any); ok {
 					bytes, err := hex.DecodeString(binary["hex"].(string))
-					must(t, err)
+					check.Must(t, err)
 					content = string(bytes)
 				}
 				save(t, dir, name, content.(string))
 			}
 			c := startServer(t, versions[1], "-groups", "aam,crinkle,files", "-dir", dir)
 			res, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: tt.Read})
-			must(t, err)
+			check.Must(t, err)
 			if got := res.Contents[0]; !reflect.DeepEqual(describe(t, got, tt.Want), tt.Want) {
 				t.Errorf("got %s %s, want %v", got.MIMEType, got.Text, tt.Want)
 			}
@@ -54,7 +55,7 @@ func describe(t *testing.T, c *mcp.ResourceContents, want any) any {
 	switch {
 	case !ok:
 		var report struct{ Diagnostics []struct{ Severity string } }
-		must(t, json.Unmarshal([]byte(c.Text), &report))
+		check.Must(t, json.Unmarshal([]byte(c.Text), &report))
 		for _, d := range report.Diagnostics {
 			if d.Severity == "error" || d.Severity == "warning" {
 				return "finding"
@@ -67,6 +68,6 @@ func describe(t *testing.T, c *mcp.ResourceContents, want any) any {
 		return map[string]any{"mime_type": c.MIMEType}
 	}
 	var value any
-	must(t, json.Unmarshal([]byte(c.Text), &value))
+	check.Must(t, json.Unmarshal([]byte(c.Text), &value))
 	return map[string]any{"json": value}
 }

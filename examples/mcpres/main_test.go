@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/mcpres/mcpres/internal/testing/check"
 )
 
 // TestMain makes the test binary the command itself when asked to, so that the
@@ -25,18 +27,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // mcpres prepares the command, in empty working, home and temporary folders.
 // The test fails if it leaves a temporary file.
 func mcpres(t *testing.T, args ...string) *exec.Cmd {
 	self, err := os.Executable()
-	must(t, err)
+	check.Must(t, err)
 	home, tmp := t.TempDir(), t.TempDir()
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	cmd := exec.CommandContext(ctx, self, args...)
@@ -75,9 +70,9 @@ func contains(t *testing.T, got string, wants ...string) {
 // save writes a file whole, by rename.
 func save(t *testing.T, dir, name, text string) string {
 	path := filepath.Join(dir, name)
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path+"~", []byte(text), 0o600))
-	must(t, os.Rename(path+"~", path))
+	check.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.Must(t, os.WriteFile(path+"~", []byte(text), 0o600))
+	check.Must(t, os.Rename(path+"~", path))
 	return dir
 }
 
@@ -131,7 +126,7 @@ func TestFailures(t *testing.T) {
 func TestReadDemo(t *testing.T) {
 	stdout, stderr := output(t, mcpres(t, "read", "-demo", "aam://packages/installed"), 0)
 	var packages []struct{ Name string }
-	must(t, json.Unmarshal([]byte(stdout), &packages))
+	check.Must(t, json.Unmarshal([]byte(stdout), &packages))
 	if !slices.Contains(packages, struct{ Name string }{"house-style"}) || stderr != "" {
 		t.Errorf("got %s%s", stdout, stderr)
 	}
@@ -139,9 +134,9 @@ func TestReadDemo(t *testing.T) {
 	cmd := mcpres(t, "read", "-demo", "libregnum://screenshot/current", "-o", "frame.png")
 	output(t, cmd, 0)
 	data, err := os.ReadFile(filepath.Join(cmd.Dir, "frame.png"))
-	must(t, err)
+	check.Must(t, err)
 	_, err = png.Decode(bytes.NewReader(data))
-	must(t, err)
+	check.Must(t, err)
 }
 
 func TestReadOutput(t *testing.T) {
@@ -169,7 +164,7 @@ func TestList(t *testing.T) {
 	} {
 		stdout, _ := output(t, mcpres(t, strings.Fields(args)...), 0)
 		var all listing
-		must(t, json.Unmarshal([]byte(stdout), &all))
+		check.Must(t, json.Unmarshal([]byte(stdout), &all))
 		var schemes []string
 		for _, r := range all.Resources {
 			schemes = append(schemes, r.URI[:strings.Index(r.URI, ":")])

@@ -43,6 +43,10 @@ func wantOneChange(t *testing.T, dir string) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(err, diff)
 	}
+	// Listing runs under the real config, so each test of a diff holds for it too.
+	if tracked := check.Value(check.Value(Open(t.Context(), dir)).Tracked(t.Context())); !strings.Contains(string(tracked), "a.txt\x00") {
+		t.Errorf("git tracks %q", tracked)
+	}
 }
 
 // tracer returns a program that passes its input on, and a function that
