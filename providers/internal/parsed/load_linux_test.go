@@ -21,9 +21,9 @@ import (
 	"github.com/mcpres/mcpres/resources/serve"
 )
 
-// aliases returns a few hundred bytes of YAML that expand to 10 MB.
+// aliases returns a few hundred bytes of YAML that expand to nearly the largest result.
 func aliases() string {
-	text := "a0: &a0 [" + strings.Repeat("lololo,", 10) + "]\n"
+	text := "a0: &a0 [" + strings.Repeat("lolo,", 10) + "]\n"
 	for i := 1; i <= 5; i++ {
 		text += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
 	}
