@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"time"
@@ -45,9 +46,10 @@ func race(contenders ...*contender) error {
 			return err
 		}
 	}
+	order := rand.New(rand.NewPCG(1, 2)) // Each turn leaves the machine in a state that the next one feels.
 	for range rounds {
-		for i, c := range contenders {
-			took, err := c.time(counts[i])
+		for _, i := range order.Perm(len(contenders)) {
+			took, err := contenders[i].time(counts[i])
 			if err != nil {
 				return err
 			}
