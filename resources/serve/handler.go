@@ -115,7 +115,7 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request) {
 	isModern := isKnown && version >= firstStatelessVersion
 	// Of a modern request, the SDK checks that the headers agree with the body.
 	var requests []*jsonrpc.Request
-	if !isModern {
+	if !isModern && !isPlainRequest(body.data) {
 		requests = body.requests()
 	}
 	if wait := h.rates.take(callerOf(r, token), max(1, len(requests))); wait > 0 {

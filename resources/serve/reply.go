@@ -13,7 +13,8 @@ import (
 
 // A replyWriter drops a client that stops reading. It has a deadline only while
 // it writes, so a client that waits on a quiet stream stays. It also gives
-// refusals the status and the challenge that OAuth clients act on.
+// refusals the status and the challenge that OAuth clients act on, and puts back
+// what speed.go has cut out.
 type replyWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
@@ -24,8 +25,9 @@ type replyWriter struct {
 	reason []byte // the start of the body, if the status is a failure
 	user   string // for the log
 
-	isLone bool // the request has one reply at most
-	cuts   cutSlot
+	isLone   bool // the request has one reply at most
+	finished bool // that reply is written, and its deadline stays
+	cuts     cutSlot
 }
 
 // replyKey is the context key of a request's *replyWriter.
@@ -52,32 +54,45 @@ func (w *replyWriter) Write(p []byte) (int, error) {
 		}
 		w.status = http.StatusOK
 		if reply, ok := loneReply(p); ok && w.isLone {
-			// Nothing comes before it or after it, so it needs no stream of events.
-			message := w.cuts.load().splice(reply)
-			w.Header().Set("Content-Type", "application/json")
-			w.Header().Set("Content-Length", strconv.Itoa(message.size()))
-			w.Header().Del("X-Accel-Buffering")
-			return w.send(message, len(p))
+			return len(p), w.sendLone(reply)
 		}
 	}
 	if w.status >= http.StatusBadRequest && w.reason == nil {
 		w.reason = bytes.Clone(p[:min(len(p), maxRefusalBytes)])
 	}
-	return w.send(w.cuts.load().splice(p), len(p))
+	defer w.setDeadline(time.Time{})
+	return len(p), w.send(w.cuts.load().splice(p))
 }
 
-// send writes a message in place of the n bytes that Write was given.
-func (w *replyWriter) send(message encoded, n int) (int, error) {
-	defer w.setDeadline(time.Time{})
+// sendLone sends a reply that nothing comes before or after, and that therefore
+// needs no stream of events.
+func (w *replyWriter) sendLone(reply []byte) error {
+	message := w.cuts.load().splice(reply)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(message.size()))
+	delete(w.Header(), "X-Accel-Buffering")
+	delete(w.Header(), "Connection")
+	err := w.send(message)
+	w.finished = true
+	return err
+}
+
+func (w *replyWriter) send(message encoded) error {
+	const step = 64 << 10 // A slow client need only take this much in time.
+	w.extendDeadline()
+	sent := 0
 	for _, part := range message {
-		for chunk := range slices.Chunk(part, 64<<10) { // A slow client need only make progress.
-			w.extendDeadline()
+		for chunk := range slices.Chunk(part, step) {
+			if sent += len(chunk); sent > step {
+				w.extendDeadline()
+				sent = len(chunk)
+			}
 			if _, err := w.ResponseWriter.Write(chunk); err != nil {
-				return 0, err
+				return err
 			}
 		}
 	}
-	return n, nil
+	return nil
 }
 
 func (w *replyWriter) FlushError() error {
@@ -92,7 +107,11 @@ func (w *replyWriter) Flush() { _ = w.FlushError() }
 func (w *replyWriter) extendDeadline() { w.setDeadline(time.Now().Add(w.timeout)) }
 
 // setDeadline does nothing if the host's ResponseWriter has no deadlines.
-func (w *replyWriter) setDeadline(t time.Time) { _ = w.control.SetWriteDeadline(t) }
+func (w *replyWriter) setDeadline(t time.Time) {
+	if !w.finished {
+		_ = w.control.SetWriteDeadline(t)
+	}
+}
 
 func writeError(w http.ResponseWriter, status int, reply *jsonrpc.Response) {
 	data, _ := jsonrpc.EncodeMessage(reply) // An ID, a code and a string always encode.

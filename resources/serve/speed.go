@@ -7,7 +7,8 @@ package serve
 //	the SDK          encodes all the rest, so no field of its types can be lost
 //	our transport    puts the text where the mark is
 //
-// The client gets the very bytes that the SDK would have sent.
+// The reply has the very bytes that the SDK would have sent. At the end of the
+// file are three smaller savings, which a short read feels.
 
 import (
 	"bytes"
@@ -314,6 +315,7 @@ func (c *cutter) handle(ctx context.Context, method string, req mcp.Request) (mc
 	if slot == nil || !c.isOutermost() {
 		return c.next(ctx, method, req)
 	}
+	growStack(0)
 	res, err := c.next(ctx, method, req)
 	if err != nil {
 		return res, err
@@ -342,10 +344,27 @@ func (c *cutter) isOutermost() (outermost bool) {
 	return outermost
 }
 
+// growStack makes a request's new goroutine grow its stack now. Left to itself it
+// does so in several steps, deep in the handler, where each copies more frames.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [10 << 10]byte
+	return frame[i]
+}
+
 // loneReply returns the reply in an event of the SDK's, if it has a result.
 func loneReply(event []byte) (reply []byte, ok bool) {
 	reply, ok = bytes.CutPrefix(event, []byte("event: message\ndata: "))
 	afterKey, hasID := bytes.CutPrefix(reply, []byte(`{"jsonrpc":"2.0","id":`))
 	_, afterID, _ := bytes.Cut(afterKey, []byte(`,"`))
 	return bytes.TrimSuffix(reply, []byte("\n\n")), ok && hasID && bytes.HasPrefix(afterID, []byte(`result":`))
+}
+
+// isPlainRequest reports whether an older client's request is sure to be one that
+// dispatch and checkLegacyRequest let pass, so that only the SDK need decode it.
+func isPlainRequest(body []byte) bool {
+	// An escape could spell any of the others.
+	signs := []string{`\`, "protocolVersion", methodListen, methodInitialized, methodSetLevel}
+	return !startsBatch(body) && !slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(body, []byte(sign)) })
 }

@@ -345,6 +345,13 @@ func TestLongReplyInAStreamOfEvents(t *testing.T) {
 	})
 }
 
+func TestEscapedRequestIsStillChecked(t *testing.T) {
+	direct(t, Options{}, func(c *directClient) {
+		request := padded(`{"jsonrpc":"2.0","id":2,"method":"logging\/setLevel","params":{"level":"info"}}`, sessionUnitBytes)
+		c.expect(400, "over the limit", "POST", request, sessionHeader, c.open(initialize))
+	})
+}
+
 type recordingWriter struct {
 	http.ResponseWriter
 	record io.Writer
