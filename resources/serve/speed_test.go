@@ -198,23 +198,27 @@ func TestRepliesAreTheSDKsToTheByte(t *testing.T) {
 	})
 }
 
-func FuzzAppendJSONString(f *testing.F) {
-	// Every pair of bytes, at every place in a word.
-	for offset := range 8 {
+func checkJSONString(t *testing.T, s string) {
+	if got, want := appendJSONString(nil, s), check.Value(json.Marshal(s)); !bytes.Equal(got, want) {
+		t.Errorf("got %.300s, want %.300s", got, want)
+	}
+}
+
+func TestJSONStringOfEveryPairOfBytes(t *testing.T) {
+	for offset := range 8 { // at every place in a word
 		var text []byte
 		for pair := range 1 << 16 {
 			text = append(append(text, "plain text"[:offset]...), byte(pair), byte(pair>>8))
 		}
-		f.Add(string(text))
+		checkJSONString(t, string(text))
 	}
+}
+
+func FuzzJSONString(f *testing.F) {
 	for _, piece := range textPieces {
-		f.Add(piece)
+		f.Add("text " + piece + " and more text")
 	}
-	f.Fuzz(func(t *testing.T, s string) {
-		if got, want := appendJSONString(nil, s), check.Value(json.Marshal(s)); !bytes.Equal(got, want) {
-			t.Errorf("got %.300s, want %.300s", got, want)
-		}
-	})
+	f.Fuzz(checkJSONString)
 }
 
 // A handler may return one result many times, as a cache does.
