@@ -194,12 +194,12 @@ func encodedSize(v any) int {
 // lists checks each kind of list, and returns the URIs that either server lists.
 func (w *walk) lists() []string {
 	listed, err := listAll(w.Context(), w.cut.ClientSession)
-	must(w.T, err)
+	check.Must(w.T, err)
 	w.fits("resources/list", encodedSize(listed.Resources))
 	// No template is left out, so it is each page of their list that fits.
 	for params := (&mcp.ListResourceTemplatesParams{}); params != nil; {
 		page, err := w.cut.ListResourceTemplates(w.Context(), params)
-		must(w.T, err)
+		check.Must(w.T, err)
 		w.fits("a page of resources/templates/list", encodedSize(page))
 		params = &mcp.ListResourceTemplatesParams{Cursor: page.NextCursor}
 		if page.NextCursor == "" {
@@ -216,7 +216,7 @@ func (w *walk) lists() []string {
 	w.call("search_resources", map[string]any{"query": "file template", "limit": 100})
 
 	all, err := listAll(w.Context(), w.whole.ClientSession)
-	must(w.T, err)
+	check.Must(w.T, err)
 	var uris []string
 	for _, r := range slices.Concat(listed.Resources, all.Resources) {
 		uris = append(uris, r.URI)
@@ -227,7 +227,7 @@ func (w *walk) lists() []string {
 
 func (w *walk) call(tool string, args map[string]any) *mcp.CallToolResult {
 	res, err := w.cut.CallTool(w.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
-	must(w.T, err)
+	check.Must(w.T, err)
 	size := 0
 	if res.StructuredContent != nil {
 		size = encodedSize(res.StructuredContent)
@@ -265,7 +265,7 @@ func (w *walk) read(uri string) {
 	for next := uri; next != ""; {
 		w.call("read_resource", map[string]any{"uri": next})
 		res, err := w.cut.ReadResource(w.Context(), &mcp.ReadResourceParams{URI: next})
-		must(w.T, err)
+		check.Must(w.T, err)
 		size := 0
 		for _, c := range res.Contents {
 			size += len(c.Text)

@@ -79,6 +79,11 @@ var longYAML = &folder{groups: "aam", fill: func(dir string) error {
 }}
 
 var manyFiles = &folder{groups: "files,crinkle", fill: func(dir string) error {
+	// The settings file says that the pages are Jinja.
+	settings := filepath.Join(dir, ".crinkle", "config.yaml")
+	if err := errors.Join(os.Mkdir(filepath.Dir(settings), 0o755), os.WriteFile(settings, nil, 0o644)); err != nil {
+		return err
+	}
 	for i := range scaled(200_000, 1000) {
 		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("page-%d.html", i)), nil, 0o644); err != nil {
 			return err
