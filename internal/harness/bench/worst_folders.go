@@ -165,3 +165,18 @@ var misspeltBlocks = filesOf("crinkle", func() map[string]string {
 var longString = filesOf("files", func() map[string]string {
 	return map[string]string{"a.json": `["` + strings.Repeat("a", scaled(4<<20, 10)) + `"]`}
 })
+
+var denseAIR = filesOf("air", func() map[string]string {
+	return map[string]string{
+		".air/air-config.json":              `{"a":[` + repeated("1,")[2:] + "1]}",
+		".air/tasks/20260101-001-0900-a.md": repeated("##\n"),
+	}
+})
+
+var manySecrets = &folder{groups: "files", fill: func(dir string) error {
+	return writeCopies(dir, "yaml", repeated("pwd: x\n"))
+}}
+
+var largePackage = filesOf("go", func() map[string]string {
+	return map[string]string{"go.mod": "module example.test/a\ngo 1.25\n", "a.go": "package a\n" + numbered("func F%d()\n", 200_000)}
+})
