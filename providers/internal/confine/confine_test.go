@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/mcpres/mcpres/internal/testing/check"
+	"github.com/mcpres/mcpres/providers/internal/policy"
 )
 
 // newTree returns a root folder with links of every kind. It is reached
@@ -297,5 +298,19 @@ func TestLargeFolderIsShared(t *testing.T) {
 	cancel()
 	if _, err := r.OpenDir(ctx, "."); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancel: %v", err)
+	}
+}
+
+// Otherwise each look-up in a folder of refused names would go through them all.
+func TestStartingJudgesOnlyTheNamesThatFit(t *testing.T) {
+	fsys := fstest.MapFS{"a.env": {}, "b.env": {}, "c.env": {}, "d": {}}
+	root := check.Value(Folder{FS: fsys}.Open(t.Context()))
+	defer root.Close()
+	var refused []string
+	root.Refused = func(name string, _ bool, _ *policy.Refusal) { refused = append(refused, name) }
+	dir := check.Value(root.OpenDir(t.Context(), "."))
+	defer dir.Close()
+	if found := slices.Collect(dir.Starting("a")); len(found) > 0 || !slices.Equal(refused, []string{"a.env"}) {
+		t.Errorf("found %v, and refused %q", found, refused)
 	}
 }

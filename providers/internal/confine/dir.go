@@ -155,8 +155,13 @@ func (d *Dir) Entries(from string) iter.Seq[Entry] {
 // Starting is like [Dir.Entries] for the names that start with prefix.
 func (d *Dir) Starting(prefix string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for e := range d.Entries(prefix) {
-			if !strings.HasPrefix(e.Name(), prefix) || !yield(e) {
+		first, _ := d.search(prefix)
+		for _, n := range d.names[first:] {
+			// The name is looked at first, or a run of refused ones would be gone through.
+			if !strings.HasPrefix(n.name, prefix) {
+				return
+			}
+			if e, ok := d.entry(n); ok && !yield(e) {
 				return
 			}
 		}
