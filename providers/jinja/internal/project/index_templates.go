@@ -89,7 +89,9 @@ func (s *Snapshot) templateIndex() *templateIndex {
 			modules: map[string]*lint.Module{}, imports: map[string][]placedImport{},
 			bound: map[string]bool{}, inLayouts: map[string]bool{}, passedTo: map[string][]string{},
 		}
-		paths := slices.DeleteFunc(slices.Clone(s.files()), func(name string) bool { return s.role(name) != isTemplate || !s.isAllowed(name) })
+		paths := slices.DeleteFunc(slices.Clone(s.files()), func(name string) bool {
+			return s.ctx.Err() != nil || s.role(name) != isTemplate || !s.isAllowed(name)
+		})
 		if len(paths) > maxTemplates {
 			paths, index.cutAt = paths[:maxTemplates], paths[maxTemplates-1]
 		}
