@@ -4,20 +4,23 @@
 // group of routes from any implementation of it:
 //
 //	config, packages, registries, manifest   a package manager's state
+//	deps                                     any package manager's graph
 //	builtins, templates                      a template language, and its files
 //	engine, ecs, screenshot                  a running game
 //
 // A source reads something real, and has a Routes method:
 //
-//	files        a folder's files
-//	gomod, npm   a Go or npm project
-//	skills       agent skills
-//	jinja        Jinja templates
-//	aam, air     AAM workspaces and AIR projects
-//	remote       another MCP server
+//	files                       a folder's files
+//	gomod, npm, python, cargo   a project's dependencies
+//	skills                      agent skills
+//	jinja                       Jinja templates
+//	aam, air                    AAM workspaces and AIR projects
+//	remote                      another MCP server
+//	rest                        a REST API
 //
 // A tool helps to write a source:
 //
-//	kit        reads and watches files, and masks secrets
+//	kit        reads and watches the files that may be served
+//	mask       masks secrets
 //	gameloop   carries reads to a game's own goroutine
 package providers
