@@ -20,7 +20,7 @@ func withNewlines(text string) string {
 // validKey matches "name", "@scope:name" and "//host/path/:name". A line that
 // lost its "=" does not match, and so cannot pass off a secret as a key.
 var (
-	validKey  = regexp.MustCompile(`^([^\s:]+|@[^\s:]+:[\w-]+|\S*/\S*:[\w-]+|\$\{\S+)$`)
+	scopedKey = regexp.MustCompile(`^(@[^\s:]+:[\w-]+|\S*/\S*:[\w-]+|\$\{\S+)$`)
 	validFlag = regexp.MustCompile(`^(\S+:)?[a-z]+(-[a-z]+)*$`)
 )
 
@@ -41,7 +41,7 @@ func parseNpmrc(text string) (parsed settings, skipped []int) {
 		}
 		key, value, hasValue := strings.Cut(line, "=")
 		key, isList := strings.CutSuffix(iniValue(key), "[]")
-		if !validKey.MatchString(key) || !hasValue && !validFlag.MatchString(key) {
+		if !isValidKey(key) || !hasValue && !validFlag.MatchString(key) {
 			skipped = append(skipped, i+1)
 			continue
 		}
@@ -70,7 +70,7 @@ func parseYarnrc(text string) (parsed settings, skipped []int) {
 			continue
 		}
 		key, value := cutYarnPair(line)
-		if key = strings.TrimSuffix(key, ":"); value == "" || !validKey.MatchString(key) {
+		if key = strings.TrimSuffix(key, ":"); value == "" || !isValidKey(key) {
 			skipped = append(skipped, i+1)
 			continue
 		}
@@ -98,4 +98,9 @@ func iniValue(text string) string {
 		plain.WriteByte(text[i])
 	}
 	return strings.TrimSpace(plain.String())
+}
+
+// isValidKey accepts a plain word, and a key for one scope or registry.
+func isValidKey(key string) bool {
+	return key != "" && !strings.ContainsAny(key, ": \t\n\f\r") || scopedKey.MatchString(key)
 }
