@@ -17,7 +17,7 @@ func withNewlines(text string) string {
 	return strings.ReplaceAll(text, "\r", "\n")
 }
 
-// validKey matches "name", "@scope:name" and "//host/path/:name". A line that
+// scopedKey matches "@scope:name" and "//host/path/:name". A line that
 // lost its "=" does not match, and so cannot pass off a secret as a key.
 var (
 	scopedKey = regexp.MustCompile(`^(@[^\s:]+:[\w-]+|\S*/\S*:[\w-]+|\$\{\S+)$`)

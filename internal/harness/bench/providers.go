@@ -21,9 +21,7 @@ var providerBenchmarks = []struct {
 		{"aam://packages/installed: a first read beside a repeated one", "repeated", "first"},
 		{"5,000 packages beside 500", "/500/", "/5000/"},
 	}},
-	{"npm", "Installed", []pairing{
-		{"npm://packages/installed: a first read beside a repeated one", "repeated", "first"},
-	}},
+	{"npm", "Read", []pairing{{"10,000 packages beside 1,000", "/1000/", "/10000/"}}},
 	{"air", "RecentTasks", []pairing{{"10,000 tasks beside 1,000", "/1000/", "/10000/"}}},
 	{"jinja", "Check", []pairing{
 		{"a project's first check beside one after a save", "/saved/", "/first/"},
