@@ -58,4 +58,8 @@ go get "$module/resources@v0.0.1" "$module/resources/serve@v0.0.1"
 go build -o host .
 heavy=$(go list -deps . | grep -E 'yaml|fsnotify|jsonpath|^image' || true)
 [ -z "$heavy" ] || { echo "a host of package resources alone links: $heavy" >&2; exit 1; }
+
+echo "a dependency's documentation, in another project"
+docs=$("$GOBIN/mcpres" read 'go://docs/github.com/modelcontextprotocol/go-sdk/mcp?symbol=NewServer')
+grep '^func NewServer(' <<<"$docs"
 echo "install: ok"
