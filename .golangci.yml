@@ -1,6 +1,8 @@
 version: "2"
 run:
   tests: true
+  build-tags:
+    - everything
   allow-parallel-runners: true
 linters:
   default: standard

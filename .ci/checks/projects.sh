@@ -78,7 +78,8 @@ check_edges() {
 # check_docs looks for every name that go doc -all declares, in each package of each dependency.
 check_docs() {
 	local packages package folder
-	packages=$(jq -r 'select(.Main | not) | .Path + "/..."' "$tmp/modules.json" |
+	# By folder, since a path would also match the modules below it that go.mod does not name.
+	packages=$(jq -r 'select(.Main | not) | (.Dir // .Path) + "/..."' "$tmp/modules.json" |
 		xargs go -C "$dir" list -e -find -f '{{if or .GoFiles .CgoFiles}}{{if ne .Name "main"}}{{.ImportPath}} {{.Dir}}{{end}}{{end}}' net/http)
 	while read -r package folder; do
 		go -C "$dir" doc -all "$folder" | go_doc_names | sed "s|^|$package |" >>"$tmp/declared"

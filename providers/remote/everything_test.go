@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -72,4 +73,13 @@ func TestEverything(t *testing.T) {
 	check.Eventually(t, "the dead session's resource is gone", func() bool { return !strings.Contains(listed(t, c.ClientSession), "new.gz") })
 	callTool("toggle-subscriber-updates", map[string]string{})
 	await(t, "an update from the new process", heard)
+}
+
+func await(t *testing.T, what string, ch <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-ch:
+	case <-time.After(patience):
+		t.Fatalf("gave up waiting for %s", what)
+	}
 }
