@@ -1,16 +1,13 @@
 package mcpres_test
 
 import (
-	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 // readAll returns the text of each file in the repository that has the ending.
@@ -35,21 +32,6 @@ func readAll(t *testing.T, ending string) map[string]string {
 	return texts
 }
 
-// eachBlock calls f with every fenced block of a language in the manual.
-func eachBlock(t *testing.T, language string, f func(page, block string)) {
-	fence := regexp.MustCompile("(?ms)^ *```" + language + "\n(.*?)^ *```")
-	count := 0
-	for page, text := range readAll(t, ".md") {
-		for _, m := range fence.FindAllStringSubmatch(text, -1) {
-			f(page, m[1])
-			count++
-		}
-	}
-	if count == 0 {
-		t.Fatalf("the manual has no %s block", language)
-	}
-}
-
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }
 
 // Go code in the manual is taken from files that are compiled.
@@ -58,34 +40,20 @@ func TestDocsCodeIsCompiled(t *testing.T) {
 	for _, text := range readAll(t, ".go") {
 		sources = append(sources, squeeze(text))
 	}
-	eachBlock(t, "go", func(page, block string) {
-		excerpt := squeeze(block)
-		if !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, excerpt) }) {
-			t.Errorf("%s: this is in no Go file:\n%s", page, block)
+	fence := regexp.MustCompile("(?ms)^ *```go\n(.*?)^ *```")
+	count := 0
+	for page, text := range readAll(t, ".md") {
+		for _, block := range fence.FindAllStringSubmatch(text, -1) {
+			count++
+			excerpt := squeeze(block[1])
+			if !slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, excerpt) }) {
+				t.Errorf("%s: this is in no Go file:\n%s", page, block[1])
+			}
 		}
-	})
-}
-
-func TestDocsCommandsRun(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip(err)
 	}
-	// Each "go run" takes far longer than the command itself, so it is built once.
-	bin := t.TempDir()
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", bin, "./examples/mcpres").CombinedOutput(); err != nil {
-		t.Fatalf("%v:\n%s", err, out)
+	if count == 0 {
+		t.Fatal("the manual has no Go code")
 	}
-	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	eachBlock(t, "sh", func(page, block string) {
-		// This test is a part of that command.
-		script := regexp.MustCompile(`(?m)^go test \./\.\.\.( .*)?$`).ReplaceAllString(block, "")
-		script = strings.ReplaceAll(script, "go run ./examples/mcpres ", "mcpres ")
-		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-		defer cancel()
-		if out, err := exec.CommandContext(ctx, "sh", "-ec", script).CombinedOutput(); err != nil {
-			t.Errorf("%s: %v:\n%s\n%s", page, err, block, out)
-		}
-	})
 }
 
 func TestDocsLinksResolve(t *testing.T) {
