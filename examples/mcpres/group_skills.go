@@ -48,15 +48,15 @@ var skillsGroup = &group{
 }
 
 // skillLibrary puts the folders of -skills first, so that they win.
-func (w *workspace) skillLibrary() *skills.Library {
+func (b *builder) skillLibrary() *skills.Library {
 	var folders []skills.Location
-	for _, dir := range w.skills.folders {
+	for _, dir := range b.skills.folders {
 		folders = append(folders, skills.Location{Dir: dir})
 	}
 	for _, path := range skillFolders {
-		folders = append(folders, skills.Location{Dir: w.root(), Path: path})
+		folders = append(folders, skills.Location{Dir: b.root(), Path: path})
 	}
-	return skills.New(&skills.Options{Logger: w.logger(), Policy: w.policy()}, folders...)
+	return skills.New(&skills.Options{Logger: b.log, Policy: b.policy()}, folders...)
 }
 
 // hasSkillFile looks three levels down. A skill counts even if it is not valid.

@@ -90,7 +90,7 @@ func (l *Library) scanLocations(ctx context.Context, locations []*Location, near
 			return nil, ctx.Err()
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			l.warn("a folder of skills is left out", location, location.Path, err.Error())
+			l.warn(ctx, "a folder of skills is left out", location, location.Path, err.Error())
 		}
 	}
 	slices.SortFunc(c.skills, func(a, b *skill) int { return cmp.Compare(a.path, b.path) })
@@ -122,7 +122,7 @@ func (c *catalog) addSource(ctx context.Context, src *source, only string) error
 			return ctx.Err()
 		}
 		if err != nil {
-			c.library.warn(skillLeftOut, src.Location, path.Join(src.top, e.Name()), err.Error())
+			c.library.warn(ctx, skillLeftOut, src.Location, path.Join(src.top, e.Name()), err.Error())
 			continue
 		}
 		c.addWalked(ctx, &w, earlier)
@@ -179,16 +179,16 @@ func (c *catalog) addWalked(ctx context.Context, w *walker, earlier []*skill) {
 		// One skill is often linked or copied into the folders of several agents.
 		if rival := s.overlapping(earlier); rival != nil {
 			if rival.digest != s.digest {
-				c.library.warn(skillLeftOut, location, main.name, fmt.Sprintf("an earlier folder has another skill at %q", rival.path))
+				c.library.warn(ctx, skillLeftOut, location, main.name, fmt.Sprintf("an earlier folder has another skill at %q", rival.path))
 			}
 			continue
 		}
 		s.fault = s.check(c.library.maxFileBytes)
 		if s.fault != nil {
-			c.library.warn(skillNotListed, location, main.name, s.fault.Error())
+			c.library.warn(ctx, skillNotListed, location, main.name, s.fault.Error())
 		} else {
 			for _, risk := range s.risks() {
-				c.library.warn(skillAtRisk, location, main.name, risk)
+				c.library.warn(ctx, skillAtRisk, location, main.name, risk)
 			}
 		}
 		c.skills = append(c.skills, s)

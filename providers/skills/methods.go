@@ -169,7 +169,7 @@ func (c *catalog) entry(ctx context.Context, who caller, s *skill) *entry {
 			return nil
 		}
 		if err != nil {
-			c.library.warn(skillNotListed, f.source.Location, s.main.name, err.Error())
+			c.library.warn(ctx, skillNotListed, f.source.Location, s.main.name, err.Error())
 			return nil
 		}
 		e.Resources = append(e.Resources, entryFile{URI: who.uri(f.path), Digest: d.sum, Size: d.size})

@@ -13,6 +13,7 @@ package skills
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"log/slog"
 	"path"
@@ -96,7 +97,10 @@ type warning struct{ message, file, cause string }
 const maxRememberedWarnings = 10_000
 
 // warn logs a problem with a file of f once, although each request meets it again.
-func (l *Library) warn(message string, f *Location, name, cause string) {
+func (l *Library) warn(ctx context.Context, message string, f *Location, name, cause string) {
+	if ctx.Err() != nil {
+		return // The cause may be that the work was cut short.
+	}
 	if f.FS == nil {
 		name = filepath.Join(f.Dir, filepath.FromSlash(name))
 	}

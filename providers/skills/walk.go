@@ -58,7 +58,7 @@ func (l *Library) openSource(ctx context.Context, at *Location) (*source, error)
 	}
 	root.Refused = func(name string, _ bool, why *policy.Refusal) {
 		if base := path.Base(name); base[0] != '.' && !slices.Contains(notContent, base) {
-			l.warn(fileLeftOut, at, name, why.Error())
+			l.warn(ctx, fileLeftOut, at, name, why.Error())
 		}
 	}
 	return &source{Location: at, root: root, top: top}, nil
@@ -107,7 +107,7 @@ func (w *walker) walk(ctx context.Context, at place) error {
 	w.met = append(w.met, at.name)
 	entries, err := w.source.root.ReadDir(at.name)
 	if err != nil {
-		w.leaveOut(at.name, err)
+		w.leaveOut(ctx, at.name, err)
 		return nil
 	}
 	w.folders = append(w.folders, at.path)
@@ -138,18 +138,18 @@ func (w *walker) visit(ctx context.Context, in *place, e fs.DirEntry) error {
 	}
 	if in.skillDir == "" && e.Type().IsRegular() {
 		if strings.EqualFold(e.Name(), skillFile) {
-			w.library.warn(skillLeftOut, w.source.Location, name, "the file must be named "+skillFile+", in that case")
+			w.library.warn(ctx, skillLeftOut, w.source.Location, name, "the file must be named "+skillFile+", in that case")
 		}
 		return nil
 	}
 	target, info, err := w.follow(in, name, e)
 	switch {
 	case err != nil:
-		w.leaveOut(name, err)
+		w.leaveOut(ctx, name, err)
 	case info.IsDir():
 		return w.walk(ctx, place{name: target, path: path.Join(in.path, e.Name()), parent: in, skillDir: in.skillDir})
 	case !info.Mode().IsRegular():
-		w.leaveOut(name, confine.ErrNotRegular)
+		w.leaveOut(ctx, name, confine.ErrNotRegular)
 	case in.skillDir != "":
 		w.files = append(w.files, &file{path: path.Join(in.path, e.Name()), source: w.source, name: target, info: info})
 	}
@@ -187,11 +187,11 @@ func (w *walker) follow(in *place, name string, e fs.DirEntry) (string, fs.FileI
 	return target, info, err
 }
 
-func (w *walker) leaveOut(name string, cause error) {
+func (w *walker) leaveOut(ctx context.Context, name string, cause error) {
 	if errors.Is(cause, fs.ErrNotExist) { // It was just deleted.
 		return
 	}
-	w.library.warn(fileLeftOut, w.source.Location, name, cause.Error())
+	w.library.warn(ctx, fileLeftOut, w.source.Location, name, cause.Error())
 }
 
 // isUnder reports whether name is in dir or a folder below it.

@@ -98,7 +98,7 @@ func (l *Library) namesToWatch(ctx context.Context, location *Location, near str
 	defer c.close()
 	names := append([]string{location.Path}, c.walked...)
 	if len(names) > maxWatchedFolders {
-		l.warn("some changes to skills will not be announced", location, location.Path, fmt.Sprintf("it has over %d folders", maxWatchedFolders))
+		l.warn(ctx, "some changes to skills will not be announced", location, location.Path, fmt.Sprintf("it has over %d folders", maxWatchedFolders))
 		return names[:maxWatchedFolders]
 	}
 	return names
