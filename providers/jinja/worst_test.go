@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpres/mcpres/internal/testing/check"
 	"github.com/mcpres/mcpres/providers/jinja"
+	"github.com/mcpres/mcpres/resources"
 )
 
 // peakMiB returns the most that the heap grows by while n calls of read run at once.
@@ -37,7 +38,8 @@ func peakMiB(n int, read func(i int)) int {
 }
 
 func TestManyLargeTreesAtOnce(t *testing.T) {
-	s := newSite(t, nil)
+	// This tests memory. On a busy machine the last read waits past the default timeout.
+	s := serveWith(t, nil, &resources.Options{ReadTimeout: 10 * time.Minute})
 	for i := range 64 {
 		s.save(fmt.Sprint(i, ".j2"), "{{["+strings.Repeat("a,", 55_000)+"]}}")
 	}
