@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"sync/atomic"
 
@@ -142,45 +143,22 @@ func (d *Dir) lstat(name string) (fs.FileInfo, error) {
 // before from. It leaves out what the policy refuses, special files,
 // links that are broken or lead outside, and names that no URI can hold.
 func (d *Dir) Entries(from string) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		first, _ := d.search(from)
-		for _, n := range d.names[first:] {
-			if e, ok := d.entry(n); ok && !yield(e) {
-				return
-			}
-		}
-	}
+	first, _ := d.search(from)
+	return d.entriesAmong(d.names[first:], nil)
 }
 
 // Starting is like [Dir.Entries] for the names that start with prefix.
 func (d *Dir) Starting(prefix string) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		first, _ := d.search(prefix)
-		for _, n := range d.names[first:] {
-			// The name is looked at first, or a run of refused ones would be gone through.
-			if !strings.HasPrefix(n.name, prefix) {
-				return
-			}
-			if e, ok := d.entry(n); ok && !yield(e) {
-				return
-			}
-		}
-	}
+	first, _ := d.search(prefix)
+	rest := d.names[first:]
+	count := sort.Search(len(rest), func(i int) bool { return !strings.HasPrefix(rest[i].name, prefix) })
+	return d.entriesAmong(rest[:count], nil)
 }
 
 // Folders is like [Dir.Entries] for the folders that are not links. It spends
 // nothing on the others.
 func (d *Dir) Folders() iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for _, n := range d.names {
-			if !n.kind.IsDir() {
-				continue
-			}
-			if e, ok := d.entry(n); ok && !yield(e) {
-				return
-			}
-		}
-	}
+	return d.entriesAmong(d.names, func(n dirName) bool { return n.kind.IsDir() })
 }
 
 // Select is like [Dir.Entries] for the names that keep accepts. It spends
@@ -192,11 +170,18 @@ func (d *Dir) Select(keep func(name string) bool) iter.Seq[Entry] {
 // SelectNear is like [Dir.Select], but looks only at so many names: those that
 // sort nearest to near.
 func (d *Dir) SelectNear(near string, most int, keep func(name string) bool) iter.Seq[Entry] {
+	middle, _ := d.search(near)
+	first := max(min(middle-most/2, len(d.names)-most), 0)
+	nearest := d.names[first:min(first+most, len(d.names))]
+	return d.entriesAmong(nearest, func(n dirName) bool { return keep(n.name) })
+}
+
+// entriesAmong yields the entries of the names that keep accepts, or of all if
+// it is nil. The policy is asked about no other name.
+func (d *Dir) entriesAmong(names []dirName, keep func(dirName) bool) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		middle, _ := d.search(near)
-		first := max(min(middle-most/2, len(d.names)-most), 0)
-		for _, n := range d.names[first:min(first+most, len(d.names))] {
-			if !keep(n.name) {
+		for _, n := range names {
+			if keep != nil && !keep(n) {
 				continue
 			}
 			if e, ok := d.entry(n); ok && !yield(e) {
