@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,30 +26,39 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		t.Skip(err)
 	}
 	t.Parallel()
-	var manual string
-	for _, name := range check.Value(filepath.Glob("../../docs/*.md")) {
-		manual += page("docs/" + filepath.Base(name))
-	}
-	blocks := regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```").FindAllStringSubmatch(page("README.md")+manual, -1)
-	if len(blocks) < 10 {
-		t.Fatalf("found only %q", blocks)
-	}
+	const root = "../.."
 	// This binary is the command too, which saves building it a second time.
 	bin := t.TempDir()
 	check.Must(t, os.Symlink(check.Value(os.Executable()), filepath.Join(bin, "mcpres")))
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	for _, block := range blocks {
-		// This test is a part of that command.
-		script := regexp.MustCompile(`(?m)^go test \./\.\.\.( .*)?$`).ReplaceAllString(block[1], "")
-		cmd := exec.CommandContext(ctx, "sh", "-ec", strings.ReplaceAll(script, "go run ./examples/mcpres ", "mcpres "))
-		cmd.Dir = "../.."
-		cmd.Env = append(os.Environ(), "MCPRES_TEST_RUN_MAIN=1", "GORACE=atexit_sleep_ms=0",
-			"PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("%v:\n%s\n%s", err, block[1], out)
+	fence := regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```")
+	// This test is a part of that command.
+	goTest := regexp.MustCompile(`(?m)^go test \./\.\.\.( .*)?$`)
+	count := 0
+	for _, pattern := range []string{"*.md", "docs/*.md"} {
+		for _, name := range check.Value(fs.Glob(os.DirFS(root), pattern)) {
+			for _, block := range fence.FindAllStringSubmatch(page(name), -1) {
+				count++
+				script := strings.ReplaceAll(goTest.ReplaceAllString(block[1], ""), "go run ./examples/mcpres ", "mcpres ")
+				if out, err := runScript(t.Context(), root, bin, script); err != nil {
+					t.Errorf("%s: %v:\n%s\n%s", name, err, block[1], out)
+				}
+			}
 		}
 	}
+	if count < 10 {
+		t.Fatalf("found only %d blocks", count)
+	}
+}
+
+// runScript runs a shell script in dir, with bin first on its PATH.
+func runScript(ctx context.Context, dir, bin, script string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "sh", "-ec", script)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "MCPRES_TEST_RUN_MAIN=1", "GORACE=atexit_sleep_ms=0",
+		"PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return cmd.CombinedOutput()
 }
 
 // A model tries an example as it stands, so each must work on the sample game.
