@@ -17,8 +17,7 @@ func withNewlines(text string) string {
 	return strings.ReplaceAll(text, "\r", "\n")
 }
 
-// scopedKey matches "@scope:name" and "//host/path/:name". A line that
-// lost its "=" does not match, and so cannot pass off a secret as a key.
+// scopedKey matches "@scope:name" and "//host/path/:name".
 var (
 	scopedKey = regexp.MustCompile(`^(@[^\s:]+:[\w-]+|\S*/\S*:[\w-]+|\$\{\S+)$`)
 	validFlag = regexp.MustCompile(`^(\S+:)?[a-z]+(-[a-z]+)*$`)
@@ -100,7 +99,8 @@ func iniValue(text string) string {
 	return strings.TrimSpace(plain.String())
 }
 
-// isValidKey accepts a plain word, and a key for one scope or registry.
+// isValidKey accepts a plain word, and a key for one scope or registry. A line
+// that lost its "=" is neither, and so cannot pass off a secret as a key.
 func isValidKey(key string) bool {
 	return key != "" && !strings.ContainsAny(key, ": \t\n\f\r") || scopedKey.MatchString(key)
 }
